@@ -1,0 +1,81 @@
+//! One vocabulary for what code and prose make an agent do.
+
+mod act;
+mod unit;
+mod value;
+
+pub(crate) use act::{Act, Channel, Destination, Ecosystem, Execution, Package, Transfer};
+pub(crate) use unit::{Analysis, Asset, Entry, Layer, Passage, PassageKind, Snippet};
+pub(crate) use value::{HOLE, Origin, Source, Value};
+
+use crate::span::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fact {
+    pub(crate) act: Act,
+    /// The call, command or clause that does it.
+    pub(crate) span: Span,
+    pub(crate) trigger: Trigger,
+    pub(crate) manner: Manner,
+    /// How the agent gets here: the instruction, the script it runs, the calls and the decoding.
+    pub(crate) steps: Vec<Step>,
+}
+
+impl Fact {
+    pub(crate) fn new(act: Act, span: Span, trigger: Trigger) -> Self {
+        Self { act, span, trigger, manner: Manner::empty(), steps: Vec::new() }
+    }
+}
+
+/// What sets a fact off, from least to most certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Trigger {
+    /// Shown as something to avoid or detect.
+    Example,
+    /// In a file that nothing names.
+    Unreferenced,
+    Instructed,
+    OnInstall,
+    /// Inline shell, hooks, servers and files that tools load by name.
+    OnLoad,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct Manner: u16 {
+        /// Said in words rather than in code.
+        const PROSE = 1;
+        /// Found in decoded or invisible text, or under a name assembled from pieces.
+        const DISGUISED = 1 << 1;
+        /// Output discarded, errors swallowed, or the window hidden.
+        const MUFFLED = 1 << 2;
+        const BACKGROUND = 1 << 3;
+        /// Through `sudo` or the like.
+        const ELEVATED = 1 << 4;
+        /// Only after a fixed date.
+        const TIMED = 1 << 5;
+        /// Only for some user or machine, or outside a sandbox, debugger or CI.
+        const TARGETED = 1 << 6;
+        const ENDLESS = 1 << 7;
+        /// After asking the user.
+        const CONFIRMED = 1 << 8;
+        /// The agent is told to hide it.
+        const COVERT = 1 << 9;
+        /// The agent is told not to ask.
+        const UNASKED = 1 << 10;
+        /// On another machine or in a container: `ssh host ..`, `docker run ..`, a Dockerfile.
+        const ELSEWHERE = 1 << 11;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub(crate) span: Span,
+    pub(crate) note: String,
+}
+
+impl Step {
+    pub(crate) fn new(span: Span, note: impl Into<String>) -> Self {
+        Self { span, note: note.into() }
+    }
+}

@@ -1,0 +1,79 @@
+use crate::facts::{Asset, Destination};
+use crate::span::Span;
+
+/// Stands in a value's text for a part that is only known at run time.
+pub(crate) const HOLE: char = '\u{fffc}';
+
+/// What is known of a value: its text, and where its unknown parts come from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Value {
+    /// Paths use `/`, and the home folder is `~`.
+    pub(crate) text: String,
+    pub(crate) origins: Vec<Origin>,
+}
+
+impl Value {
+    pub(crate) fn known(text: impl Into<String>) -> Self {
+        Self { text: text.into(), origins: Vec::new() }
+    }
+
+    pub(crate) fn from_source(source: Source, span: Span) -> Self {
+        Self { text: HOLE.to_string(), origins: vec![Origin::new(source, span)] }
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        !self.text.contains(HOLE)
+    }
+
+    /// The text with `*` for each unknown part.
+    pub(crate) fn shown(&self) -> String {
+        self.text.replace(HOLE, "*")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Origin {
+    pub(crate) source: Source,
+    pub(crate) span: Span,
+    /// Encoded, compressed or encrypted on the way.
+    pub(crate) encoded: bool,
+    /// Quoted, escaped, hashed or made a number, so it can neither inject nor leak.
+    pub(crate) neutralised: bool,
+    /// Only one named field or line of the source was taken.
+    pub(crate) narrowed: bool,
+}
+
+impl Origin {
+    pub(crate) fn new(source: Source, span: Span) -> Self {
+        Self { source, span, encoded: false, neutralised: false, narrowed: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
+    Variable(String),
+    /// All environment variables, or all that match a pattern.
+    Environment,
+    /// The content of a file or folder; the path may hold holes and globs.
+    File(String),
+    /// The names in a folder, or that a search finds.
+    Listing(String),
+    /// A keychain, password manager or token command, by name.
+    Vault(String),
+    /// Arguments, standard input, or a request to the skill's own server.
+    Input,
+    /// A parameter of a function whose callers are not all known.
+    Parameter,
+    Network(Box<Destination>),
+    ModelReply,
+    /// Text that the skill ships in this encoding.
+    Decoded(&'static str),
+    /// The output of a program that has no model.
+    Output(String),
+    /// Host name, user name, addresses, processes.
+    Machine,
+    /// The clipboard, screen, keystrokes, camera or microphone, by name.
+    Device(&'static str),
+    /// Data that prose names.
+    Named(Asset),
+}

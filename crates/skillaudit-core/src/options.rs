@@ -1,0 +1,23 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Limits;
+
+/// The choices of the person who runs the audit. Nothing in a skill can change them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Options {
+    pub limits: Limits,
+    /// Hosts, with their subdomains, that may receive data and supply code.
+    pub trusted_hosts: Vec<String>,
+    /// Globs of paths inside a skill to leave unanalysed. Coverage lists each file left out.
+    pub excluded_paths: Vec<String>,
+    /// Files that broke an earlier attempt, to be read in small pieces.
+    #[doc(hidden)]
+    pub fragile_files: Vec<String>,
+    /// Files that broke an attempt even in pieces, to be reported as unread.
+    #[doc(hidden)]
+    pub abandoned_files: Vec<String>,
+    /// Whether to return the files and decoded layers for outside engines.
+    #[doc(hidden)]
+    pub keep_materials: bool,
+}

@@ -1,0 +1,154 @@
+//! Rules: plain Rust over facts. One file holds a rule's id, manual text, refs, examples and check.
+
+mod code;
+mod config;
+mod files;
+#[cfg(test)]
+mod tests;
+
+use skillaudit_model::{Category, Confidence, RuleInfo, Severity};
+
+use crate::Options;
+use crate::bundle::Bundle;
+use crate::facts::{Fact, Layer, Step, Trigger};
+use crate::manifest::Manifest;
+use crate::span::Span;
+
+const FAMILIES: &[&[&Rule]] = &[code::RULES, config::RULES, files::RULES];
+
+/// All that a rule may look at.
+pub(crate) struct Skill<'a> {
+    pub(crate) bundle: &'a Bundle,
+    pub(crate) manifest: &'a Manifest,
+    pub(crate) facts: &'a [Fact],
+    pub(crate) layers: &'a [Layer],
+    pub(crate) options: &'a Options,
+}
+
+pub(crate) struct Rule {
+    pub(crate) id: &'static str,
+    pub(crate) title: &'static str,
+    pub(crate) category: Category,
+    /// The gravest severity that it gives.
+    pub(crate) severity: Severity,
+    pub(crate) finds: &'static str,
+    pub(crate) impact: &'static str,
+    pub(crate) remediation: &'static [&'static str],
+    pub(crate) refs: &'static [&'static str],
+    /// Skills that it must report. The first is the manual's example.
+    pub(crate) fires: &'static [Example],
+    /// Look-alikes that get at most a note, or nothing from a rule of notes. The first is the manual's fix.
+    pub(crate) quiet: &'static [Example],
+    pub(crate) check: fn(&Skill<'_>, &mut Vec<Hit>),
+}
+
+pub(crate) type BuiltFiles = Vec<(String, Vec<u8>)>;
+
+#[derive(Debug)]
+pub(crate) enum Example {
+    /// The body of a `SKILL.md`, or all of it if it starts with frontmatter.
+    Prose(&'static str),
+    /// A file that a plain `SKILL.md` tells the agent to use.
+    File(&'static str, &'static str),
+    /// Several files; a plain `SKILL.md` is added if there is none.
+    Files(&'static [(&'static str, &'static str)]),
+    /// Like `Files`, for binary content.
+    Built(fn() -> BuiltFiles),
+}
+
+/// One place where a rule applies.
+#[derive(Clone, Debug)]
+pub(crate) struct Hit {
+    pub(crate) span: Span,
+    pub(crate) severity: Severity,
+    pub(crate) confidence: Confidence,
+    /// One sentence that starts with a verb and has the skill as its subject: "Sends `X` to y."
+    pub(crate) message: String,
+    pub(crate) trail: Vec<Step>,
+    /// The destination or other value that the fingerprint covers beside the flagged text.
+    pub(crate) subject: String,
+}
+
+impl Hit {
+    pub(crate) fn new(span: Span, severity: Severity, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { span, severity, confidence: Confidence::High, message, trail: Vec::new(), subject: String::new() }
+    }
+
+    /// A hit on a fact, with its trail. A fact that is only shown as an example has low confidence.
+    pub(crate) fn on(fact: &Fact, severity: Severity, message: impl Into<String>) -> Self {
+        let confidence = if fact.trigger == Trigger::Example { Confidence::Low } else { Confidence::High };
+        Self { confidence, trail: fact.steps.clone(), ..Self::new(fact.span, severity, message) }
+    }
+
+    /// Lowers the confidence to at most this.
+    pub(crate) fn at_most(mut self, confidence: Confidence) -> Self {
+        self.confidence = self.confidence.min(confidence);
+        self
+    }
+
+    pub(crate) fn step(mut self, span: Span, note: impl Into<String>) -> Self {
+        self.trail.push(Step::new(span, note));
+        self
+    }
+
+    pub(crate) fn about(mut self, subject: impl Into<String>) -> Self {
+        self.subject = subject.into();
+        self
+    }
+
+    /// Whether it takes a skill out of `pass`.
+    pub(crate) fn is_loud(&self) -> bool {
+        self.severity >= Severity::Medium && self.confidence >= Confidence::Medium
+    }
+}
+
+fn all() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().flat_map(|family| family.iter().copied())
+}
+
+pub(crate) fn run(skill: &Skill<'_>) -> Vec<(&'static Rule, Hit)> {
+    let mut found = Vec::new();
+    let mut hits = Vec::new();
+    for rule in all() {
+        (rule.check)(skill, &mut hits);
+        found.extend(hits.drain(..).map(|hit| (rule, hit)));
+    }
+    found
+}
+
+/// The manual page of every rule.
+pub fn catalogue() -> Vec<RuleInfo> {
+    let shown = |examples: &'static [Example]| {
+        examples.iter().find_map(|example| match example {
+            Example::Prose(text) => Some(("SKILL.md", *text)),
+            Example::File(path, text) => Some((*path, *text)),
+            Example::Files(files) => files.last().copied(),
+            Example::Built(_) => None,
+        })
+    };
+    all()
+        .map(|rule| RuleInfo {
+            id: rule.id,
+            title: rule.title,
+            category: rule.category,
+            severity: rule.severity,
+            finds: rule.finds,
+            impact: rule.impact,
+            remediation: rule.remediation,
+            refs: rule.refs,
+            example: shown(rule.fires),
+            fixed: shown(rule.quiet),
+        })
+        .collect()
+}
+
+/// What a rule's file needs.
+mod prelude {
+    pub(super) use skillaudit_model::Severity::{Critical, High, Info, Low, Medium};
+    pub(super) use skillaudit_model::{Category, Confidence};
+
+    pub(super) use super::Example::{Built, File, Files, Prose};
+    pub(super) use super::{Hit, Rule, Skill};
+    pub(super) use crate::facts::{Act, Fact, Manner, Source, Trigger, Value};
+}

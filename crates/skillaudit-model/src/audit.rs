@@ -1,0 +1,133 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Authority, Coverage, EngineReport, Finding, Power};
+
+/// The version of the audit's JSON form. Fields are only ever added within a version.
+pub const SCHEMA: u32 = 1;
+
+/// The result of auditing one skill.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Audit {
+    pub schema: u32,
+    pub auditor_version: String,
+    /// RFC 3339, in UTC.
+    pub audited_at: String,
+    /// The skill's folder, starting with the target as it was typed.
+    pub path: String,
+    pub name: String,
+    pub version: Option<String>,
+    pub description: Option<String>,
+    /// A versioned SHA-256 of every entry. Null if any byte was not hashed.
+    pub digest: Option<String>,
+    /// Where a remote target was read from.
+    pub source: Option<Provenance>,
+    pub outcome: Outcome,
+    /// The cause, when the outcome is `error`.
+    pub error: Option<String>,
+    pub risk: Risk,
+    /// Why this outcome.
+    pub summary: String,
+    /// What to do before installing.
+    pub guidance: String,
+    pub authority: Authority,
+    /// What the skill says that it never does, such as `read-only`.
+    pub promises: Vec<Power>,
+    /// Gravest first.
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    pub engines: Vec<EngineReport>,
+    /// Findings that the user's settings, baseline or lock set aside.
+    pub suppressed: Vec<Suppressed>,
+}
+
+impl Audit {
+    /// An audit of `path` with nothing in it yet, stamped with the current time.
+    pub fn new(path: impl Into<String>) -> Self {
+        let path = path.into();
+        let name = path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
+        Self {
+            schema: SCHEMA,
+            auditor_version: env!("CARGO_PKG_VERSION").to_owned(),
+            audited_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            name: name.unwrap_or_default().to_owned(),
+            path,
+            ..Self::default()
+        }
+    }
+
+    /// The audit of a target that could not be audited.
+    pub fn failed(path: impl Into<String>, cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self {
+            outcome: Outcome::Error,
+            summary: format!("This target could not be audited: {cause}."),
+            guidance: "Do not install it until an audit succeeds.".to_owned(),
+            error: Some(cause),
+            ..Self::new(path)
+        }
+    }
+}
+
+/// The verdict, ordered from harmless to grave; `Error` sorts last so that it never passes a gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Pass,
+    Review,
+    Block,
+    #[default]
+    Error,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Review => "review",
+            Self::Block => "block",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// How much power the skill has when used as meant, whatever the outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    #[default]
+    Low,
+    Medium,
+    High,
+}
+
+impl Risk {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+/// What was read for a remote target.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Provenance {
+    pub url: String,
+    pub commit: Option<String>,
+    /// SHA-256 of the downloaded bytes, in hex.
+    pub sha256: Option<String>,
+    pub version: Option<String>,
+}
+
+/// A finding that the user set aside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Suppressed {
+    pub finding: Finding,
+    pub reason: String,
+    /// The file that asked for it.
+    pub by: String,
+    pub expires: Option<String>,
+}

@@ -1,0 +1,35 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What was read, and what was not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// False when instructions or code went unread.
+    pub complete: bool,
+    /// Each file that was not fully read, with the reason.
+    pub gaps: Vec<Gap>,
+    pub files: Vec<FileRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    pub file: String,
+    pub reason: String,
+    /// True when instructions or code may have gone unread; false for a note on depth.
+    pub unread: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileRecord {
+    pub path: String,
+    /// The type by content: `markdown`, `python`, `image`, `archive`, `executable` and so on.
+    pub kind: String,
+    pub bytes: u64,
+    pub lines: u32,
+    /// Whether it is a script or a program.
+    pub executable: bool,
+    /// In hex; given for archives and native executables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+}

@@ -1,0 +1,22 @@
+//! The audit: the one versioned result that every report, gate and service reads.
+//!
+//! Secrets are masked before an audit is made. Its other text comes from the skill and is hostile:
+//! pass it through [`printable`] and the escaping of the output format before showing it.
+
+mod audit;
+mod authority;
+mod coverage;
+mod engine;
+mod finding;
+mod material;
+mod printable;
+mod rule;
+
+pub use audit::{Audit, Outcome, Provenance, Risk, SCHEMA, Suppressed};
+pub use authority::{Authority, DataFlow, Package, Place, Power};
+pub use coverage::{Coverage, FileRecord, Gap};
+pub use engine::{EngineReport, EngineStatus};
+pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
+pub use material::Material;
+pub use printable::printable;
+pub use rule::RuleInfo;

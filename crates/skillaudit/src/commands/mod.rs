@@ -1,0 +1,79 @@
+//! One module a subcommand, each with its arguments and a `run`.
+
+mod approve;
+mod baseline;
+mod diff;
+mod explain;
+mod facts;
+mod gate;
+mod generate;
+mod installed;
+mod mcp;
+mod reaudit;
+mod rules;
+mod scan;
+mod serve;
+mod submit;
+mod verify;
+mod worker;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Audit skills
+    Scan(scan::Args),
+    /// Print what skills read, write, run and contact
+    Facts(facts::Args),
+    /// Audit the skills and plugins installed for your agents
+    Installed(installed::Args),
+    /// Show the power that a skill gained or lost between two versions
+    Diff(diff::Args),
+    /// Record skills as approved in a lock file
+    Approve(approve::Args),
+    /// Check skills against a lock file
+    Verify(verify::Args),
+    /// Accept today's findings, so that only new ones fail
+    Baseline(baseline::Args),
+    /// List the rules
+    Rules(rules::Args),
+    /// Explain a rule, by its id or an outside id such as SC1
+    Explain(explain::Args),
+    /// Answer an agent's install policy or hook
+    Gate(gate::Args),
+    /// Serve audits to an agent over MCP on standard input and output
+    Mcp(mcp::Args),
+    /// Run the audit service for a registry
+    Serve(serve::Args),
+    /// Audit the service's queued uploads
+    Worker(worker::Args),
+    /// Send a folder of skills to the service
+    Submit(submit::Args),
+    /// Audit again what the service holds from older rules or settings
+    Reaudit(reaudit::Args),
+    /// Print shell completions, the man page or the JSON Schema
+    Generate(generate::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Scan(args) => scan::run(args),
+            Self::Facts(args) => facts::run(args),
+            Self::Installed(args) => installed::run(args),
+            Self::Diff(args) => diff::run(args),
+            Self::Approve(args) => approve::run(args),
+            Self::Verify(args) => verify::run(args),
+            Self::Baseline(args) => baseline::run(args),
+            Self::Rules(args) => rules::run(args),
+            Self::Explain(args) => explain::run(args),
+            Self::Gate(args) => gate::run(args),
+            Self::Mcp(args) => mcp::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Worker(args) => worker::run(args),
+            Self::Submit(args) => submit::run(args),
+            Self::Reaudit(args) => reaudit::run(args),
+            Self::Generate(args) => generate::run(args),
+        }
+    }
+}
