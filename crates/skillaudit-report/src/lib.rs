@@ -1,1 +1,30 @@
+//! An audit in, a report out.
+//!
+//! ```
+//! use skillaudit_model::Audit;
+//! use skillaudit_report::{Format, Options, Writer};
+//!
+//! let mut writer = Writer::begin(Format::Jsonl, Vec::new(), &Options::default())?;
+//! writer.audit(&Audit::failed("skills/notes", "no such folder"))?;
+//! assert!(writer.finish()?.starts_with(br#"{"schema":1,"#));
+//! # std::io::Result::Ok(())
+//! ```
+//!
+//! An audit's text comes from the skill. Every format shows it as text and nothing more.
 
+mod format;
+mod group;
+mod json;
+pub mod markdown;
+mod snippet;
+mod terminal;
+mod text;
+mod totals;
+mod writer;
+
+pub use format::{Format, Options, UnknownFormat};
+pub use json::json_schema;
+pub use terminal::authority_sheet;
+pub use text::one_line;
+pub use totals::Totals;
+pub use writer::{Writer, render};

@@ -1,0 +1,118 @@
+//! Puts repeats of a finding together, and picks what a batch must say about a skill.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use skillaudit_model::{Audit, Authority, DataFlow, EngineStatus, Finding, Gap, Outcome, Suppressed};
+
+use crate::text::{clip, count};
+
+/// The findings of one rule that weigh the same.
+pub(crate) struct Group<'a> {
+    pub(crate) lead: &'a Finding,
+    pub(crate) repeats: Vec<&'a Finding>,
+}
+
+impl Group<'_> {
+    pub(crate) fn size(&self) -> usize {
+        1 + self.repeats.len()
+    }
+}
+
+/// Whether a finding leaves the outcome at `pass`.
+pub(crate) fn is_note(finding: &Finding) -> bool {
+    finding.outcome() == Outcome::Pass
+}
+
+/// Sorted afresh, so that a cap on what is shown can never drop the gravest.
+pub(crate) fn gravest_first(findings: &[Finding]) -> Vec<&Finding> {
+    let mut sorted: Vec<_> = findings.iter().collect();
+    sorted.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity, finding.confidence)));
+    sorted
+}
+
+/// The groups, gravest first.
+pub(crate) fn groups(findings: &[Finding]) -> Vec<Group<'_>> {
+    let mut groups: Vec<Group<'_>> = Vec::new();
+    let mut positions = HashMap::new();
+    for finding in gravest_first(findings) {
+        let key = (&finding.rule, &finding.title, finding.severity, finding.outcome());
+        let position = *positions.entry(key).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.repeats.push(finding),
+            None => groups.push(Group { lead: finding, repeats: Vec::new() }),
+        }
+    }
+    groups
+}
+
+/// The groups that decide the outcome, and the notes.
+pub(crate) fn alarms_and_notes(findings: &[Finding]) -> (Vec<Group<'_>>, Vec<Group<'_>>) {
+    groups(findings).into_iter().partition(|group| !is_note(group.lead))
+}
+
+pub(crate) fn total(groups: &[Group<'_>]) -> usize {
+    groups.iter().map(Group::size).sum()
+}
+
+/// The suppressed findings, gravest first.
+pub(crate) fn suppressed(audit: &Audit) -> Vec<&Suppressed> {
+    let mut sorted: Vec<_> = audit.suppressed.iter().collect();
+    sorted.sort_by_key(|entry| Reverse((entry.finding.outcome(), entry.finding.severity)));
+    sorted
+}
+
+/// Whether the user's settings left this path out.
+pub(crate) fn is_excluded(gap: &Gap) -> bool {
+    gap.reason.to_ascii_lowercase().contains("exclude")
+}
+
+/// The gaps, with unread and excluded files first.
+pub(crate) fn gaps(audit: &Audit) -> Vec<&Gap> {
+    let mut gaps: Vec<_> = audit.coverage.gaps.iter().collect();
+    gaps.sort_by_key(|gap| (!gap.unread, !is_excluded(gap)));
+    gaps
+}
+
+/// The gravest thing about a skill, in a few words. Not yet escaped.
+pub(crate) fn headline(audit: &Audit) -> String {
+    if let Some(error) = &audit.error {
+        return clip(error, 300).into_owned();
+    }
+    let (alarms, _) = alarms_and_notes(&audit.findings);
+    match (alarms.first(), total(&alarms)) {
+        (None, _) => String::new(),
+        (Some(group), 1) => clip(&group.lead.title, 120).into_owned(),
+        (Some(group), all) => format!("{}, and {} more", clip(&group.lead.title, 120), all - 1),
+    }
+}
+
+/// What qualifies a skill's outcome, so that a batch shows it even for a pass. Not yet escaped.
+pub(crate) fn caveats(audit: &Audit) -> Vec<String> {
+    let gaps = &audit.coverage.gaps;
+    let tallies = [
+        (audit.suppressed.len(), "finding", "suppressed"),
+        (gaps.iter().filter(|gap| is_excluded(gap)).count(), "path", "excluded"),
+        (gaps.iter().filter(|gap| gap.unread && !is_excluded(gap)).count(), "file", "not read"),
+    ];
+    let tallied = tallies.into_iter().filter(|(number, ..)| *number > 0);
+    let mut caveats: Vec<_> = tallied.map(|(number, noun, state)| format!("{} {state}", count(number, noun))).collect();
+    for engine in &audit.engines {
+        let name = clip(&engine.engine, 40);
+        if engine.status == EngineStatus::Failed {
+            caveats.push(format!("{name} failed"));
+        } else if !engine.advisory.is_empty() {
+            caveats.push(format!("{} from {name}", count(engine.advisory.len(), "advisory finding")));
+        }
+    }
+    caveats
+}
+
+/// The first flow between each source and destination, those of secrets first.
+pub(crate) fn distinct_flows(authority: &Authority) -> Vec<&DataFlow> {
+    let mut flows: Vec<_> = authority.flows.iter().collect();
+    flows.sort_by_key(|flow| !flow.secret);
+    let mut seen = HashSet::new();
+    flows.retain(|flow| seen.insert((&flow.source, &flow.destination)));
+    flows
+}

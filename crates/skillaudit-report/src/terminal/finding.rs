@@ -1,0 +1,93 @@
+//! A finding in the manner of a compiler's diagnostic.
+
+use skillaudit_model::{Audit, Confidence, Finding};
+use unicode_width::UnicodeWidthStr;
+
+use super::screen::{BOLD, DIM, GUTTER, PLAIN, Screen, finding_style};
+use crate::group::Group;
+use crate::snippet;
+use crate::text::{clip, path_in, place, short, without_log_commands};
+
+const REPEATS_SHOWN: usize = 5;
+const STEPS_SHOWN: usize = 8;
+
+pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
+    let finding = group.lead;
+    let mut remarks = Vec::new();
+    remarks.extend(
+        (finding.confidence != Confidence::High).then(|| format!("{} confidence", finding.confidence.as_str())),
+    );
+    remarks.extend(finding.engine.as_ref().map(|engine| format!("from {}", short(engine))));
+    remarks.extend((group.size() > 1).then(|| format!("{} places", group.size())));
+    let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
+    screen.gap();
+    screen.line(&[
+        (finding_style(finding), &format!("{}[{}]", finding.severity.as_str(), short(&finding.rule))),
+        (BOLD, &format!(": {}", short(&finding.title))),
+        (DIM, &remarks),
+    ]);
+
+    let margin = source(screen, audit, finding);
+    let bullet = format!("{margin} = ");
+    let under = format!("{margin}           ");
+    let labelled = |screen: &mut Screen, index: usize, label: &str, text: &str| match index {
+        0 => screen.wrapped(&[(GUTTER, &bullet), (BOLD, &format!("{label:<8}"))], PLAIN, text),
+        _ => screen.wrapped(&[(PLAIN, &under)], PLAIN, text),
+    };
+    screen.wrapped(&[(GUTTER, &bullet)], BOLD, &finding.message);
+    let steps = screen.cap(STEPS_SHOWN);
+    for (index, step) in finding.trail.iter().take(steps).enumerate() {
+        labelled(screen, index, "trail:", &format!("{}. {} ({})", index + 1, step.note, place(&step.file, step.line)));
+    }
+    screen.rest(&under, finding.trail.len(), steps);
+    let repeats = screen.cap(REPEATS_SHOWN);
+    for (index, repeat) in group.repeats.iter().take(repeats).enumerate() {
+        let what = if repeat.message == finding.message { &repeat.excerpt } else { &repeat.message };
+        labelled(screen, index, "also:", &format!("{}: {}", place(&repeat.file, repeat.line), clip(what, 160)));
+    }
+    screen.rest(&under, group.repeats.len(), repeats);
+    labelled(screen, 0, "impact:", &finding.impact);
+    for (index, step) in finding.remediation.iter().take(steps).enumerate() {
+        labelled(screen, index, "fix:", step);
+    }
+    labelled(screen, 0, "model:", finding.model_note.as_deref().unwrap_or_default());
+    if screen.verbose {
+        labelled(screen, 0, "refs:", &finding.refs.join(", "));
+        labelled(screen, 0, "id:", &finding.fingerprint);
+    }
+}
+
+/// Prints the place and the underlined lines, and returns the blank margin as wide as their numbers.
+fn source(screen: &mut Screen, audit: &Audit, finding: &Finding) -> String {
+    let digits = finding.end_line.max(finding.line).saturating_add(3).to_string().len();
+    let margin = " ".repeat(digits);
+    let column = if finding.column > 0 { format!(":{}", finding.column) } else { String::new() };
+    let file = path_in(&audit.path, &finding.file);
+    screen.line(&[
+        (GUTTER, &format!("{margin}--> ")),
+        (PLAIN, &format!("{}:{}{column}", clip(&file, 400), finding.line)),
+    ]);
+
+    let bar = format!("{margin} | ");
+    let lines = snippet::lines(finding, screen.width.saturating_sub(bar.len()));
+    if !lines.is_empty() {
+        screen.line(&[(GUTTER, &bar)]);
+    }
+    let columns = |text: &str| without_log_commands(&format!("|{text}")).width().saturating_sub(1);
+    for line in &lines {
+        if line.follows_gap {
+            screen.line(&[(GUTTER, "...")]);
+        }
+        let number = format!("{:>digits$} | ", line.number);
+        let around = if line.flagged.is_empty() { DIM } else { PLAIN };
+        screen.line(&[(GUTTER, &number), (around, &[line.before.as_str(), &line.flagged, &line.after].concat())]);
+        if !line.flagged.is_empty() {
+            let (indent, carets) = (" ".repeat(columns(&line.before)), "^".repeat(columns(&line.flagged).max(1)));
+            screen.line(&[(GUTTER, &bar), (PLAIN, &indent), (finding_style(finding), &carets)]);
+        }
+    }
+    if !lines.is_empty() {
+        screen.line(&[(GUTTER, &bar)]);
+    }
+    margin
+}
