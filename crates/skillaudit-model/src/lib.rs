@@ -6,6 +6,7 @@
 mod audit;
 mod authority;
 mod coverage;
+mod diff;
 mod engine;
 mod finding;
 mod material;
@@ -15,6 +16,7 @@ mod rule;
 pub use audit::{Audit, Outcome, Provenance, Risk, SCHEMA, Suppressed};
 pub use authority::{Authority, DataFlow, Package, Place, Power};
 pub use coverage::{Coverage, FileRecord, Gap};
+pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
 pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
 pub use material::Material;
