@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use skillaudit_model::{Audit, Authority, DataFlow, EngineStatus, Finding, Gap, Outcome, Suppressed};
+use skillaudit_model::{Audit, Confidence, DataFlow, EngineStatus, Finding, Gap, Outcome, Severity, Suppressed};
 
 use crate::text::{clip, count};
 
@@ -24,10 +24,22 @@ pub(crate) fn is_note(finding: &Finding) -> bool {
     finding.outcome() == Outcome::Pass
 }
 
+/// Orders findings from slight to grave.
+pub(crate) type Weight = (Outcome, Severity, Confidence);
+
+pub(crate) fn weight(finding: &Finding) -> Weight {
+    (finding.outcome(), finding.severity, finding.confidence)
+}
+
+/// The severity for readers that ignore confidence: a doubtful finding is at most low.
+pub(crate) fn effective_severity(finding: &Finding) -> Severity {
+    if is_note(finding) { finding.severity.min(Severity::Low) } else { finding.severity }
+}
+
 /// Sorted afresh, so that a cap on what is shown can never drop the gravest.
 pub(crate) fn gravest_first(findings: &[Finding]) -> Vec<&Finding> {
     let mut sorted: Vec<_> = findings.iter().collect();
-    sorted.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity, finding.confidence)));
+    sorted.sort_by_key(|finding| Reverse(weight(finding)));
     sorted
 }
 
@@ -58,7 +70,7 @@ pub(crate) fn total(groups: &[Group<'_>]) -> usize {
 /// The suppressed findings, gravest first.
 pub(crate) fn suppressed(audit: &Audit) -> Vec<&Suppressed> {
     let mut sorted: Vec<_> = audit.suppressed.iter().collect();
-    sorted.sort_by_key(|entry| Reverse((entry.finding.outcome(), entry.finding.severity)));
+    sorted.sort_by_key(|entry| Reverse(weight(&entry.finding)));
     sorted
 }
 
@@ -108,10 +120,18 @@ pub(crate) fn caveats(audit: &Audit) -> Vec<String> {
     caveats
 }
 
-/// The first flow between each source and destination, those of secrets first.
-pub(crate) fn distinct_flows(authority: &Authority) -> Vec<&DataFlow> {
-    let mut flows: Vec<_> = authority.flows.iter().collect();
-    flows.sort_by_key(|flow| !flow.secret);
+/// Tells whether a flow's step is part of a finding that decides the outcome.
+pub(crate) fn flagged_flow(audit: &Audit) -> impl Fn(&DataFlow) -> bool {
+    let alarms = audit.findings.iter().filter(|finding| !is_note(finding));
+    let steps: HashSet<_> = alarms.map(|finding| (finding.file.as_str(), finding.line)).collect();
+    move |flow| steps.contains(&(flow.place.file.as_str(), flow.place.line))
+}
+
+/// One flow between each source and destination: flagged ones first, then those of secrets.
+pub(crate) fn distinct_flows(audit: &Audit) -> Vec<&DataFlow> {
+    let is_flagged = flagged_flow(audit);
+    let mut flows: Vec<_> = audit.authority.flows.iter().collect();
+    flows.sort_by_key(|flow| (!is_flagged(flow), !flow.secret));
     let mut seen = HashSet::new();
     flows.retain(|flow| seen.insert((&flow.source, &flow.destination)));
     flows

@@ -52,6 +52,17 @@ impl Members {
     }
 }
 
+/// An array of members that are already JSON, one a line.
+pub(crate) fn array<'a>(members: impl Iterator<Item = &'a String>, depth: usize) -> String {
+    let indent = "  ".repeat(depth);
+    let mut array = String::from("[");
+    for member in members {
+        array.extend([if array.len() > 1 { ",\n  " } else { "\n  " }, &indent, member]);
+    }
+    array.extend(if array.len() > 1 { ["\n", &indent, "]"] } else { ["", "", "]"] });
+    array
+}
+
 pub(crate) struct Lines;
 
 impl Report for Lines {

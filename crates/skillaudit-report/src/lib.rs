@@ -13,10 +13,15 @@
 //! An audit's text comes from the skill. Every format shows it as text and nothing more.
 
 mod format;
+mod gravest;
 mod group;
+pub mod html;
 mod json;
 pub mod markdown;
+mod sarif;
+mod skillspector;
 mod snippet;
+mod taxonomy;
 mod terminal;
 mod text;
 mod totals;
@@ -24,6 +29,7 @@ mod writer;
 
 pub use format::{Format, Options, UnknownFormat};
 pub use json::json_schema;
+pub use taxonomy::checklist_refs;
 pub use terminal::authority_sheet;
 pub use text::one_line;
 pub use totals::Totals;

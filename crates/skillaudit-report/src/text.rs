@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use skillaudit_model::{EngineStatus, printable};
+use skillaudit_model::{EngineStatus, Outcome, printable};
 
 /// The longest sentence or paragraph that a report for people shows, in characters.
 pub(crate) const PARAGRAPH: usize = 2000;
@@ -96,6 +96,32 @@ pub(crate) fn path_in(skill: &str, file: &str) -> String {
         format!("{skill}!/{file}")
     } else {
         format!("{skill}/{file}")
+    }
+}
+
+/// The heading for a section of the authority sheet.
+pub(crate) fn power_heading(section: &'static str) -> &'static str {
+    match section {
+        "contacts" => "Contacts",
+        "secrets" => "Uses secrets",
+        "reads" => "Reads",
+        "writes" => "Writes",
+        "deletes" => "Deletes",
+        "runs" => "Runs",
+        "installs" => "Installs",
+        "schedules" => "Schedules",
+        "unprompted" => "Runs unprompted",
+        "grants" => "Pre-approves",
+        other => other,
+    }
+}
+
+pub(crate) fn outcome_title(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Pass => "Pass",
+        Outcome::Review => "Review",
+        Outcome::Block => "Block",
+        Outcome::Error => "Error",
     }
 }
 

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use skillaudit_model::Audit;
 
-use crate::{Format, Options, json, terminal};
+use crate::{Format, Options, html, json, markdown, sarif, skillspector, terminal};
 
 /// One format, as the pieces of text that make up a report.
 pub(crate) trait Report: Send {
@@ -27,8 +27,12 @@ pub(crate) trait Report: Send {
 fn report(format: Format, options: &Options) -> Box<dyn Report> {
     match format {
         Format::Jsonl => Box::new(json::Lines),
-        Format::Json | Format::Sarif | Format::Skillspector => Box::new(json::Document::default()),
-        Format::Terminal | Format::Markdown | Format::Html => Box::new(terminal::Terminal::new(options)),
+        Format::Json => Box::new(json::Document::default()),
+        Format::Terminal => Box::new(terminal::Terminal::new(options)),
+        Format::Markdown => Box::new(markdown::Markdown::new(options)),
+        Format::Html => Box::new(html::Book::default()),
+        Format::Sarif => Box::new(sarif::Sarif::new(options)),
+        Format::Skillspector => Box::new(skillspector::Skillspector::default()),
     }
 }
 

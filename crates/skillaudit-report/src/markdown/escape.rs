@@ -35,7 +35,8 @@ pub fn escape(text: &str) -> String {
 
 fn would_link(word: &str) -> bool {
     let numbered = |mark: &str| word.split(mark).skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let emoji = word.matches(':').count() > 1;
+    let emoji =
+        word.split_inclusive(':').skip(1).any(|name| name.starts_with(char::is_alphabetic) && name.ends_with(':'));
     word.contains("://")
         || word.contains('@')
         || word.to_ascii_lowercase().contains("www.")
@@ -45,7 +46,7 @@ fn would_link(word: &str) -> bool {
 }
 
 /// Like [`escape`], for a sentence of ours in which backticks mark code.
-pub(super) fn sentence(text: &str) -> String {
+pub(crate) fn sentence(text: &str) -> String {
     let text = one_line(text);
     let mut shown = String::new();
     for (piece, is_code) in code_spans(&text) {
@@ -80,13 +81,9 @@ fn span(text: &str) -> String {
 
 /// Text as a fenced block that it cannot close, ending in a line feed.
 pub fn fence(text: &str) -> String {
-    fence_as("text", text)
-}
-
-pub(super) fn fence_as(language: &str, text: &str) -> String {
     let ticks = "`".repeat(longest_run(text).max(2) + 1);
     let lines: String = text.lines().map(|line| format!("{}\n", without_log_commands(&printable(line)))).collect();
-    format!("{ticks}{language}\n{lines}{ticks}\n")
+    format!("{ticks}text\n{lines}{ticks}\n")
 }
 
 fn longest_run(text: &str) -> usize {

@@ -37,8 +37,8 @@ fn arrow(flow: &DataFlow) -> String {
 }
 
 /// One paragraph for each kind of power.
-pub(super) fn brief(screen: &mut Screen, authority: &Authority) {
-    for (name, powers) in authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty()) {
+pub(super) fn brief(screen: &mut Screen, audit: &Audit) {
+    for (name, powers) in audit.authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty()) {
         let values: Vec<_> = powers.iter().take(VALUES_SHOWN).map(|power| clip(&power.value, 60)).collect();
         let mut text = values.join(", ");
         if powers.len() > VALUES_SHOWN {
@@ -46,7 +46,7 @@ pub(super) fn brief(screen: &mut Screen, authority: &Authority) {
         }
         screen.wrapped(&[(CYAN, &label(name))], PLAIN, &text);
     }
-    let flows = crate::group::distinct_flows(authority);
+    let flows = crate::group::distinct_flows(audit);
     for (index, flow) in flows.iter().take(FLOWS_SHOWN).enumerate() {
         screen.wrapped(&[(CYAN, &label(if index == 0 { "flows" } else { "" }))], PLAIN, &arrow(flow));
     }

@@ -80,7 +80,7 @@ fn whole(screen: &mut Screen, audit: &Audit) {
     if screen.verbose {
         authority::full(screen, audit);
     } else {
-        authority::brief(screen, &audit.authority);
+        authority::brief(screen, audit);
     }
 
     let (mut shown, mut folded) = group::alarms_and_notes(&audit.findings);
