@@ -103,7 +103,7 @@ pub(crate) struct Argument {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Function {
     pub(crate) name: Option<String>,
-    /// Each target with its default.
+    /// Each target with its default. One that takes the rest is named `*rest` or `**rest`.
     pub(crate) parameters: Vec<(Node, Option<Node>)>,
     pub(crate) body: Vec<Node>,
 }

@@ -1,6 +1,21 @@
 //! Front ends: each language lowers to the one IR, and parser types stay here.
 
+mod builder;
+mod command_line;
+mod dockerfile;
+mod guess;
 pub(crate) mod ir;
+mod javascript;
+mod light;
+mod names;
+mod pieces;
+mod powershell;
+mod python;
+mod shell;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -20,26 +35,23 @@ pub(crate) enum Language {
     Other,
 }
 
-impl Language {
-    /// From a file extension, a fence's tag or an interpreter's name, in lower case.
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
-        Some(match name {
-            "sh" | "bash" => Self::Shell,
-            "py" | "python" => Self::Python,
-            "js" | "javascript" => Self::JavaScript,
-            "ts" => Self::TypeScript,
-            "ps1" => Self::PowerShell,
-            _ => return None,
-        })
-    }
-
-    /// The language of untagged text, or `None` if it does not look like code.
-    pub(crate) fn guess(_text: &str) -> Option<Self> {
-        None
-    }
-}
-
 /// Lowers source text. `in_pieces` keeps the parser to single statements, for a file that broke it.
-pub(crate) fn lower(_text: &str, _language: Language, _in_pieces: bool) -> ir::Program {
-    ir::Program::default()
+pub(crate) fn lower(text: &str, language: Language, in_pieces: bool) -> ir::Program {
+    let mut program = ir::Program::default();
+    // Preparing keeps every byte at its offset, so ranges hold for the text as given.
+    let text = match language {
+        Language::Shell => shell::prepare(text),
+        Language::Python => python::prepare(text),
+        Language::PowerShell => powershell::prepare(text),
+        Language::Dockerfile => dockerfile::as_shell(text),
+        _ => Cow::Borrowed(text),
+    };
+    let read_as = if language == Language::Dockerfile { Language::Shell } else { language };
+    pieces::read(&text, 0, read_as, in_pieces, &mut program);
+    if language == Language::Dockerfile {
+        dockerfile::name_images(&mut program.body);
+    }
+    program.comments.sort_by_key(|comment| comment.start);
+    program.comments.dedup();
+    program
 }
