@@ -1,6 +1,25 @@
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::process::ExitCode;
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use crate::pipeline::{AuditArgs, Pipeline};
+use crate::reporting::{ReportArgs, Reports};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A skill, a folder of skills, a Markdown file, an archive or a remote source
+    #[arg(value_name = "TARGET", default_value = ".", value_hint = clap::ValueHint::AnyPath)]
+    targets: Vec<String>,
+
+    #[command(flatten)]
+    reports: ReportArgs,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let pipeline = Pipeline::new(&args.audit)?;
+    let plan = pipeline.plan(&args.targets);
+    let mut reports = Reports::open(&args.reports, &pipeline, plan.len())?;
+    pipeline.run(&plan, |audit| reports.add(&audit))?;
+    reports.finish()
 }

@@ -1,0 +1,177 @@
+//! From targets to finished audits: discovery, supervised analysis, outside engines, then the user's settings.
+
+mod args;
+mod identity;
+mod ordered;
+mod plan;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use anyhow::Context;
+use skillaudit_core::{Inspection, Limits, Source};
+use skillaudit_model::Audit;
+
+pub(crate) use self::args::AuditArgs;
+use self::plan::Entry;
+pub(crate) use self::plan::Plan;
+use crate::engines::{Engines, Origin};
+use crate::settings::Settings;
+use crate::status::{FailOn, Tally};
+use crate::supervisor::Supervisor;
+use crate::targets::Resolved;
+
+/// Audits skills under one set of settings. Any number of threads may share it, and its workers.
+pub(crate) struct Pipeline {
+    settings: Settings,
+    engines: Engines,
+    supervisor: Supervisor,
+    jobs: usize,
+    deadline: Option<Instant>,
+    identity: OnceLock<String>,
+}
+
+impl Pipeline {
+    pub(crate) fn new(args: &AuditArgs) -> anyhow::Result<Self> {
+        let mut settings = Settings::resolve(&args.settings)?;
+        let engines = Engines::new(&args.engines)?;
+        settings.options.keep_materials = engines.needs_materials();
+        let jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let supervisor = Supervisor::new(jobs, settings.budget);
+        Ok(Self { settings, engines, supervisor, jobs, deadline: None, identity: OnceLock::new() })
+    }
+
+    /// Makes every analysis that has not ended by `deadline` an `error`.
+    pub(crate) fn with_deadline(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.settings.options.limits
+    }
+
+    pub(crate) fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    /// The flag if it was given, or else the setting.
+    pub(crate) fn fail_on(&self, flag: Option<FailOn>) -> FailOn {
+        flag.unwrap_or(self.settings.fail_on)
+    }
+
+    pub(crate) fn tally(&self, flag: Option<FailOn>) -> Tally {
+        Tally::new(self.fail_on(flag), self.settings.allow_incomplete)
+    }
+
+    /// Equal for two pipelines only if they have the same build and the same settings.
+    pub(crate) fn identity(&self) -> &str {
+        self.identity.get_or_init(|| {
+            let build = identity::build().unwrap_or_else(|_| env!("CARGO_PKG_VERSION").to_owned());
+            identity::hash(&[&build, &self.settings.identity(), &self.engines.identity()])
+        })
+    }
+
+    /// Finds the skills in `targets`, fetching those that are remote.
+    pub(crate) fn plan(&self, targets: &[String]) -> Plan {
+        Plan::of_targets(targets, self.limits())
+    }
+
+    /// Audits in parallel and passes each audit to `each` in the plan's order. A bad target is an audit too.
+    pub(crate) fn run(&self, plan: &Plan, each: impl FnMut(Audit) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        ordered::for_each(&plan.entries, self.jobs, |entry| self.audit_entry(entry, plan.len() == 1), each)
+    }
+
+    pub(crate) fn audit_targets(
+        &self,
+        targets: &[String],
+        each: impl FnMut(Audit) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        self.run(&self.plan(targets), each)
+    }
+
+    pub(crate) fn audit_sources(
+        &self,
+        sources: Vec<Source>,
+        each: impl FnMut(Audit) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        self.run(&Plan::of_sources(sources), each)
+    }
+
+    pub(crate) fn audit_source(&self, source: &Source) -> Audit {
+        self.audit_entry(&Entry::of_source(source.clone()), true)
+    }
+
+    /// One audit for each skill in the target, and never none.
+    pub(crate) fn audit_target(&self, target: &str) -> Vec<Audit> {
+        self.collect(target, Ok(self.plan(&[target.to_owned()])))
+    }
+
+    /// One audit for each skill in an archive called `name`, and never none.
+    pub(crate) fn audit_archive(&self, name: &str, bytes: &[u8]) -> Vec<Audit> {
+        let plan = spool(name, bytes).context("cannot hold the archive in a temporary file").map(|resolved| {
+            let mut plan = Plan::default();
+            plan.add(resolved, self.limits());
+            plan
+        });
+        self.collect(name, plan)
+    }
+
+    fn collect(&self, label: &str, plan: anyhow::Result<Plan>) -> Vec<Audit> {
+        let mut audits = Vec::new();
+        let keep = |audit| {
+            audits.push(audit);
+            Ok(())
+        };
+        if let Err(error) = plan.and_then(|plan| self.run(&plan, keep)) {
+            audits.push(Audit::failed(label, format!("{error:#}")));
+        }
+        audits
+    }
+
+    fn audit_entry(&self, entry: &Entry, alone: bool) -> Audit {
+        let inspection = match &entry.source {
+            Ok(source) => {
+                self.inspect(source).map_err(|error| format!("{error:#}").replace(source.label(), &entry.path))
+            }
+            Err(cause) => Err(cause.clone()),
+        };
+        let Inspection { mut audit, materials, .. } = match inspection {
+            Ok(inspection) => inspection,
+            Err(cause) => return Audit::failed(&entry.path, cause),
+        };
+        if let Some(target) = &entry.target {
+            target.amend(&mut audit);
+        }
+        let archive = entry.target.as_ref().map(|target| target.path.as_path()).filter(|path| is_archive(path));
+        self.engines.apply(&mut audit, &materials, Origin { archive, alone });
+        skillaudit_core::conclude(&mut audit);
+        audit
+    }
+
+    fn inspect(&self, source: &Source) -> anyhow::Result<Inspection> {
+        let inspection = self.supervisor.inspect(source, &self.settings.options, self.deadline)?;
+        match inspection.audit.error {
+            Some(cause) => anyhow::bail!(cause),
+            None => Ok(inspection),
+        }
+    }
+}
+
+/// A target that was audited is a folder, a Markdown file or an archive.
+fn is_archive(target: &Path) -> bool {
+    let extension = target.extension().unwrap_or_default().to_ascii_lowercase();
+    target.is_file() && !["md", "markdown", "mdc", "mdx"].iter().any(|markdown| extension == *markdown)
+}
+
+/// Saves an archive, still packed, where a worker can read it.
+fn spool(name: &str, bytes: &[u8]) -> std::io::Result<Resolved> {
+    let folder = tempfile::Builder::new().prefix("skillaudit-").tempdir()?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    let file_name = Path::new(name).file_name().and_then(|file_name| file_name.to_str());
+    let file_name = file_name.filter(|file_name| file_name.len() <= 200 && file_name.chars().all(is_plain));
+    let path = folder.path().join(file_name.unwrap_or("skill.zip"));
+    std::fs::write(&path, bytes)?;
+    Ok(Resolved::temporary(path, name, folder))
+}

@@ -1,0 +1,117 @@
+//! Sends a run's audits to each report that was asked for, with progress and errors on standard error.
+
+mod sink;
+
+use std::io::{IsTerminal, stderr};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressStyle};
+use skillaudit_model::Audit;
+use skillaudit_report::{Format, Options};
+
+use self::sink::Sink;
+use crate::console;
+use crate::pipeline::Pipeline;
+use crate::status::{FailOn, Tally};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(crate) struct ReportArgs {
+    /// The report's format [default: terminal]
+    #[arg(short, long, ignore_case = true, value_parser = format_parser())]
+    pub(crate) format: Option<Format>,
+
+    /// Write the report here instead of standard output; a folder for many HTML pages
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Write a further report from the same run (repeatable)
+    #[arg(long, value_name = "FORMAT=PATH", value_parser = parse_report)]
+    pub(crate) report: Vec<(Format, PathBuf)>,
+
+    /// Exit 1 when a skill is at or above this outcome [default: block]
+    #[arg(long, value_name = "OUTCOME")]
+    pub(crate) fail_on: Option<FailOn>,
+
+    /// Show notes too, and every skill of a batch in full
+    #[arg(short, long)]
+    pub(crate) verbose: bool,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.as_str())).try_map(|name| parse_format(&name))
+}
+
+fn parse_format(name: &str) -> Result<Format, String> {
+    name.to_ascii_lowercase().parse().map_err(|error| format!("{error}"))
+}
+
+fn parse_report(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected FORMAT=PATH")?;
+    Ok((parse_format(format)?, path.into()))
+}
+
+/// How to draw for standard output.
+pub(crate) fn terminal_options() -> Options {
+    let mut options = Options::default();
+    options.color = console::stdout_has_colour();
+    if let Some((width, _)) = terminal_size::terminal_size_of(std::io::stdout()) {
+        options.width = usize::from(width.0).clamp(40, 120);
+    }
+    options
+}
+
+/// Every report of one run, and its exit status.
+pub(crate) struct Reports {
+    sinks: Vec<Sink>,
+    tally: Tally,
+    progress: ProgressBar,
+}
+
+impl Reports {
+    /// Prepares for `count` audits. A path that cannot be written fails here, before any work.
+    pub(crate) fn open(args: &ReportArgs, pipeline: &Pipeline, count: usize) -> anyhow::Result<Self> {
+        let main =
+            (args.format.unwrap_or(Format::Terminal), args.output.clone().unwrap_or_else(|| sink::STDOUT.into()));
+        let wanted: Vec<_> = std::iter::once(main).chain(args.report.iter().cloned()).collect();
+        let progress = progress_bar(count);
+        let mut sinks = Vec::new();
+        for (index, (format, path)) in wanted.iter().enumerate() {
+            if wanted[..index].iter().any(|(_, earlier)| earlier == path) {
+                anyhow::bail!("two reports would both be written to {}", sink::describe(path));
+            }
+            sinks.push(Sink::open(*format, path, args.verbose, count, &progress)?);
+        }
+        Ok(Self { sinks, tally: pipeline.tally(args.fail_on), progress })
+    }
+
+    pub(crate) fn add(&mut self, audit: &Audit) -> anyhow::Result<()> {
+        self.tally.add(audit);
+        if let Some(trouble) = self.tally.trouble(audit) {
+            self.progress.suspend(|| console::error(trouble));
+        }
+        for sink in &mut self.sinks {
+            sink.add(audit)?;
+        }
+        self.progress.inc(1);
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> anyhow::Result<ExitCode> {
+        self.progress.finish_and_clear();
+        // One report that cannot be written does not cost the others.
+        let finished: Vec<_> = self.sinks.into_iter().map(Sink::finish).collect();
+        finished.into_iter().collect::<anyhow::Result<()>>()?;
+        Ok(self.tally.exit_code())
+    }
+}
+
+fn progress_bar(count: usize) -> ProgressBar {
+    if count < 2 || !stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("Auditing [{bar:30}] {pos}/{len} skills, {eta} left");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    ProgressBar::new(count as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}

@@ -1,0 +1,55 @@
+//! Runs analysis in copies of this program, since a parser can abort, stall or eat memory on hostile input.
+
+mod pool;
+mod protocol;
+mod recovery;
+mod watchdog;
+mod worker;
+
+use std::time::Instant;
+
+use skillaudit_core::{Inspection, Options, Source};
+
+use self::pool::Pool;
+pub(crate) use self::protocol::Budget;
+use self::protocol::Request;
+use self::recovery::Recovery;
+pub(crate) use self::worker::{is_worker, serve};
+
+pub(crate) struct Supervisor {
+    pool: Pool,
+    budget: Budget,
+}
+
+impl Supervisor {
+    /// Workers start when first needed, at most `workers` at a time.
+    pub(crate) fn new(workers: usize, budget: Budget) -> Self {
+        Self { pool: Pool::new(workers), budget }
+    }
+
+    /// Inspects a skill, trying again with less depth for each file that breaks a worker.
+    pub(crate) fn inspect(
+        &self,
+        source: &Source,
+        options: &Options,
+        deadline: Option<Instant>,
+    ) -> anyhow::Result<Inspection> {
+        let mut recovery = Recovery::new(options.clone());
+        loop {
+            let attempt = self.pool.attempt(|| Request {
+                source: source.clone(),
+                options: recovery.options.clone(),
+                budget: self.budget,
+                time_left: deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())),
+                trace: recovery.trace,
+            })?;
+            match attempt {
+                Ok(mut inspection) => {
+                    recovery.disclose(&mut inspection.audit.coverage);
+                    return Ok(inspection);
+                }
+                Err(failure) => recovery.learn(failure)?,
+            }
+        }
+    }
+}

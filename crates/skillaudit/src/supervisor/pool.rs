@@ -1,0 +1,93 @@
+//! Starts workers, lends each to one thread at a time, and ends them.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufReader};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Context;
+use skillaudit_core::Inspection;
+
+use super::protocol::{self, Cause, Reply, Request};
+use super::recovery::Failure;
+use super::worker;
+use crate::platform;
+
+/// Set to see why workers crash. Their messages can quote the skill unescaped.
+const DEBUG_VARIABLE: &str = "SKILLAUDIT_DEBUG_WORKERS";
+
+/// A queue of seats, each with a live worker or room for one.
+pub(super) struct Pool {
+    free: Mutex<Receiver<Option<Worker>>>,
+    release: Sender<Option<Worker>>,
+}
+
+impl Pool {
+    pub(super) fn new(seats: usize) -> Self {
+        let (release, free) = mpsc::channel();
+        for _ in 0..seats {
+            let _ = release.send(None);
+        }
+        Self { free: Mutex::new(free), release }
+    }
+
+    /// Waits for a seat, then makes the request and runs it once.
+    pub(super) fn attempt(&self, request: impl FnOnce() -> Request) -> anyhow::Result<Result<Inspection, Failure>> {
+        let mut seat = self.free.lock().unwrap_or_else(PoisonError::into_inner).recv()?;
+        let attempt = run(&mut seat, &request());
+        let _ = self.release.send(seat);
+        attempt.context("cannot start a worker")
+    }
+}
+
+fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Result<Inspection, Failure>> {
+    let mut failure = Failure { cause: Cause::Crash, file: None, seen: BTreeSet::new() };
+    if request.time_left == Some(Duration::ZERO) {
+        return Ok(Err(Failure { cause: Cause::Deadline, ..failure }));
+    }
+    let mut worker = seat.take().map_or_else(Worker::start, Ok)?;
+    if protocol::send(&mut worker.input, request).is_err() {
+        return Ok(Err(failure));
+    }
+    loop {
+        match protocol::receive(&mut worker.output) {
+            Some(Reply::Done { inspection, reusable }) => {
+                *seat = reusable.then_some(worker);
+                return Ok(Ok(*inspection));
+            }
+            Some(Reply::File(file)) => {
+                failure.seen.insert(file.clone());
+                failure.file = Some(file);
+            }
+            Some(Reply::Stopped { cause, file }) => return Ok(Err(Failure { cause, file: Some(file), ..failure })),
+            None => return Ok(Err(failure)),
+        }
+    }
+}
+
+struct Worker {
+    process: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Worker {
+    fn start() -> io::Result<Self> {
+        let stderr = if std::env::var_os(DEBUG_VARIABLE).is_some() { Stdio::inherit() } else { Stdio::null() };
+        let mut command = Command::new(platform::own_program()?);
+        command.arg(worker::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        let mut process = command.spawn()?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { process, input, output: BufReader::with_capacity(64 << 10, output) })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Both fail only for a process that has already gone.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

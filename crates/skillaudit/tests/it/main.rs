@@ -1,0 +1,5 @@
+//! The `skillaudit` command, run as its users run it.
+#![allow(clippy::unwrap_used)]
+
+mod scan;
+mod support;
