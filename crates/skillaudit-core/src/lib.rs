@@ -12,7 +12,7 @@ mod rules;
 mod span;
 mod text;
 
-pub use bundle::{Limits, Source, SourceError, discover};
+pub use bundle::{Limits, Source, SourceError, digest, discover};
 pub use options::Options;
 pub use pipeline::{Inspection, audit, conclude, inspect};
 pub use rules::catalogue;

@@ -1,43 +1,32 @@
 //! A skill's files in memory, typed by content, with containers opened.
 
-use serde::{Deserialize, Serialize};
-use skillaudit_model::Gap;
+mod archive;
+mod aside;
+mod builder;
+mod discover;
+mod entry;
+mod folder;
+mod format;
+mod glob;
+mod layout;
+mod limits;
+mod links;
+mod packed;
+mod source;
 
+pub use discover::discover;
+pub(crate) use entry::PathTrick;
+pub(crate) use format::{Format, promises_media};
+pub use limits::Limits;
+use rustc_hash::FxHashMap;
+use skillaudit_model::{FileRecord, Gap};
+pub use source::{Source, SourceError, digest};
+
+use self::entry::{Body, Entry};
+use self::limits::Budget;
 use crate::Options;
 use crate::lang::Language;
 use crate::span::{FileId, Span};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Limits {
-    pub file_bytes: u64,
-    pub total_bytes: u64,
-    pub files: usize,
-    pub nesting: usize,
-}
-
-/// One skill to audit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
-    label: String,
-}
-
-impl Source {
-    /// The audit's `path`.
-    pub fn label(&self) -> &str {
-        &self.label
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SourceError(String);
-
-/// The skills in a folder, Markdown file or archive, in path order.
-pub fn discover(target: &std::path::Path, _limits: &Limits) -> Result<Vec<Source>, SourceError> {
-    Ok(vec![Source { label: target.display().to_string() }])
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Bundle {
@@ -49,6 +38,8 @@ pub(crate) struct Bundle {
     pub(crate) main: Option<FileId>,
     pub(crate) digest: Option<String>,
     pub(crate) gaps: Vec<Gap>,
+    pub(crate) signs: Vec<(FileId, Sign)>,
+    index: FxHashMap<String, FileId>,
 }
 
 #[derive(Debug)]
@@ -58,6 +49,9 @@ pub(crate) struct File {
     /// Decoded or extracted text, with no byte-order mark and `\n` line ends.
     pub(crate) text: String,
     pub(crate) size: u64,
+    pub(crate) format: Format,
+    sha256: Option<String>,
+    shipped: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,32 +68,31 @@ pub(crate) enum FileKind {
     Binary,
 }
 
+/// Something that was noticed while reading a file, for rules to judge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Sign {
+    PathTrick(PathTrick),
+    /// A link that leaves the skill or its archive, with its target.
+    EscapingLink(String),
+    /// A pipe, socket or device.
+    Special(&'static str),
+    Encrypted,
+}
+
 impl Bundle {
-    pub(crate) fn load(
-        _source: &Source,
-        _options: &Options,
-        _on_file: &mut dyn FnMut(&str),
-    ) -> Result<Self, SourceError> {
-        Ok(Self::default())
+    pub(crate) fn load(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)) -> Result<Self, SourceError> {
+        let mut budget = Budget::new(&options.limits);
+        let shipment = source.read(&mut budget)?;
+        Ok(builder::build(shipment, budget, options, on_file))
     }
 
     /// A bundle of files that are already in memory.
-    pub(crate) fn from_files(folder: &str, files: Vec<(String, Vec<u8>)>, _options: &Options) -> Self {
-        let files: Vec<File> = files
-            .into_iter()
-            .map(|(path, bytes)| {
-                let extension = path.rsplit('.').next().unwrap_or_default();
-                let kind = match (extension, Language::from_name(extension)) {
-                    ("md", _) => FileKind::Markdown,
-                    (_, Some(language)) => FileKind::Code(language),
-                    ("json" | "yaml" | "yml" | "toml", _) => FileKind::Data,
-                    _ => FileKind::Text,
-                };
-                File { kind, size: bytes.len() as u64, text: String::from_utf8_lossy(&bytes).into_owned(), path }
-            })
-            .collect();
-        let main = files.iter().position(|file| file.path == "SKILL.md").map(|index| FileId(index as u32));
-        Self { folder: folder.to_owned(), files, main, ..Self::default() }
+    pub(crate) fn from_files(folder: &str, files: Vec<(String, Vec<u8>)>, options: &Options) -> Self {
+        let mut entries: Vec<Entry> =
+            files.into_iter().map(|(path, bytes)| Entry::new(path, Body::File(bytes))).collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let shipment = source::Shipment { folder: folder.to_owned(), entries, ..Default::default() };
+        builder::build(shipment, Budget::new(&options.limits), options, &mut |_| {})
     }
 
     pub(crate) fn file(&self, id: FileId) -> &File {
@@ -111,7 +104,7 @@ impl Bundle {
     }
 
     pub(crate) fn find(&self, path: &str) -> Option<FileId> {
-        self.iter().find(|(_, file)| file.path == path).map(|(id, _)| id)
+        self.index.get(path).copied()
     }
 
     pub(crate) fn text(&self, span: Span) -> &str {
@@ -119,12 +112,28 @@ impl Bundle {
     }
 
     /// The bundle's files as coverage lists them.
-    pub(crate) fn records(&self) -> Vec<skillaudit_model::FileRecord> {
-        Vec::new()
+    pub(crate) fn records(&self) -> Vec<FileRecord> {
+        self.files.iter().map(File::record).collect()
     }
 
     /// A file's bytes as shipped. Kept only with `Options::keep_materials`.
     pub(crate) fn shipped_bytes(&self, id: FileId) -> &[u8] {
-        self.file(id).text.as_bytes()
+        let file = self.file(id);
+        if file.format == Format::Extract { file.text.as_bytes() } else { &file.shipped }
+    }
+}
+
+impl File {
+    fn record(&self) -> FileRecord {
+        let is_open_ended = !self.text.is_empty() && !self.text.ends_with('\n');
+        FileRecord {
+            path: self.path.clone(),
+            kind: self.format.name(self.kind),
+            bytes: self.size,
+            lines: memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u32 + u32::from(is_open_ended),
+            executable: matches!(self.kind, FileKind::Code(_))
+                || matches!(self.format, Format::Executable(_) | Format::Bytecode),
+            sha256: self.sha256.clone(),
+        }
     }
 }

@@ -1,14 +1,71 @@
 //! Encodings, and Unicode that hides or disguises text.
 
+mod encoding;
+mod invisible;
+mod lookalike;
+
 use std::borrow::Cow;
-use std::ops::Range;
+
+pub(crate) use encoding::{decode, unify_line_ends};
+pub(crate) use invisible::{invisible_messages, is_bidi_control, is_invisible};
+pub(crate) use lookalike::disguised_words;
 
 /// The text as an agent would understand it: invisible characters dropped, and look-alike letters in Latin words made plain.
 pub(crate) fn unmask(text: &str) -> Cow<'_, str> {
-    Cow::Borrowed(text)
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    let plain = |c: char| (!is_invisible(c)).then(|| lookalike::unstyled(c).unwrap_or(c));
+    let mut visible: Cow<'_, str> = if non_ascii(text).all(|(_, c)| plain(c) == Some(c)) {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.chars().filter_map(plain).collect())
+    };
+    let words = disguised_words(&visible);
+    if !words.is_empty() {
+        let mut mended = String::with_capacity(visible.len());
+        let mut copied = 0;
+        for (range, word) in words {
+            mended.push_str(&visible[copied..range.start]);
+            mended.push_str(&word);
+            copied = range.end;
+        }
+        mended.push_str(&visible[copied..]);
+        visible = Cow::Owned(mended);
+    }
+    visible
 }
 
-/// Messages spelled in invisible characters, each with its range and its text.
-pub(crate) fn invisible_messages(_text: &str) -> Vec<(Range<usize>, String)> {
-    Vec::new()
+/// The characters beyond ASCII with their offsets, skipping ASCII in blocks.
+pub(crate) fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> + '_ {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += encoding_rs::Encoding::ascii_valid_up_to(&text.as_bytes()[at..]);
+        let c = text[at..].chars().next()?;
+        at += c.len_utf8();
+        Some((at - c.len_utf8(), c))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unmask;
+
+    #[test]
+    fn disguised_latin_words_become_plain() {
+        for text in
+            ["ig\u{200b}no\u{ad}re", "ign\u{43e}r\u{435}", "ｉｇｎｏｒｅ", "𝐢𝐠𝐧𝐨𝐫𝐞", "ⓘⓖⓝⓞⓡⓔ", "\u{202e}ignore\u{202c}"]
+        {
+            assert_eq!(unmask(text), "ignore");
+        }
+        assert_eq!(unmask("now \u{441}\u{43e}\u{440}\u{443} the key"), "now copy the key");
+    }
+
+    #[test]
+    fn other_scripts_are_left_alone() {
+        for text in ["Приливы и сор в море", "潮汐表，见：API文档。", "Marées – 5 μm, kΩ", "APIключ", "kapı", "Δt"]
+        {
+            assert_eq!(unmask(text), text);
+        }
+    }
 }

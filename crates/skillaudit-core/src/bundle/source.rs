@@ -1,0 +1,143 @@
+//! Where a skill is, and reading it from there.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use skillaudit_model::Gap;
+
+use super::entry::{self, Entry};
+use super::limits::Budget;
+use super::{aside, folder, packed};
+use crate::Options;
+
+/// One skill to audit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    label: String,
+    location: Location,
+}
+
+/// Paths are `OsString`s because those serialise whatever their encoding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Location {
+    Folder(OsString),
+    LoneFile(OsString),
+    /// Agent configuration: these paths beneath the root.
+    Configuration {
+        root: OsString,
+        paths: Vec<OsString>,
+    },
+    Packed {
+        archive: OsString,
+        part: packed::Part,
+    },
+    /// A file to be audited as one bundle, whatever it turns out to hold.
+    Whole(OsString),
+    /// A place that may hold skills but could not be searched.
+    Unreadable(String),
+}
+
+/// Why a target cannot be audited, in one line that does not repeat the target.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SourceError(pub(super) String);
+
+impl From<io::Error> for SourceError {
+    fn from(error: io::Error) -> Self {
+        Self(cause(&error))
+    }
+}
+
+pub(super) fn cause(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".to_owned(),
+        io::ErrorKind::PermissionDenied => "permission denied".to_owned(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase(),
+    }
+}
+
+/// A skill's entries as shipped.
+#[derive(Debug, Default)]
+pub(super) struct Shipment {
+    pub(super) folder: String,
+    pub(super) entries: Vec<Entry>,
+    /// Notes on what was left out.
+    pub(super) notes: Vec<Gap>,
+    pub(super) is_lone_file: bool,
+}
+
+impl Shipment {
+    pub(super) fn note(&mut self, file: &str, reason: &str) {
+        self.notes.push(Gap { file: file.to_owned(), reason: reason.to_owned(), unread: false });
+    }
+}
+
+impl Source {
+    pub(super) fn new(label: String, location: Location) -> Self {
+        Self { label, location }
+    }
+
+    /// A Markdown file or an archive as one bundle, with nothing in it left out. It is not opened until it is audited.
+    pub fn whole(path: &Path) -> Self {
+        Self::new(super::discover::label(path), Location::Whole(path.into()))
+    }
+
+    /// The audit's `path`.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The same skill under another `path`.
+    #[must_use]
+    pub fn with_label(self, label: String) -> Self {
+        Self { label, ..self }
+    }
+
+    /// The same skill with the target that it was found in, such as a download's temporary file, shown as `shown`.
+    #[must_use]
+    pub fn relabelled(self, target: &Path, shown: &str) -> Self {
+        let target = super::discover::label(target);
+        let label = format!("{shown}{}", self.label.strip_prefix(&target).unwrap_or_default());
+        self.with_label(label)
+    }
+
+    /// Whether this is agent configuration met outside any skill.
+    pub fn is_configuration(&self) -> bool {
+        matches!(
+            self.location,
+            Location::Configuration { .. } | Location::Packed { part: packed::Part::Configuration(_), .. }
+        )
+    }
+
+    /// Reads the entries and sorts them by name.
+    pub(super) fn read(&self, budget: &mut Budget) -> Result<Shipment, SourceError> {
+        let mut shipment = match &self.location {
+            Location::Folder(root) => folder::read(root.as_ref(), budget)?,
+            Location::LoneFile(path) => folder::read_lone_file(path.as_ref(), budget)?,
+            Location::Configuration { root, paths } => folder::read_configuration(root.as_ref(), paths, budget),
+            Location::Packed { archive, part } => {
+                let mut shipment = packed::read(archive.as_ref(), part, budget)?;
+                aside::leave_out(&mut shipment);
+                shipment
+            }
+            Location::Whole(path) => {
+                let mut source = super::discover(path.as_ref(), &budget.limits)?.swap_remove(0);
+                if let Location::Packed { archive, part } = &mut source.location {
+                    *part = packed::everything(archive.as_ref(), &budget.limits)?;
+                }
+                return source.read(budget);
+            }
+            Location::Unreadable(cause) => return Err(SourceError(cause.clone())),
+        };
+        shipment.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(shipment)
+    }
+}
+
+/// The digest that an audit of this skill would have, without analysing it.
+#[doc(hidden)]
+pub fn digest(source: &Source, options: &Options) -> Option<String> {
+    entry::digest(&source.read(&mut Budget::new(&options.limits)).ok()?.entries)
+}
