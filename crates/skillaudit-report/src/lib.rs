@@ -12,6 +12,7 @@
 //!
 //! An audit's text comes from the skill. Every format shows it as text and nothing more.
 
+pub mod diff;
 mod format;
 mod gravest;
 mod group;

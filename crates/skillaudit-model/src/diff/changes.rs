@@ -62,7 +62,8 @@ impl Diff {
 }
 
 fn change(gain: bool, label: &'static str, text: String, place: Option<&Place>) -> Change {
-    Change { gain, serious: gain, label, text, place: place.cloned() }
+    // A lock keeps no places, and gives line 0 instead.
+    Change { gain, serious: gain, label, text, place: place.filter(|place| place.line > 0).cloned() }
 }
 
 fn flow_label(secret: bool) -> &'static str {
