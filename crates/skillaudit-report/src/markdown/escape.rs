@@ -20,8 +20,10 @@ pub fn escape(text: &str) -> String {
             escaped.push_str(&word[core.len()..]);
             continue;
         }
+        let marker = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_marker = index == 0 && (matches!(marker, "." | ")") || word.starts_with(['-', '+']));
         for c in word.chars() {
-            let opens_block = index == 0 && matches!(c, '-' | '+' | '=' | '.' | ')');
+            let opens_block = is_marker && matches!(c, '-' | '+' | '.' | ')');
             if opens_block
                 || matches!(c, '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '#' | '$' | '!')
             {

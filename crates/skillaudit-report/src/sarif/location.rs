@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use skillaudit_model::{Audit, Finding};
 
-use crate::text::path_in;
+use crate::text::{PARAGRAPH, clip, path_in};
 
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -64,6 +64,9 @@ impl Root {
         let region = &mut location["physicalLocation"]["region"];
         region["startColumn"] = start.into();
         region["endColumn"] = if region["startLine"] == region["endLine"] { end.max(start) } else { end }.into();
+        if !self.is_member(&finding.file) && !finding.excerpt.is_empty() {
+            region["snippet"] = json!({ "text": clip(&finding.excerpt, PARAGRAPH) });
+        }
         location
     }
 
