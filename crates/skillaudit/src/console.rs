@@ -31,18 +31,23 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     unless_closed(written, ()).context("cannot write to standard output")
 }
 
-/// Writes a value as one line of JSON in which no character can act on a terminal.
+/// Writes a value as one line of harmless JSON.
 pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    let mut line = String::new();
-    for c in serde_json::to_string(value)?.chars() {
-        if matches!(c, ' '..='~') || c.is_alphanumeric() {
-            line.push(c);
+    print(&(harmless_json(&serde_json::to_string(value)?) + "\n"))
+}
+
+/// The same JSON with the characters escaped that could act on a terminal or reorder a line.
+pub(crate) fn harmless_json(json: &str) -> String {
+    let mut harmless = String::with_capacity(json.len());
+    for c in json.chars() {
+        // Characters past U+FFFF do neither, and YAML readers reject their escapes.
+        if matches!(c, '\n' | ' '..='~' | '\u{10000}'..) || c.is_alphanumeric() {
+            harmless.push(c);
         } else {
-            line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            harmless.push_str(&format!("\\u{:04x}", u32::from(c)));
         }
     }
-    line.push('\n');
-    print(&line)
+    harmless
 }
 
 pub(crate) fn stdout_has_colour() -> bool {

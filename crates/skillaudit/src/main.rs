@@ -8,6 +8,7 @@ mod pipeline;
 mod platform;
 mod reporting;
 mod settings;
+mod skillspector;
 mod status;
 mod supervisor;
 mod targets;
@@ -16,8 +17,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+const EXIT_STATUS: &str = "Exit status: 1 when a skill is at or above --fail-on; otherwise 2 when the call is wrong or \
+    something could not be audited; otherwise 0.";
+
 #[derive(Parser)]
-#[command(name = "skillaudit", version, about)]
+#[command(name = "skillaudit", version, about, after_help = EXIT_STATUS, max_term_width = 120)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -27,8 +31,22 @@ fn main() -> ExitCode {
     if supervisor::is_worker() {
         return supervisor::serve();
     }
-    Cli::parse().command.run().unwrap_or_else(|error| {
+    let ended = if skillspector::is_called() { skillspector::run(parse()) } else { parse::<Cli>().command.run() };
+    ended.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));
         ExitCode::from(status::TROUBLE)
+    })
+}
+
+/// Parses the arguments or exits. Clap quotes a wrong one as it is, and it may be a hostile file name.
+fn parse<T: Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| {
+        let is_hostile = |argument: &str| skillaudit_report::one_line(argument) != argument;
+        if error.use_stderr() && std::env::args_os().any(|argument| is_hostile(&argument.to_string_lossy())) {
+            let message = error.to_string();
+            console::error(message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default());
+            std::process::exit(status::TROUBLE.into());
+        }
+        error.exit()
     })
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use crate::pipeline::{AuditArgs, Pipeline};
+use crate::pipeline::{AuditArgs, Pipeline, Shard};
 use crate::reporting::{ReportArgs, Reports};
 
 #[derive(clap::Args)]
@@ -12,13 +12,20 @@ pub(crate) struct Args {
     #[command(flatten)]
     reports: ReportArgs,
 
+    /// Audit only part I of N of the skills, counting from 1
+    #[arg(long, value_name = "I/N", help_heading = "Speed")]
+    shard: Option<Shard>,
+
     #[command(flatten)]
     audit: AuditArgs,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let pipeline = Pipeline::new(&args.audit)?;
-    let plan = pipeline.plan(&args.targets);
+    let mut plan = pipeline.plan(&args.targets);
+    if let Some(shard) = args.shard {
+        plan.keep_shard(shard);
+    }
     let mut reports = Reports::open(&args.reports, &pipeline, plan.len())?;
     pipeline.run(&plan, |audit| reports.add(&audit))?;
     reports.finish()

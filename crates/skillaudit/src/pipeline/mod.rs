@@ -1,9 +1,11 @@
 //! From targets to finished audits: discovery, supervised analysis, outside engines, then the user's settings.
 
 mod args;
+mod cache;
 mod identity;
 mod ordered;
 mod plan;
+mod timings;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -11,14 +13,16 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::Context;
-use skillaudit_core::{Inspection, Limits, Source};
-use skillaudit_model::Audit;
+use skillaudit_core::{Limits, Source};
+use skillaudit_model::{Audit, Material};
 
 pub(crate) use self::args::AuditArgs;
+use self::cache::Cache;
 use self::plan::Entry;
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::{Plan, Shard};
+use self::timings::Timings;
 use crate::engines::{Engines, Origin};
-use crate::settings::Settings;
+use crate::settings::{Settings, UnusedSettings};
 use crate::status::{FailOn, Tally};
 use crate::supervisor::Supervisor;
 use crate::targets::Resolved;
@@ -28,6 +32,8 @@ pub(crate) struct Pipeline {
     settings: Settings,
     engines: Engines,
     supervisor: Supervisor,
+    cache: Option<Cache>,
+    timings: Timings,
     jobs: usize,
     deadline: Option<Instant>,
     identity: OnceLock<String>,
@@ -40,7 +46,11 @@ impl Pipeline {
         settings.options.keep_materials = engines.needs_materials();
         let jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let supervisor = Supervisor::new(jobs, settings.budget);
-        Ok(Self { settings, engines, supervisor, jobs, deadline: None, identity: OnceLock::new() })
+        let cache = args.cache.clone().map(|folder| Cache::new(folder, settings.analysis_identity())).transpose()?;
+        // The cache holds no file contents, so it cannot serve an engine that reads them.
+        let cache = cache.filter(|_| !engines.needs_materials());
+        let timings = Timings::new(args.timings);
+        Ok(Self { settings, engines, supervisor, cache, timings, jobs, deadline: None, identity: OnceLock::new() })
     }
 
     /// Makes every analysis that has not ended by `deadline` an `error`.
@@ -65,22 +75,31 @@ impl Pipeline {
         Tally::new(self.fail_on(flag), self.settings.allow_incomplete)
     }
 
+    pub(crate) fn unused_settings(&self) -> UnusedSettings {
+        self.settings.unused()
+    }
+
     /// Equal for two pipelines only if they have the same build and the same settings.
     pub(crate) fn identity(&self) -> &str {
         self.identity.get_or_init(|| {
             let build = identity::build().unwrap_or_else(|_| env!("CARGO_PKG_VERSION").to_owned());
-            identity::hash(&[&build, &self.settings.identity(), &self.engines.identity()])
+            let (analysis, policy) = (self.settings.analysis_identity(), self.settings.policy.identity());
+            identity::hash(&[&build, &analysis, &policy, &self.engines.identity()])
         })
     }
 
     /// Finds the skills in `targets`, fetching those that are remote.
     pub(crate) fn plan(&self, targets: &[String]) -> Plan {
-        Plan::of_targets(targets, self.limits())
+        self.timings.of("discover", || Plan::of_targets(targets, self.limits()))
     }
 
     /// Audits in parallel and passes each audit to `each` in the plan's order. A bad target is an audit too.
-    pub(crate) fn run(&self, plan: &Plan, each: impl FnMut(Audit) -> anyhow::Result<()>) -> anyhow::Result<()> {
-        ordered::for_each(&plan.entries, self.jobs, |entry| self.audit_entry(entry, plan.len() == 1), each)
+    pub(crate) fn run(&self, plan: &Plan, mut each: impl FnMut(Audit) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        if let Some(cache) = &self.cache {
+            plan.roots.iter().try_for_each(|root| cache.check_outside(root))?;
+        }
+        let audit = |entry: &Entry| self.audit_entry(entry, plan.has_one_skill());
+        ordered::for_each(&plan.entries, self.jobs, audit, |audit| self.timings.of("report", || each(audit)))
     }
 
     pub(crate) fn audit_targets(
@@ -100,7 +119,8 @@ impl Pipeline {
     }
 
     pub(crate) fn audit_source(&self, source: &Source) -> Audit {
-        self.audit_entry(&Entry::of_source(source.clone()), true)
+        let audit = self.collect(source.label(), Ok(Plan::of_sources(vec![source.clone()]))).pop();
+        audit.unwrap_or_else(|| Audit::failed(source.label(), "no audit was made"))
     }
 
     /// One audit for each skill in the target, and never none.
@@ -137,7 +157,7 @@ impl Pipeline {
             }
             Err(cause) => Err(cause.clone()),
         };
-        let Inspection { mut audit, materials, .. } = match inspection {
+        let (mut audit, materials) = match inspection {
             Ok(inspection) => inspection,
             Err(cause) => return Audit::failed(&entry.path, cause),
         };
@@ -145,17 +165,28 @@ impl Pipeline {
             target.amend(&mut audit);
         }
         let archive = entry.target.as_ref().map(|target| target.path.as_path()).filter(|path| is_archive(path));
-        self.engines.apply(&mut audit, &materials, Origin { archive, alone });
-        skillaudit_core::conclude(&mut audit);
+        self.timings.of("engines", || self.engines.apply(&mut audit, &materials, Origin { archive, alone }));
+        self.timings.of("settings", || {
+            self.settings.policy.apply(&mut audit);
+            skillaudit_core::conclude(&mut audit);
+        });
         audit
     }
 
-    fn inspect(&self, source: &Source) -> anyhow::Result<Inspection> {
-        let inspection = self.supervisor.inspect(source, &self.settings.options, self.deadline)?;
-        match inspection.audit.error {
-            Some(cause) => anyhow::bail!(cause),
-            None => Ok(inspection),
+    fn inspect(&self, source: &Source) -> anyhow::Result<(Audit, Vec<Material>)> {
+        let options = &self.settings.options;
+        let slot = self.cache.as_ref().and_then(|cache| self.timings.of("digest", || cache.slot(source, options)));
+        if let Some(audit) = slot.as_ref().and_then(|slot| self.timings.of("cache", || slot.load(source))) {
+            return Ok((audit, Vec::new()));
         }
+        let inspection = self.supervisor.inspect(source, options, self.deadline)?;
+        if let Some(cause) = inspection.audit.error {
+            anyhow::bail!(cause);
+        }
+        if let Some(slot) = slot {
+            self.timings.of("cache", || slot.store(&inspection.audit));
+        }
+        Ok((inspection.audit, inspection.materials))
     }
 }
 

@@ -1,16 +1,22 @@
 //! The skills that a list of targets holds.
 
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::Arc;
 
 use skillaudit_core::{Limits, Source};
 use skillaudit_model::Audit;
 
+use super::identity;
 use crate::targets::{self, Resolved};
 
 /// The skills to audit, in path order.
 #[derive(Default)]
 pub(crate) struct Plan {
     pub(super) entries: Vec<Entry>,
+    /// Where the targets lie on disk.
+    pub(super) roots: Vec<PathBuf>,
+    in_other_shards: usize,
 }
 
 pub(super) struct Entry {
@@ -22,8 +28,38 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn of_source(source: Source) -> Self {
-        Self { path: source.label().to_owned(), source: Ok(source), target: None }
+    /// The same on every machine, wherever the target lies.
+    fn portable_name(&self) -> String {
+        let inside = self.target.as_ref().and_then(|target| self.path.strip_prefix(&target.label));
+        let inside = inside.map(|inside| inside.trim_start_matches(['/', '\\'])).filter(|inside| !inside.is_empty());
+        let own_name = || Path::new(&self.path).file_name().and_then(|name| name.to_str());
+        inside.or_else(own_name).unwrap_or_default().replace('\\', "/")
+    }
+}
+
+/// One of several parts that together hold every skill once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shard {
+    number: u64,
+    of: u64,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(number, of)| number.parse().ok().zip(of.parse().ok()));
+        let shard = numbers.map(|(number, of)| Self { number, of });
+        shard
+            .filter(|shard| (1..=shard.of).contains(&shard.number))
+            .ok_or("expected I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+impl Shard {
+    /// Depends on the name alone, so adding or removing skills moves no other.
+    fn holds(self, name: &str) -> bool {
+        u64::from_str_radix(&identity::hash(&[name])[..16], 16).is_ok_and(|hash| hash % self.of + 1 == self.number)
     }
 }
 
@@ -42,10 +78,13 @@ impl Plan {
     }
 
     pub(super) fn of_sources(sources: Vec<Source>) -> Self {
-        Self { entries: sources.into_iter().map(Entry::of_source).collect() }
+        let roots = sources.iter().map(|source| source.label().into()).collect();
+        let entry = |source: Source| Entry { path: source.label().to_owned(), source: Ok(source), target: None };
+        Self { entries: sources.into_iter().map(entry).collect(), roots, in_other_shards: 0 }
     }
 
     pub(super) fn add(&mut self, target: Resolved, limits: &Limits) {
+        self.roots.push(target.path.clone());
         let target = Arc::new(target);
         match skillaudit_core::discover(&target.path, limits) {
             Ok(sources) if sources.is_empty() => self.add_failure(target.label.clone(), "no skill found".to_owned()),
@@ -64,6 +103,16 @@ impl Plan {
 
     fn add_failure(&mut self, path: String, cause: String) {
         self.entries.push(Entry { path, source: Err(cause), target: None });
+    }
+
+    pub(crate) fn keep_shard(&mut self, shard: Shard) {
+        let before = self.entries.len();
+        self.entries.retain(|entry| shard.holds(&entry.portable_name()));
+        self.in_other_shards += before - self.entries.len();
+    }
+
+    pub(super) fn has_one_skill(&self) -> bool {
+        self.entries.len() + self.in_other_shards == 1
     }
 
     /// How many audits it will give.

@@ -14,6 +14,7 @@ use skillaudit_report::{Format, Options};
 use self::sink::Sink;
 use crate::console;
 use crate::pipeline::Pipeline;
+use crate::settings::UnusedSettings;
 use crate::status::{FailOn, Tally};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -66,6 +67,7 @@ pub(crate) fn terminal_options() -> Options {
 pub(crate) struct Reports {
     sinks: Vec<Sink>,
     tally: Tally,
+    unused: UnusedSettings,
     progress: ProgressBar,
 }
 
@@ -83,11 +85,12 @@ impl Reports {
             }
             sinks.push(Sink::open(*format, path, args.verbose, count, &progress)?);
         }
-        Ok(Self { sinks, tally: pipeline.tally(args.fail_on), progress })
+        Ok(Self { sinks, tally: pipeline.tally(args.fail_on), unused: pipeline.unused_settings(), progress })
     }
 
     pub(crate) fn add(&mut self, audit: &Audit) -> anyhow::Result<()> {
         self.tally.add(audit);
+        self.unused.look_around(audit);
         if let Some(trouble) = self.tally.trouble(audit) {
             self.progress.suspend(|| console::error(trouble));
         }
@@ -102,6 +105,7 @@ impl Reports {
         self.progress.finish_and_clear();
         // One report that cannot be written does not cost the others.
         let finished: Vec<_> = self.sinks.into_iter().map(Sink::finish).collect();
+        self.unused.mention();
         finished.into_iter().collect::<anyhow::Result<()>>()?;
         Ok(self.tally.exit_code())
     }

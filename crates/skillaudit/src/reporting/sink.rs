@@ -34,7 +34,8 @@ impl Sink {
         let mut options = if to_stdout { super::terminal_options() } else { Options::default() };
         options.verbose = verbose;
         if format == Format::Sarif {
-            options.repository = repository();
+            options.repository = files::repository();
+            options.rules = crate::settings::known_rules();
         }
         if to_stdout {
             let out: Box<dyn Write> = if io::stdout().is_terminal() {
@@ -94,11 +95,6 @@ fn wants_folder(path: &Path, count: usize) -> bool {
     path.is_dir()
         || path.to_string_lossy().ends_with(std::path::is_separator)
         || (count > 1 && !is_page && !path.exists())
-}
-
-/// The repository that holds the current folder, to which SARIF's paths are relative.
-fn repository() -> Option<PathBuf> {
-    std::env::current_dir().ok()?.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }
 
 /// Writes whole lines to a terminal without tearing the progress bar.

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::units::{parse_seconds, parse_size};
+use super::values::{parse_glob, parse_host, parse_seconds, parse_size};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct SettingsArgs {
-    /// Read settings from this file [default: skillaudit.toml in your settings folder]
-    #[arg(long, value_name = "PATH", env = "SKILLAUDIT_CONFIG", help_heading = "Settings")]
+    /// Read settings from this file [default: $SKILLAUDIT_CONFIG, or skillaudit.toml in your settings folder]
+    #[arg(long, value_name = "PATH", help_heading = "Settings")]
     pub(crate) config: Option<PathBuf>,
 
     /// Set aside the findings that this baseline accepts
-    #[arg(long, value_name = "PATH", help_heading = "Settings")]
+    #[arg(short, long, value_name = "PATH", help_heading = "Settings")]
     pub(crate) baseline: Option<PathBuf>,
 
     /// Do not exit 2 when instructions or code went unread
@@ -20,11 +20,11 @@ pub(crate) struct SettingsArgs {
     pub(crate) allow_incomplete: bool,
 
     /// Let this host and its subdomains receive data and supply code (repeatable)
-    #[arg(long, value_name = "HOST", help_heading = "Settings")]
+    #[arg(long, value_name = "HOST", value_parser = parse_host, help_heading = "Settings")]
     pub(crate) trust_host: Vec<String>,
 
     /// Leave out the files of each skill that match this glob (repeatable)
-    #[arg(long, value_name = "GLOB", help_heading = "Settings")]
+    #[arg(long, value_name = "GLOB", value_parser = parse_glob, help_heading = "Settings")]
     pub(crate) exclude: Vec<String>,
 
     #[command(flatten)]

@@ -1,33 +1,59 @@
 //! The choices of the person who runs the audit. None is ever read unasked from the tree under audit.
 
 mod args;
-mod units;
+pub(crate) mod baseline;
+mod file;
+mod node;
+mod policy;
+mod skillspector;
+mod suppression;
+mod unused;
+mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
 use skillaudit_core::Options;
+use skillaudit_model::RuleInfo;
 
 use self::args::LimitArgs;
 pub(crate) use self::args::SettingsArgs;
+use self::node::Checked;
+use self::policy::Policy;
+pub(crate) use self::unused::UnusedSettings;
+use crate::files;
 use crate::status::FailOn;
 use crate::supervisor::Budget;
+
+const FILE_NAME: &str = "skillaudit.toml";
+const FILE_VARIABLE: &str = "SKILLAUDIT_CONFIG";
 
 /// The flags laid over the settings file, laid over the defaults.
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
+    /// The settings file, if one was read.
+    file: Option<PathBuf>,
     pub(crate) fail_on: FailOn,
     pub(crate) allow_incomplete: bool,
     pub(crate) options: Options,
     pub(crate) budget: Budget,
+    pub(crate) policy: Policy,
 }
 
 impl Settings {
     pub(crate) fn resolve(args: &SettingsArgs) -> anyhow::Result<Self> {
-        let mut settings = Self::default();
+        let mut settings = Self { file: args.config.clone().or_else(default_file), ..Self::default() };
+        if let Some(path) = settings.file.clone() {
+            read(&path, |text, name| file::load(text, name, &mut settings))?;
+        }
+        if let Some(path) = &args.baseline {
+            baseline::load(path, &mut settings.policy)?;
+        }
         settings.allow_incomplete |= args.allow_incomplete;
         settings.options.trusted_hosts.extend_from_slice(&args.trust_host);
         settings.options.excluded_paths.extend_from_slice(&args.exclude);
         settings.set_limits(&args.limits);
+        settings.policy.mention_expired();
         Ok(settings)
     }
 
@@ -41,15 +67,40 @@ impl Settings {
         budget.cpu_per_file = chosen.max_cpu_seconds.unwrap_or(budget.cpu_per_file);
     }
 
-    /// Everything here that can change an audit.
-    pub(crate) fn identity(&self) -> String {
+    /// Everything here that can change what a worker returns.
+    pub(crate) fn analysis_identity(&self) -> String {
         format!("{:?} {:?}", self.options, self.budget)
     }
+
+    pub(crate) fn unused(&self) -> UnusedSettings {
+        UnusedSettings::beside(self.file.as_deref())
+    }
+}
+
+/// The rules of the analysis and of the outside engines.
+pub(crate) fn known_rules() -> Vec<RuleInfo> {
+    skillaudit_core::catalogue()
+}
+
+/// Gives a file's text and name to `interpret`, and puts the name before any mistake.
+fn read<T>(path: &Path, interpret: impl FnOnce(&str, &str) -> Checked<T>) -> anyhow::Result<T> {
+    let name = path.display().to_string();
+    interpret(&files::read_text(path)?, &name).map_err(|mistake| anyhow!("{name}:{mistake}"))
+}
+
+fn default_file() -> Option<PathBuf> {
+    let named = std::env::var_os(FILE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+    named.or_else(|| Some(user_folder()?.join(FILE_NAME)).filter(|path| path.exists()))
 }
 
 /// Where the user keeps `skillaudit.toml`.
 pub(crate) fn user_folder() -> Option<PathBuf> {
     own_folder("XDG_CONFIG_HOME", "APPDATA", ".config")
+}
+
+/// Where `--cache` keeps its entries by default.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    own_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
 }
 
 /// Only an absolute path counts, since a relative one could lie in the tree under audit.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufReader};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -76,7 +76,7 @@ struct Worker {
 impl Worker {
     fn start() -> io::Result<Self> {
         let stderr = if std::env::var_os(DEBUG_VARIABLE).is_some() { Stdio::inherit() } else { Stdio::null() };
-        let mut command = Command::new(platform::own_program()?);
+        let mut command = platform::own_command()?;
         command.arg(worker::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         let mut process = command.spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;

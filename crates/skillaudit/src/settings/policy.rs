@@ -1,0 +1,66 @@
+//! What the user's settings do to a finished analysis.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use skillaudit_model::{Audit, Severity};
+
+use super::baseline::Baseline;
+use super::suppression::{Grounds, Suppression};
+use crate::console;
+
+#[derive(Debug, Default)]
+pub(crate) struct Policy {
+    pub(super) severities: BTreeMap<&'static str, Severity>,
+    pub(super) suppressions: Vec<Suppression>,
+    pub(super) baseline: Option<Baseline>,
+}
+
+impl Policy {
+    /// Sets severities, then moves findings to `suppressed`. The audit must be concluded again afterwards.
+    pub(crate) fn apply(&self, audit: &mut Audit) {
+        if !self.severities.is_empty() {
+            for finding in &mut audit.findings {
+                finding.severity = self.severities.get(finding.rule.as_str()).copied().unwrap_or(finding.severity);
+            }
+            audit.findings.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity)));
+        }
+        let mut accepted = self.baseline.as_ref().map(|baseline| baseline.of(audit)).unwrap_or_default();
+        for finding in std::mem::take(&mut audit.findings) {
+            let covers = |entry: &&Suppression| entry.tests.iter().all(|test| test.holds(audit, &finding));
+            let suppression = self.in_force().find(covers).map(|entry| &entry.grounds);
+            match suppression.or_else(|| accepted.claim(&finding)) {
+                Some(grounds) => audit.suppressed.push(grounds.set_aside(finding)),
+                None => audit.findings.push(finding),
+            }
+        }
+    }
+
+    /// Everything here that can change an audit.
+    pub(crate) fn identity(&self) -> String {
+        let expired = self.expired().count();
+        format!("{self:?} {expired}")
+    }
+
+    pub(super) fn mention_expired(&self) {
+        let mut expired = self.expired();
+        if let Some(Grounds { by, line, expires: Some(last), .. }) = expired.next() {
+            let others = match expired.count() {
+                0 => String::new(),
+                count => format!(" ({count} more expired too)"),
+            };
+            console::note(format_args!(
+                "{by}:{line}: this entry expired after {last}, so its findings count again{others}"
+            ));
+        }
+    }
+
+    fn in_force(&self) -> impl Iterator<Item = &Suppression> {
+        self.suppressions.iter().filter(|entry| !entry.grounds.has_expired())
+    }
+
+    fn expired(&self) -> impl Iterator<Item = &Grounds> {
+        let accepted = self.baseline.iter().flat_map(Baseline::grounds);
+        self.suppressions.iter().map(|entry| &entry.grounds).chain(accepted).filter(|grounds| grounds.has_expired())
+    }
+}

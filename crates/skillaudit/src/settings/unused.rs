@@ -1,0 +1,45 @@
+//! Notices a settings file in the tree under audit, whose owner may expect it to count.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use skillaudit_model::Audit;
+
+use super::FILE_NAME;
+use crate::console;
+
+pub(crate) struct UnusedSettings {
+    used: Option<PathBuf>,
+    searched: HashSet<PathBuf>,
+    found: Option<PathBuf>,
+}
+
+impl UnusedSettings {
+    pub(super) fn beside(used: Option<&Path>) -> Self {
+        Self { used: used.and_then(|path| path.canonicalize().ok()), searched: HashSet::new(), found: None }
+    }
+
+    /// Looks in the skill and in the folders that its path leads through.
+    pub(crate) fn look_around(&mut self, audit: &Audit) {
+        if self.found.is_some() {
+            return;
+        }
+        let is_unused = |path: &PathBuf| path.canonicalize().ok().is_none_or(|path| Some(path) != self.used);
+        let shipped = audit.coverage.files.iter().filter(|file| file.path.rsplit('/').next() == Some(FILE_NAME));
+        let shipped = shipped.map(|file| Path::new(&audit.path).join(&file.path));
+        let folders = Path::new(&audit.path).ancestors().skip(1).filter(|_| audit.source.is_none());
+        let folders = folders.take_while(|folder| self.searched.insert(folder.to_path_buf()));
+        let above = folders.map(|folder| folder.join(FILE_NAME)).filter(|path| path.is_file());
+        self.found = shipped.chain(above).find(is_unused);
+    }
+
+    pub(crate) fn mention(self) {
+        if let Some(path) = self.found {
+            let path = path.strip_prefix(".").unwrap_or(&path).display();
+            console::note(format_args!(
+                "{path} was not used, since settings never come unasked from the tree under audit; \
+                 if you trust it, pass --config {path}"
+            ));
+        }
+    }
+}
