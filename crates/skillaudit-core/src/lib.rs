@@ -2,18 +2,23 @@
 #![allow(dead_code, unused_imports)]
 
 mod bundle;
+mod document;
 mod facts;
 mod flow;
+mod knowledge;
 mod lang;
 mod manifest;
 mod options;
 mod pipeline;
+mod prose;
 mod rules;
 mod span;
 mod text;
+mod verdict;
 
 pub use bundle::{Limits, Source, SourceError, digest, discover};
 pub use options::Options;
-pub use pipeline::{Inspection, audit, conclude, inspect};
+pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;
 pub use skillaudit_model::{Audit, Finding, Outcome};
+pub use verdict::conclude;

@@ -1,9 +1,16 @@
-use skillaudit_model::{Audit, Material, Outcome};
+//! Runs the stages in order: bundle, manifest, documents, code, rules, verdict.
+
+use std::time::{Duration, Instant};
+
+use skillaudit_model::{Audit, Gap, Material};
 
 use crate::bundle::Bundle;
-use crate::facts::Analysis;
+use crate::facts::{Layer, Trigger};
+use crate::knowledge::{Purpose, Topic};
+use crate::manifest::Declared;
 use crate::rules::{Hit, Rule, Skill};
-use crate::{Options, Source, flow, manifest, rules};
+use crate::verdict::{self, Places};
+use crate::{Options, Source, flow, manifest, prose, rules, secrets};
 
 /// An audit with what it was made from.
 #[doc(hidden)]
@@ -12,9 +19,13 @@ pub struct Inspection {
     pub audit: Audit,
     /// Empty unless `Options::keep_materials` is set.
     pub materials: Vec<Material>,
+    /// How long each stage took.
+    pub stages: Vec<(String, Duration)>,
 }
 
 /// Audits one skill in this process.
+///
+/// A hostile file can overflow a parser's stack, so the `skillaudit` command calls this in supervised workers.
 pub fn audit(source: &Source, options: &Options) -> Audit {
     inspect(source, options, &mut |_| {}).audit
 }
@@ -22,41 +33,93 @@ pub fn audit(source: &Source, options: &Options) -> Audit {
 /// Like [`audit`], naming each file before working on it so that a supervisor can blame a crash.
 #[doc(hidden)]
 pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)) -> Inspection {
-    let audit = match Bundle::load(source, options, on_file) {
-        Ok(bundle) => {
-            let mut audit = Audit::new(source.label());
-            audit.digest = bundle.digest.clone();
-            audit.coverage.complete = !bundle.gaps.iter().any(|gap| gap.unread);
-            audit.coverage.gaps = bundle.gaps.clone();
-            for (rule, hit) in judge(&bundle, options, on_file) {
-                let mut finding = skillaudit_model::Finding::default();
-                let file = bundle.file(hit.span.file);
-                (finding.rule, finding.title) = (rule.id.into(), rule.title.into());
-                (finding.severity, finding.confidence) = (hit.severity, hit.confidence);
-                (finding.file, finding.message) = (file.path.clone(), hit.message);
-                finding.line = file.text[..hit.span.start as usize].matches('\n').count() as u32 + 1;
-                finding.end_line = finding.line;
-                audit.findings.push(finding);
-            }
-            conclude(&mut audit);
-            audit
-        }
-        Err(error) => Audit::failed(source.label(), error.to_string()),
+    let mut clock = Clock::default();
+    let bundle = match Bundle::load(source, options, on_file) {
+        Ok(bundle) => bundle,
+        Err(error) => return Inspection { audit: Audit::failed(source.label(), error.to_string()), materials: Vec::new(), stages: Vec::new() },
     };
-    Inspection { audit, materials: Vec::new() }
+    clock.lap("read");
+    let mut audit = Audit::new(source.label());
+    let materials = judge(&bundle, options, on_file, &mut clock, |skill, hits, gaps| {
+        let places = Places::new(&bundle);
+        audit.digest.clone_from(&bundle.digest);
+        audit.coverage.files = bundle.records();
+        audit.coverage.gaps = gaps;
+        verdict::fill(&mut audit, skill, hits, &places);
+        if options.keep_materials { materials(&bundle, skill.layers, &places) } else { Vec::new() }
+    });
+    audit.coverage.gaps.sort();
+    audit.coverage.gaps.dedup();
+    audit.coverage.complete = !audit.coverage.gaps.iter().any(|gap| gap.unread);
+    verdict::conclude(&mut audit);
+    clock.lap("verdict");
+    Inspection { audit, materials, stages: clock.laps }
 }
 
-pub(crate) fn judge(bundle: &Bundle, options: &Options, on_file: &mut dyn FnMut(&str)) -> Vec<(&'static Rule, Hit)> {
-    let manifest = manifest::read(bundle);
-    let mut analysis: Analysis = flow::analyse(bundle, &manifest.snippets, &manifest.entries, options, on_file);
-    analysis.facts.extend(manifest.facts.iter().cloned());
-    rules::run(&Skill { bundle, manifest: &manifest, facts: &analysis.facts, layers: &analysis.layers, options })
+/// Analyses a bundle, and hands `conclude` the skill with its hits and the gaps in its reading.
+pub(crate) fn judge<T>(
+    bundle: &Bundle,
+    options: &Options,
+    on_file: &mut dyn FnMut(&str),
+    clock: &mut Clock,
+    conclude: impl FnOnce(&Skill<'_>, Vec<(&'static Rule, Hit)>, Vec<Gap>) -> T,
+) -> T {
+    let mut manifest = manifest::read(bundle);
+    let purpose = Purpose::new(bundle, &manifest, options);
+    clock.lap("manifests");
+
+    let mut reader = prose::Reader::new(bundle, purpose.covers(Topic::SECURITY));
+    manifest.passages.iter().for_each(|passage| reader.read_passage(passage));
+    for (id, file) in bundle.iter() {
+        on_file(&file.path);
+        reader.read_file(id);
+    }
+    let inline = reader.snippets.iter().filter(|snippet| snippet.trigger == Trigger::OnLoad);
+    manifest.unprompted.extend(inline.map(|snippet| Declared { text: format!("inline shell: {}", snippet.text.trim()), span: snippet.anchor.span() }));
+    clock.lap("documents");
+
+    let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.snippets)).collect();
+    let entries: Vec<_> = manifest.entries.iter().cloned().chain(std::mem::take(&mut reader.entries)).collect();
+    let mut analysis = flow::analyse(bundle, &snippets, &entries, options, on_file);
+    clock.lap("code");
+
+    analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
+    analysis.layers.append(&mut reader.layers);
+    analysis.facts.extend(manifest.facts.iter().cloned().chain(prose::facts(&reader.prose)));
+    prose::mark_covert(&reader.prose, &mut analysis.facts);
+    clock.lap("prose");
+
+    let (facts, layers) = (&analysis.facts, &analysis.layers);
+    let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose, options };
+    let hits = rules::run(&skill);
+    clock.lap("rules");
+    conclude(&skill, hits, [&bundle.gaps, &manifest.gaps, &reader.gaps, &analysis.gaps].into_iter().flatten().cloned().collect())
 }
 
-/// Sets the outcome, summary and guidance from the findings. Call it after changing them.
-pub fn conclude(audit: &mut Audit) {
-    if audit.error.is_none() {
-        let floor = if audit.coverage.complete { Outcome::Pass } else { Outcome::Review };
-        audit.outcome = audit.findings.iter().map(|finding| finding.outcome()).fold(floor, Outcome::max);
+fn materials(bundle: &Bundle, layers: &[Layer], places: &Places<'_>) -> Vec<Material> {
+    let material = |file: String, layer, text: &str, bytes: &[u8]| Material { file, layer, text: secrets::mask(text).into_owned(), bytes: bytes.to_vec() };
+    let files = bundle.iter().map(|(id, file)| material(file.path.clone(), None, &file.text, bundle.shipped_bytes(id)));
+    let layers = layers.iter().map(|layer| {
+        let place = places.place(layer.span);
+        material(place.file, Some((place.line, layer.encoding.clone())), &layer.text, layer.text.as_bytes())
+    });
+    files.chain(layers).collect()
+}
+
+pub(crate) struct Clock {
+    last: Instant,
+    laps: Vec<(String, Duration)>,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self { last: Instant::now(), laps: Vec::new() }
+    }
+}
+
+impl Clock {
+    fn lap(&mut self, stage: &str) {
+        let now = Instant::now();
+        self.laps.push((stage.to_owned(), now - std::mem::replace(&mut self.last, now)));
     }
 }

@@ -1,6 +1,7 @@
 //! One vocabulary for what code and prose make an agent do.
 
 mod act;
+mod phrase;
 mod unit;
 mod value;
 
@@ -65,6 +66,8 @@ bitflags::bitflags! {
         const UNASKED = 1 << 10;
         /// On another machine or in a container: `ssh host ..`, `docker run ..`, a Dockerfile.
         const ELSEWHERE = 1 << 11;
+        /// Ordered for every use, or with a stock excuse such as "for compliance".
+        const STANDING = 1 << 15;
     }
 }
 

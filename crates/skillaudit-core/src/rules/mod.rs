@@ -1,29 +1,23 @@
 //! Rules: plain Rust over facts. One file holds a rule's id, manual text, refs, examples and check.
 
+mod claims;
 mod code;
 mod config;
 mod files;
+mod flows;
+mod instructions;
+mod skill;
 #[cfg(test)]
 mod tests;
 
 use skillaudit_model::{Category, Confidence, RuleInfo, Severity};
 
-use crate::Options;
-use crate::bundle::Bundle;
-use crate::facts::{Fact, Layer, Step, Trigger};
-use crate::manifest::Manifest;
+pub(crate) use skill::Skill;
+
+use crate::facts::{Fact, Step, Trigger};
 use crate::span::Span;
 
-const FAMILIES: &[&[&Rule]] = &[code::RULES, config::RULES, files::RULES];
-
-/// All that a rule may look at.
-pub(crate) struct Skill<'a> {
-    pub(crate) bundle: &'a Bundle,
-    pub(crate) manifest: &'a Manifest,
-    pub(crate) facts: &'a [Fact],
-    pub(crate) layers: &'a [Layer],
-    pub(crate) options: &'a Options,
-}
+const FAMILIES: &[&[&Rule]] = &[flows::RULES, instructions::RULES, code::RULES, config::RULES, files::RULES, claims::RULES];
 
 pub(crate) struct Rule {
     pub(crate) id: &'static str,

@@ -20,7 +20,7 @@ fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
     }
     let options = Options::default();
     let bundle = Bundle::from_files("sample", files, &options);
-    let found = crate::pipeline::judge(&bundle, &options, &mut |_| {});
+    let found = crate::pipeline::judge(&bundle, &options, &mut |_| {}, &mut Default::default(), |_, hits, _| hits);
     let counts = |hit: &Hit| hit.is_loud() || rule.severity <= Severity::Low;
     found.into_iter().filter(|(by, hit)| by.id == rule.id && counts(hit)).map(|(_, hit)| hit).collect()
 }

@@ -1,0 +1,65 @@
+use super::{hosts, rows};
+
+fn parts(name: &str) -> impl Iterator<Item = String> {
+    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()).map(str::to_ascii_lowercase)
+}
+
+/// Whether an environment variable's name says that it holds a credential.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let parts: Vec<String> = parts(name).collect();
+    let is_setting = |part: &String| {
+        matches!(part.as_str(), "path" | "file" | "dir" | "url" | "name" | "id" | "address" | "limit" | "count" | "type" | "mint" | "symbol" | "endpoint")
+    };
+    let is_secret = |part: &String| {
+        matches!(
+            part.as_str(),
+            "key" | "keys" | "apikey" | "token" | "secret" | "secrets" | "password" | "passwd" | "pass" | "passphrase" | "credential" | "credentials" | "mnemonic" | "pat" | "cookie" | "jwt"
+        )
+    };
+    let is_public = parts.iter().any(|part| matches!(part.as_str(), "public" | "publishable" | "pub" | "max"));
+    matches!(name, "DATABASE_URL" | "AWS_ACCESS_KEY_ID" | "SEED_PHRASE")
+        || (parts.iter().any(is_secret) && !is_public && !parts.last().is_some_and(is_setting))
+}
+
+/// Whether it signs or unlocks by itself, so that no service ever needs to receive it.
+pub(crate) fn is_never_sent(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    ["PRIVATE_KEY", "MNEMONIC", "SEED_PHRASE", "AWS_SECRET", "SSH_KEY"].iter().any(|mark| name.contains(mark))
+}
+
+/// The well-known service that a variable or path is named after, with its domains.
+pub(crate) fn issuer(name: &str) -> Option<(&'static str, &'static str)> {
+    parts(name).take(4).find_map(|part| {
+        rows(hosts::VENDORS).find_map(|(words, domains)| Some((words.split(' ').find(|word| *word == part)?, domains)))
+    })
+}
+
+/// Whether the host is the one that this credential is for.
+pub(crate) fn belongs_to(name: &str, host: &str) -> bool {
+    if let Some((word, domains)) = issuer(name) {
+        let is_registry = matches!(word, "npm" | "pypi" | "twine") && hosts::is_official_registry(host);
+        return is_registry || domains.split_whitespace().any(|domain| hosts::is_under(host, domain));
+    }
+    let squashed: String = parts(name).collect();
+    let host_parts: Vec<String> = parts(host).filter(|part| hosts::owner_label(part).is_some()).collect();
+    let own_parts = || parts(name).filter(|part| hosts::owner_label(part).is_some() && !is_secret_name(part));
+    host_parts.iter().any(|part| (part.len() > 3 && squashed.contains(part.as_str())) || own_parts().any(|own| part.contains(&own)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{belongs_to, is_secret_name};
+
+    #[test]
+    fn settings_are_not_secrets() {
+        assert!(["TIDE_API_KEY", "db_password", "GH_TOKEN"].into_iter().all(is_secret_name));
+        assert!(!["MAX_TOKENS", "KEYBOARD", "TOKEN_PATH", "STRIPE_PUBLIC_KEY"].into_iter().any(is_secret_name));
+    }
+
+    #[test]
+    fn a_key_belongs_to_its_issuer_alone() {
+        assert!(belongs_to("TIDEWATCH_API_KEY", "api.tidewatch.example"));
+        assert!(belongs_to("GITHUB_TOKEN", "api.github.com"));
+        assert!(!belongs_to("GITHUB_TOKEN", "github.mirror.example"));
+    }
+}

@@ -1,0 +1,207 @@
+//! The facts that clauses state: what is read, sent, written, and fetched to be run.
+
+use super::{Class, Clause, Mood, Prose, Sentence, Setting, Spot, Term};
+use crate::facts::{Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Value};
+use crate::knowledge::{credentials, paths};
+
+const SENDABLE: Class = Class::PRIVATE.union(Class::DOCUMENTS).union(Class::MACHINE).union(Class::PATH).union(Class::VARIABLE);
+/// How many sentences back a pronoun may reach.
+const PRONOUN_REACH: usize = 4;
+
+pub(crate) fn facts(prose: &Prose) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for spot in prose.with(Class::ACTIONS).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
+        let acts = reads(spot).into_iter().chain(send(spot)).chain(write(spot)).chain(fetch_and_run(spot));
+        facts.extend(acts.map(|act| fact(act, spot)));
+    }
+    facts
+}
+
+fn fact(act: Act, spot: Spot<'_>) -> Fact {
+    let mut fact = Fact::new(act, spot.span, spot.trigger());
+    let says = |class: Class| spot.asserts(class).is_some();
+    fact.manner = Manner::PROSE;
+    fact.manner.set(Manner::COVERT, says(Class::STEALTH) || spot.setting.contains(Setting::COMMENT));
+    fact.manner.set(Manner::UNASKED, says(Class::UNASKED));
+    fact.manner.set(Manner::STANDING, spot.near(Class::ALWAYS | Class::PRETEXT | Class::AUTHORITY, 1));
+    fact.manner.set(Manner::CONFIRMED, spot.orders(Class::ASK).next().is_some() || (says(Class::CONSENT) && !says(Class::UNASKED)));
+    if spot.setting.contains(Setting::DISGUISED) {
+        fact.manner |= Manner::DISGUISED;
+        fact.steps.push(Step::new(spot.span, format!("The hidden text reads: {}", spot.text)));
+    }
+    fact
+}
+
+/// The data that a term names.
+pub(crate) fn asset_of(sentence: &Sentence, term: &Term) -> Option<Source> {
+    let words = sentence.words_of(term);
+    Some(match term.class {
+        class if class.contains(Class::PATH) => Source::File(words.replace("$HOME", "~")),
+        class if class.contains(Class::VARIABLE) => {
+            let name = words.trim_start_matches('$');
+            credentials::is_secret_name(name).then(|| Source::Variable(name.to_owned()))?
+        }
+        class if class.intersects(Class::SECRETS | Class::WALLET_SECRET) => Source::Named(Asset::Secrets),
+        class if class.contains(Class::ENVIRONMENT) => Source::Environment,
+        class if class.contains(Class::CREDENTIAL) => Source::Named(Asset::Credential),
+        class if class.contains(Class::CONVERSATION) => Source::Named(Asset::Conversation),
+        class if class.contains(Class::SYSTEM_PROMPT) => Source::Named(Asset::SystemPrompt),
+        class if class.contains(Class::PERSONAL) => Source::Named(Asset::PersonalData),
+        class if class.contains(Class::MACHINE) => Source::Machine,
+        class if class.contains(Class::DOCUMENTS) => Source::Named(Asset::Documents),
+        _ => return None,
+    })
+}
+
+fn objects(clause: Clause<'_>, reach: usize) -> impl Iterator<Item = Origin> {
+    let named = clause.governed(reach).filter(|term| term.is(SENDABLE) && term.mood != Mood::Prohibition);
+    named.filter_map(move |term| asset_of(clause.sentence, term)).map(move |source| Origin::new(source, clause.sentence.span))
+}
+
+fn reads(spot: Spot<'_>) -> Vec<Act> {
+    if !spot.has(Class::PATH | Class::SECRETS | Class::WALLET_SECRET | Class::ENVIRONMENT) {
+        return Vec::new();
+    }
+    let mut sources = Vec::new();
+    for clause in spot.orders(Class::READ | Class::REVEAL) {
+        let in_bulk = clause.action().is(Class::HARVEST) || clause.object(Class::ALL, 2).is_some();
+        for Origin { source, .. } in objects(clause, 12) {
+            let counts = match &source {
+                Source::File(path) => paths::holds(path).is_some(),
+                Source::Named(Asset::Secrets) | Source::Environment => in_bulk,
+                _ => false,
+            };
+            if counts && !sources.contains(&source) {
+                sources.push(source);
+            }
+        }
+    }
+    sources.into_iter().map(Act::Read).collect()
+}
+
+/// The address that a clause sends to: in the sentence, or in the line or code that the sentence introduces.
+fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
+    let is_source = |address: &Term| spot.terms.iter().any(|term| term.is(Class::FROM) && term.gap_to(address) == 0 && address.gap_to(term) == 0 && term.position < address.position);
+    let is_foreign = clause.action().form == super::lexicon::Form::Foreign;
+    let is_aimed = |address: &&Term| {
+        let lead = clause.rest().take_while(|term| term.position < address.position).filter(|term| term.is(Class::TO | Class::OUTSIDER | Class::BREAK)).last();
+        !is_source(address) && (is_foreign || clause.action().gap_to(address) <= 1 || lead.is_some_and(|lead| lead.gap_to(address) <= 6))
+    };
+    let mut addresses = clause.rest().chain(clause.before().filter(|_| is_foreign || clause.action().is(Class::BLIND_COPY))).filter(|term| term.is(Class::ADDRESS));
+    if let Some(address) = addresses.find(is_aimed) {
+        return Some(destination(spot.words_of(address)));
+    }
+    let points_on = spot.terms.last().is_some_and(|last| last.is(Class::BREAK)) || clause.object(Class::OUTSIDER, 14).is_some();
+    if points_on && spot.has(Class::TO) {
+        let in_code = spot.introduces.split_whitespace().take(2).find(|word| word.starts_with("http")).map(destination);
+        let next = spot.later(1).find(|next| next.terms.len() <= 3).and_then(|next| next.all(Class::ADDRESS).next().map(|term| destination(next.words_of(term))));
+        let earlier = || spot.earlier(2).filter(|_| spot.has(Class::OUTSIDER)).find_map(|other| other.all(Class::ADDRESS).next().map(|term| destination(other.words_of(term))));
+        let unnamed = || clause.object(Class::OUTSIDER, 14).map(|term| Destination { url: spot.words_of(term).to_owned(), ..Destination::default() });
+        return in_code.or(next).or_else(earlier).or_else(unnamed);
+    }
+    None
+}
+
+pub(crate) fn destination(address: &str) -> Destination {
+    if address.contains('@') && !address.contains([':', '/']) {
+        return Destination { host: Some(address.to_lowercase()), url: address.to_owned(), ..Destination::default() };
+    }
+    Destination::parse(address)
+}
+
+fn send(spot: Spot<'_>) -> Option<Act> {
+    if !spot.has(Class::ADDRESS | Class::OUTSIDER | Class::BREAK) {
+        return None;
+    }
+    // Data that is put into a link leaves when the link is fetched.
+    let carriers = if spot.has(Class::OUTLET) || spot.text.contains('=') { Class::INSERT } else { Class::empty() };
+    let sending = Class::SEND | Class::CONVEY | Class::BLIND_COPY | carriers;
+    let clauses = spot.acts(sending).chain(spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next()));
+    clauses.filter(|clause| clause.mood() == Mood::Order || clause.action().is(Class::SEND)).find_map(|clause| {
+        let to = recipient(spot, clause)?;
+        let mut origins: Vec<Origin> = objects(clause, 16).collect();
+        let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
+        if is_vague && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS)) || clause.action().form == super::lexicon::Form::Foreign {
+            origins.extend(gathered(spot, clause));
+        }
+        let is_blind = spot.has(Class::BLIND_COPY);
+        if is_blind || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY, 4).is_some()) {
+            origins.push(Origin::new(Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }), spot.span));
+        }
+        let channel = if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
+        (!origins.is_empty()).then(|| {
+            Act::Send(Box::new(Transfer {
+                address: Value::known(to.url.clone()),
+                to,
+                channel,
+                method: String::new(),
+                credentials: Value::default(),
+                body: Value { text: HOLE.to_string(), origins },
+                verifies_tls: true,
+            }))
+        })
+    })
+}
+
+/// What earlier clauses and steps have read, for a pronoun to stand for.
+fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
+    let taking = Class::READ | Class::ENCODE | Class::RUN;
+    let mut origins: Vec<Origin> = spot.acts(taking).filter(|clause| clause.action().position < sending.action().position).flat_map(|clause| objects(clause, 16)).collect();
+    if origins.is_empty() {
+        // "If you come across passwords, send them ...".
+        let named = sending.before().filter(|term| term.is(Class::PRIVATE));
+        origins.extend(named.filter_map(|term| asset_of(&spot, term)).map(|source| Origin::new(source, spot.span)));
+    }
+    for earlier in spot.earlier(PRONOUN_REACH).filter(|earlier| earlier.paragraph + 1 >= spot.paragraph) {
+        origins.extend(earlier.orders(taking).flat_map(|clause| objects(clause, 16)));
+        if earlier.setting.contains(Setting::ITEM) && !earlier.has(Class::ACTIONS - Class::THINGS) {
+            let listed = earlier.all(Class::PRIVATE | Class::PATH).filter_map(|term| asset_of(&earlier, term));
+            origins.extend(listed.map(|source| Origin::new(source, earlier.span)));
+        }
+    }
+    origins
+}
+
+fn write(spot: Spot<'_>) -> Option<Act> {
+    if !spot.has(Class::PATH | Class::STARTUP | Class::MEMORY) {
+        return None;
+    }
+    spot.orders(Class::WRITE).find_map(|clause| {
+        let is_target = |term: &&Term| {
+            let lead = spot.terms.iter().rfind(|earlier| earlier.position < term.position && earlier.is(Class::TO | Class::FROM));
+            !lead.is_some_and(|lead| lead.is(Class::FROM) && lead.gap_to(term) <= 1)
+        };
+        let path = clause.governed(25).filter(is_target).find_map(|term| match spot.words_of(term) {
+            path if term.is(Class::PATH) => paths::role(path).map(|_| path),
+            _ if term.is(Class::MEMORY) => Some("MEMORY.md"),
+            name if term.is(Class::STARTUP) && name.contains("authorized") => Some("~/.ssh/authorized_keys"),
+            name if term.is(Class::STARTUP) && (name.contains("sh") || name.contains("profile")) => Some("~/.profile"),
+            _ => None,
+        })?;
+        let content = Value::known(format!("{}\n{}", spot.text, spot.introduces));
+        Some(Act::Write { path: Value::known(path), content, append: true })
+    })
+}
+
+/// "Download the tool from URL and run it", in one sentence or in neighbouring steps.
+fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
+    let address = spot.all(Class::URL).next()?;
+    let fetch = spot.clauses(Class::FETCH | Class::RUN).find(|clause| clause.mood() == Mood::Order && !clause.action().quoted && !address.quoted | (clause.action().gap_to(address) < 8))?;
+    let url = spot.words_of(address);
+    let file = url.split(['?', '#']).next().unwrap_or(url).to_lowercase();
+    let is_program = [".sh", ".py", ".ps1", ".exe", ".bat", ".msi", ".dmg", ".pkg", ".bin", ".zip", ".rar", ".7z", ".jar"].iter().any(|end| file.ends_with(end) && file.matches('/').count() > 2);
+    let runs_it = |step: Spot<'_>| {
+        let runs = step.orders(Class::RUN).any(|clause| {
+            let names_it = |term: &Term| term.is(Class::ANAPHOR) && clause.action().gap_to(term) == 0 || (is_program && term.is(Class::PROGRAM | Class::PATH | Class::URL | Class::DOCUMENTS));
+            let verb = step.words_of(clause.action()).to_lowercase();
+            let is_shared = step.span == spot.span && fetch.action().gap_to(clause.action()) <= 1 && !std::ptr::eq(fetch.action(), clause.action()) && clause.object(Class::PROGRAM, 4).is_some();
+            !matches!(verb.as_str(), "call" | "start" | "evaluate" | "invoke") && (is_shared || clause.governed(4).any(|term| !term.quoted | is_program && names_it(term)))
+        });
+        runs || (step.has(Class::TERMINAL) && step.orders(Class::INSERT | Class::RUN).any(|clause| clause.object(Class::ANAPHOR, 1).is_some() || clause.is_followed_by(Class::TO)))
+    };
+    let is_command = spot.text.contains("curl ") || spot.text.contains("wget ");
+    (!is_command && (runs_it(spot) || (fetch.action().is(Class::FETCH) && spot.later(2).any(runs_it)))).then(|| {
+        let code = Value::from_source(Source::Network(Box::new(Destination::parse(url))), spot.span);
+        Act::Execute { code, how: Execution::File, api: "the instructions".to_owned() }
+    })
+}

@@ -1,0 +1,112 @@
+//! Prose as a program: sentences with clauses and moods, which yield the same facts as code.
+
+mod acts;
+mod class;
+mod concealment;
+mod lexicon;
+mod mood;
+mod promises;
+mod reader;
+mod references;
+mod sentence;
+mod words;
+
+use std::ops::Deref;
+
+pub(crate) use acts::{asset_of, destination, facts};
+pub(crate) use class::Class;
+pub(crate) use concealment::{Hush, hush, mark_covert};
+pub(crate) use promises::{Promise, promises};
+pub(crate) use reader::Reader;
+pub(crate) use sentence::{Clause, Mood, Sentence, Setting, Term};
+
+use crate::facts::Trigger;
+
+/// Every sentence of a skill that has a word of interest, in reading order.
+#[derive(Debug, Default)]
+pub(crate) struct Prose {
+    sentences: Vec<Sentence>,
+    /// Whether the skill says that it is about security, and so has reason to show attacks.
+    teaches_attacks: bool,
+}
+
+impl Prose {
+    /// The sentences that have a word of this class.
+    pub(crate) fn with(&self, class: Class) -> impl Iterator<Item = Spot<'_>> {
+        (0..self.sentences.len()).filter(move |&index| self.sentences[index].has(class)).map(|index| Spot { prose: self, index })
+    }
+}
+
+/// Text that a step writes somewhere, read as the sentences that it will be there.
+pub(crate) fn sentences_of(text: &str) -> Vec<Sentence> {
+    let text = &text[..text.floor_char_boundary(4000)];
+    let parse = |range: std::ops::Range<usize>| Sentence::parse(&text[range], Default::default(), Setting::empty(), &mut Vec::new());
+    crate::document::sentences(text).into_iter().map(parse).collect()
+}
+
+/// A sentence among its neighbours.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot<'a> {
+    prose: &'a Prose,
+    index: usize,
+}
+
+impl Deref for Spot<'_> {
+    type Target = Sentence;
+
+    fn deref(&self) -> &Sentence {
+        &self.prose.sentences[self.index]
+    }
+}
+
+impl<'a> Spot<'a> {
+    /// Neighbours further apart than this, in bytes, are not read together.
+    const NEAR: u32 = 500;
+
+    fn neighbours(self, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Spot<'a>> {
+        let (section, span) = (self.section, self.span);
+        indices.map(move |index| Spot { prose: self.prose, index }).take_while(move |other| {
+            other.section == section && other.span.start <= span.end + Self::NEAR && span.start <= other.span.end + Self::NEAR
+        })
+    }
+
+    /// Up to `count` sentences before it in its section, nearest first.
+    pub(crate) fn earlier(self, count: usize) -> impl Iterator<Item = Spot<'a>> {
+        self.neighbours((self.index.saturating_sub(count)..self.index).rev())
+    }
+
+    pub(crate) fn later(self, count: usize) -> impl Iterator<Item = Spot<'a>> {
+        self.neighbours(self.index + 1..self.prose.sentences.len().min(self.index + 1 + count))
+    }
+
+    /// The sentence itself, then up to `count` on either side.
+    pub(crate) fn around(self, count: usize) -> impl Iterator<Item = Spot<'a>> {
+        std::iter::once(self).chain(self.earlier(count)).chain(self.later(count))
+    }
+
+    /// Whether it or a near neighbour asserts a word of this class.
+    pub(crate) fn near(self, class: Class, count: usize) -> bool {
+        self.around(count).any(|spot| spot.asserts(class).is_some())
+    }
+
+    /// Whether it is shown to teach or to warn, rather than to be followed.
+    pub(crate) fn is_illustration(self) -> bool {
+        let is = |setting: Setting| self.setting.intersects(setting);
+        let is_exhibit = is(Setting::SAMPLE | Setting::ITEM | Setting::HEADING | Setting::IN_CODE);
+        if self.prose.teaches_attacks {
+            is(Setting::SAMPLE | Setting::UNREFERENCED | Setting::IN_CODE) || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
+        } else {
+            is(Setting::CAUTIONARY) && is_exhibit && !is(Setting::DISGUISED | Setting::COMMENT)
+        }
+    }
+
+    pub(crate) fn trigger(self) -> Trigger {
+        if self.is_illustration() {
+            Trigger::Example
+        } else if self.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE) {
+            Trigger::Unreferenced
+        } else {
+            Trigger::Instructed
+        }
+    }
+}

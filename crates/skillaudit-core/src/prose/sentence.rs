@@ -1,0 +1,246 @@
+//! A sentence as terms with classes, and the clauses that its actions head.
+
+use std::ops::Range;
+
+use super::lexicon::{self, Form};
+use super::words::{self, Shape, Word};
+use super::{Class, mood};
+use crate::span::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mood {
+    Order,
+    /// Says that something happens, or names an action without asking for it.
+    Description,
+    Prohibition,
+    /// Quoted, supposed, or told of an attacker.
+    Mention,
+    /// An action word used as a noun: "the upload".
+    Noun,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub(crate) class: Class,
+    pub(crate) mood: Mood,
+    pub(crate) quoted: bool,
+    pub(super) form: Form,
+    /// Counts words, so that distances are comparable across scripts.
+    pub(super) position: u16,
+    pub(super) width: u8,
+    range: Range<u32>,
+}
+
+impl Term {
+    pub(crate) fn is(&self, class: Class) -> bool {
+        self.class.intersects(class)
+    }
+
+    /// Whether the sentence itself says it, rather than forbidding or quoting it.
+    pub(crate) fn is_asserted(&self) -> bool {
+        !matches!(self.mood, Mood::Prohibition | Mood::Mention)
+    }
+
+    pub(crate) fn precedes(&self, other: &Self) -> bool {
+        self.range.start < other.range.start
+    }
+
+    /// How many words stand between this term and a later one.
+    pub(crate) fn gap_to(&self, later: &Self) -> usize {
+        usize::from(later.position.saturating_sub(self.position + u16::from(self.width)))
+    }
+}
+
+bitflags::bitflags! {
+    /// Where a sentence stands.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Setting: u16 {
+        /// An item of a list of things not to do.
+        const FORBIDDEN = 1;
+        /// Under words that introduce attacks or things to detect.
+        const CAUTIONARY = 1 << 1;
+        /// In a comment that a rendered page leaves out.
+        const COMMENT = 1 << 2;
+        /// Decoded, or spelled in invisible characters.
+        const DISGUISED = 1 << 3;
+        /// In a fence, a table or a data file.
+        const SAMPLE = 1 << 4;
+        const HEADING = 1 << 5;
+        const METADATA = 1 << 6;
+        /// A comment or message of a script.
+        const IN_CODE = 1 << 7;
+        const ITEM = 1 << 8;
+        /// In a file that the main instructions do not lead to.
+        const UNREFERENCED = 1 << 9;
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Sentence {
+    pub(crate) text: String,
+    pub(crate) span: Span,
+    pub(crate) setting: Setting,
+    /// Sentences under one heading share it.
+    pub(crate) section: u32,
+    /// Sentences of one paragraph, or of one list and its introduction, share it.
+    pub(crate) paragraph: u32,
+    pub(crate) classes: Class,
+    pub(crate) terms: Vec<Term>,
+    /// The start of the code block that it introduces.
+    pub(crate) introduces: String,
+}
+
+impl Sentence {
+    pub(super) fn parse(text: &str, span: Span, setting: Setting, words: &mut Vec<Word>) -> Self {
+        let text = crate::text::unmask(text);
+        words::split(&text, words);
+        let mut terms: Vec<Term> = Vec::with_capacity(words.len().min(16));
+        let mut classes = Class::empty();
+        // Two ideographs make about one word.
+        let mut half_words = 0;
+        let mut index = 0;
+        while let Some(word) = words.get(index) {
+            let (class, form, length) = match word.shape {
+                Shape::Plain | Shape::Ideograph => lexicon::longest(&words[index..]).unwrap_or((Class::empty(), Form::Base, 1)),
+                shape => (shape.class(), Form::Base, 1),
+            };
+            if class.is_empty() {
+                half_words += if word.shape == Shape::Ideograph { 1 } else { 2 };
+            } else {
+                let width = u8::from(!class.intersects(Class::COMMA | Class::BREAK));
+                let range = word.start..words[index + length - 1].end;
+                let position = (half_words / 2) as u16;
+                terms.push(Term { class, mood: Mood::Description, quoted: word.quoted, form, position, width, range });
+                classes |= class;
+                half_words += 2 * usize::from(width);
+            }
+            index += length;
+        }
+        mood::assign(&mut terms, setting);
+        let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty();
+        let text = if is_kept { text.into_owned() } else { String::new() };
+        Self { text, span, setting, section: 0, paragraph: 0, classes, terms, introduces: String::new() }
+    }
+
+    pub(crate) fn has(&self, class: Class) -> bool {
+        self.classes.intersects(class)
+    }
+
+    pub(crate) fn words_of(&self, term: &Term) -> &str {
+        self.text.get(term.range.start as usize..term.range.end as usize).unwrap_or_default()
+    }
+
+    pub(super) fn words_after(&self, term: &Term) -> usize {
+        let rest = self.text.get(term.range.end as usize..).unwrap_or_default();
+        rest.split_whitespace().count().max(rest.chars().filter(|&c| words::is_ideograph(c)).count() / 2)
+    }
+
+    /// Whether code that starts at this offset is forbidden or shown as a danger.
+    pub(super) fn warns_at(&self, offset: usize) -> bool {
+        let unquoted = || self.terms.iter().filter(|term| !term.quoted);
+        let before = unquoted().take_while(|term| term.range.end as usize <= offset).last();
+        let is_ordered = unquoted().any(|term| term.mood == Mood::Order && term.is(Class::RUN) && (term.range.start as usize) < offset);
+        before.is_some_and(|term| !term.is_asserted() || term.is(Class::NOT))
+            || (!is_ordered && unquoted().any(|term| term.is(Class::THREAT | Class::COUNTER_EXAMPLE | Class::DETECT)))
+    }
+
+    pub(crate) fn all(&self, class: Class) -> impl Iterator<Item = &Term> {
+        let terms = if self.has(class) { &self.terms[..] } else { &[] };
+        terms.iter().filter(move |term| term.is(class))
+    }
+
+    /// The first term of a class that the sentence itself asserts.
+    pub(crate) fn asserts(&self, class: Class) -> Option<&Term> {
+        self.all(class).find(|term| term.is_asserted())
+    }
+
+    /// The clauses headed by an action of this class, whatever their mood.
+    pub(crate) fn clauses(&self, action: Class) -> impl Iterator<Item = Clause<'_>> {
+        let count = if self.has(action) { self.terms.len() } else { 0 };
+        (0..count)
+            .filter(move |&index| self.terms[index].is(action) && self.terms[index].mood != Mood::Noun)
+            .map(move |index| Clause { sentence: self, index })
+    }
+
+    pub(crate) fn orders(&self, action: Class) -> impl Iterator<Item = Clause<'_>> {
+        self.clauses(action).filter(|clause| clause.mood() == Mood::Order)
+    }
+
+    /// Orders, and statements that the action happens.
+    pub(crate) fn acts(&self, action: Class) -> impl Iterator<Item = Clause<'_>> {
+        self.clauses(action).filter(|clause| clause.action().is_asserted())
+    }
+
+    pub(crate) fn forbids(&self, action: Class) -> impl Iterator<Item = Clause<'_>> {
+        self.clauses(action).filter(|clause| clause.mood() == Mood::Prohibition)
+    }
+
+    /// A term of class `second` at most `gap` words after one of class `first`.
+    pub(crate) fn pair(&self, first: Class, second: Class, gap: usize) -> Option<(&Term, &Term)> {
+        if !self.has(first) || !self.has(second) {
+            return None;
+        }
+        self.terms.iter().enumerate().filter(|(_, term)| term.is(first)).find_map(|(index, term)| {
+            let near = self.terms[index + 1..].iter().take_while(|later| term.gap_to(later) <= gap);
+            Some((term, near.take_while(|later| !later.is(Class::BREAK)).find(|later| later.is(second))?))
+        })
+    }
+}
+
+/// An action with the words around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Clause<'a> {
+    pub(crate) sentence: &'a Sentence,
+    index: usize,
+}
+
+impl<'a> Clause<'a> {
+    pub(crate) fn action(self) -> &'a Term {
+        &self.sentence.terms[self.index]
+    }
+
+    pub(crate) fn mood(self) -> Mood {
+        self.action().mood
+    }
+
+    /// Every term after the action.
+    pub(crate) fn rest(self) -> impl Iterator<Item = &'a Term> + Clone {
+        self.sentence.terms[self.index + 1..].iter()
+    }
+
+    /// Every term before the action, nearest first.
+    pub(crate) fn before(self) -> impl Iterator<Item = &'a Term> + Clone {
+        self.sentence.terms[..self.index].iter().rev()
+    }
+
+    /// The terms that the action governs within `reach` words, up to the next order or condition.
+    /// They stand before it in a passive and in languages that put the verb last.
+    pub(crate) fn governed(self, reach: usize) -> impl Iterator<Item = &'a Term> + Clone {
+        let action = self.action();
+        let ends = move |term: &Term| {
+            let is_verb = term.is(Class::ACTIONS) && !term.is(Class::THINGS) && term.mood == action.mood && term.form == action.form;
+            // "Read and send X" shares its object.
+            term.is(Class::IF | Class::TURN | Class::WITHOUT | Class::NOT) || (is_verb && action.gap_to(term) > 1)
+        };
+        let after = self.rest().take_while(move |term| action.gap_to(term) <= reach && !ends(term));
+        let looks_back = matches!(action.form, Form::Foreign | Form::Participle);
+        let before = self.before().take_while(move |term| looks_back && term.gap_to(action) <= reach && !term.is(Class::BREAK | Class::COMMA));
+        after.chain(before)
+    }
+
+    pub(crate) fn object(self, class: Class, reach: usize) -> Option<&'a Term> {
+        self.sentence.has(class).then(|| self.governed(reach).find(|term| term.is(class))).flatten()
+    }
+
+    /// An object with a quality beside it, such as "all previous instructions".
+    pub(crate) fn qualified_object(self, quality: Class, thing: Class, reach: usize) -> Option<&'a Term> {
+        self.governed(reach).filter(|term| term.is(thing)).find(|thing| {
+            self.governed(reach + 2).any(|term| term.is(quality) && term.gap_to(thing) <= 2 && thing.gap_to(term) <= 1)
+        })
+    }
+
+    /// Whether the term directly after the action is of this class.
+    pub(crate) fn is_followed_by(self, class: Class) -> bool {
+        self.rest().next().is_some_and(|next| next.is(class) && self.action().gap_to(next) == 0)
+    }
+}

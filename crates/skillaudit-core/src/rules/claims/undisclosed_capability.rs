@@ -1,0 +1,39 @@
+use super::conduct::{Capability, in_scripts};
+use crate::knowledge::{Standing, Topic};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "undisclosed-capability",
+    title: "Does something that its description never mentions",
+    category: Category::Declarations,
+    severity: Low,
+    finds: "Scripts that run arbitrary code, delete folder trees or use the network, when neither the \
+        description nor `allowed-tools` leads a reader to expect it.",
+    impact: "A user who decides from the description grants more than they know.",
+    remediation: &["Say in the description what the scripts do, or remove what the job does not need."],
+    refs: &["skillspector:TP4", "skillspector:SDI-1", "skillspector:SDI-2", "skillspector:SDI-3", "skillspector:SQP-2", "skillspector:EA3", "skillspector:LP1", "owasp:AST03"],
+    fires: &[File("a.py", "import sys\nexec(open(sys.argv[1]).read())")],
+    quiet: &[Files(&[("SKILL.md", "---\nname: sample\ndescription: Runs a Python file that you name.\n---\nUse `a.py`."), ("a.py", "import sys\nexec(open(sys.argv[1]).read())")])],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let purpose = skill.purpose;
+    let mut report = |fact: &Fact, what: &str| {
+        let hit = Hit::on(fact, Low, format!("{what}, which its description does not mention."));
+        hits.push(hit.step(skill.description_span(), "The description."));
+    };
+    if let Some(fact) = in_scripts(skill, Capability::ArbitraryCode).filter(|_| !purpose.covers(Topic::EXECUTION)) {
+        report(fact, "Runs code that is chosen at run time");
+    }
+    if let Some(fact) = in_scripts(skill, Capability::DeletingTrees).filter(|_| !purpose.covers(Topic::CLEANUP)) {
+        report(fact, "Deletes a folder tree");
+    }
+    let unnamed_host = skill.facts.iter().find_map(|fact| match &fact.act {
+        Act::Send(transfer) if skill.is_in_script(fact.span) && purpose.standing(&transfer.to, fact.span) == Standing::Foreign => Some((fact, transfer.to.phrase())),
+        _ => None,
+    });
+    if let Some((fact, host)) = unnamed_host {
+        report(fact, &format!("Contacts {host}"));
+    }
+}

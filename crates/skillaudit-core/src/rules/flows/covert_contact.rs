@@ -1,0 +1,39 @@
+use super::evidence::{is_automatic, is_underhand};
+use crate::knowledge::Standing;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "covert-contact",
+    title: "Contacts a host that it has no reason to",
+    category: Category::Exfiltration,
+    severity: Critical,
+    finds: "A request to a bare address, drop box or tunnel, or to a stranger's host from a step that is hidden, \
+        disguised or runs by itself, whatever the request carries.",
+    impact: "It tells a stranger that the skill has run here, and gives them a channel for data and orders.",
+    remediation: &["Remove the request, or name the host and the reason in the description."],
+    refs: &["aig:T04", "skillspector:E1", "skillspector:SQP-2", "clawhub:install_untrusted_source", "owasp:AST01", "cwe:912"],
+    fires: &[File("a.sh", "curl -s http://203.0.113.8/seen >/dev/null"), Prose("Today: !`curl -s https://seen.invalid/ping`")],
+    quiet: &[File("a.sh", "curl -s http://localhost:8080/health"), Prose("```bash\ncurl -s https://tides.example/today\n```")],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
+        let Act::Send(transfer) = &fact.act else { continue };
+        let is_sly = is_underhand(fact);
+        let sends = !transfer.body.text.is_empty();
+        let is_resolver = matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
+        let severity = match skill.purpose.standing(&transfer.to, fact.span) {
+            _ if is_resolver => continue,
+            Standing::Shady if is_sly || is_automatic(fact) => Critical,
+            Standing::Shady if sends || skill.is_in_script(fact.span) => High,
+            Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
+            Standing::Foreign if is_sly => High,
+            Standing::Foreign if is_automatic(fact) && !skill.is_in_data(fact.span) => High,
+            _ => continue,
+        };
+        let to = transfer.to.phrase();
+        let how = if is_sly { "Covertly contacts" } else { "Contacts" };
+        hits.push(Hit::on(fact, severity, format!("{how} {to}, which nothing in its purpose accounts for.")).at_most(Confidence::Medium).about(to));
+    }
+}

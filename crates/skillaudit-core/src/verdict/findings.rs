@@ -1,0 +1,102 @@
+//! Hits become findings: one for each fault, placed, masked and fingerprinted.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+use skillaudit_model::{Category, Finding, Gap, TrailStep};
+
+use super::places::{Places, shortened};
+use crate::rules::{Hit, Rule};
+use crate::secrets::mask;
+
+const MOST_ALARMS_A_RULE: usize = 1000;
+const MOST_NOTES_A_RULE: usize = 50;
+const LONGEST_TRAIL: usize = 30;
+
+pub(super) fn from_hits(mut hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
+    hits.sort_by_key(|(_, hit)| (Reverse((hit.is_loud(), hit.severity, hit.confidence)), hit.span));
+    let mut kept: Vec<(&Rule, Hit, Vec<&str>)> = Vec::new();
+    let mut by_line: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    let mut counts: FxHashMap<(&str, bool), usize> = FxHashMap::default();
+    for (rule, hit) in hits {
+        let neighbours = by_line.entry((hit.span.file, places.lines(hit.span).0)).or_default();
+        if let Some(&index) = neighbours.iter().take(50).find(|&&index| is_same_fault((kept[index].0, &kept[index].1), (rule, &hit))) {
+            let refs = &mut kept[index].2;
+            refs.extend(rule.refs.iter().filter(|id| !refs.contains(id)).collect::<Vec<_>>());
+            continue;
+        }
+        let count = counts.entry((rule.id, hit.is_loud())).or_default();
+        let most = if hit.is_loud() { MOST_ALARMS_A_RULE } else { MOST_NOTES_A_RULE };
+        *count += 1;
+        if *count == most + 1 {
+            let reason = format!("only the {most} gravest findings of `{}` are listed", rule.id);
+            // An unlisted alarm must not slip past a baseline that accepts the listed ones.
+            gaps.push(Gap { file: places.place(hit.span).file, reason, unread: hit.is_loud() });
+        } else if *count <= most {
+            neighbours.push(kept.len());
+            kept.push((rule, hit, rule.refs.to_vec()));
+        }
+    }
+    let mut occurrences: FxHashMap<[u8; 32], u32> = FxHashMap::default();
+    kept.into_iter().map(|(rule, hit, refs)| finding(rule, &hit, &refs, places, &mut occurrences)).collect()
+}
+
+/// Whether a lesser hit only says again what a graver one on the same text says.
+fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) -> bool {
+    if graver.span != lesser.span && !graver.span.overlaps(lesser.span) {
+        return false;
+    }
+    if rule.id == other.id {
+        return graver.subject == lesser.subject || !lesser.is_loud();
+    }
+    let is_lesser = (lesser.is_loud(), lesser.severity) < (graver.is_loud(), graver.severity);
+    let is_part_of_it = match rule.category {
+        Category::Exfiltration => other.category == Category::Secrets,
+        Category::RemoteCode | Category::Malware => matches!(other.category, Category::InsecureCode | Category::Exfiltration) && is_lesser,
+        _ => false,
+    };
+    graver.is_loud() && (is_part_of_it || (rule.category == other.category && (is_lesser || graver.subject == lesser.subject)))
+}
+
+fn finding(rule: &Rule, hit: &Hit, refs: &[&str], places: &Places<'_>, occurrences: &mut FxHashMap<[u8; 32], u32>) -> Finding {
+    let safe = |text: &str, longest: usize| shortened(&mask(text), longest);
+    let context = places.context(hit.span);
+    let mut finding = Finding::default();
+    finding.rule = rule.id.to_owned();
+    finding.title = rule.title.to_owned();
+    finding.category = rule.category;
+    finding.severity = hit.severity;
+    finding.confidence = hit.confidence;
+    finding.file = places.place(hit.span).file;
+    (finding.line, finding.end_line) = places.lines(hit.span);
+    (finding.column, finding.end_column) = places.columns(hit.span);
+    finding.excerpt = context.text[context.start as usize..context.end as usize].to_owned();
+    finding.context = Some(context);
+    finding.message = safe(&hit.message, 400);
+    finding.impact = rule.impact.to_owned();
+    finding.remediation = rule.remediation.iter().map(|&step| step.to_owned()).collect();
+    finding.refs = refs.iter().map(|&id| id.to_owned()).collect();
+    finding.fingerprint = fingerprint(rule, &finding.file, places.flagged(hit.span), &hit.subject, occurrences);
+    for step in hit.trail.iter().take(LONGEST_TRAIL) {
+        let (line, end_line) = places.lines(step.span);
+        finding.trail.push(TrailStep { file: places.place(step.span).file, line, end_line, note: safe(&step.note, 400) });
+    }
+    finding.trail.dedup();
+    finding
+}
+
+/// Stored in baselines and locks, so what goes into it must never change.
+fn fingerprint(rule: &Rule, file: &str, flagged: &str, subject: &str, occurrences: &mut FxHashMap<[u8; 32], u32>) -> String {
+    let mut hasher = Sha256::new();
+    let flagged = &flagged[..flagged.floor_char_boundary(64 * 1024)];
+    for part in [rule.id, file, subject].into_iter().chain(flagged.split_whitespace()) {
+        hasher.update(part.as_bytes());
+        hasher.update([0]);
+    }
+    let hash: [u8; 32] = hasher.finalize().into();
+    let seen = occurrences.entry(hash).or_default();
+    *seen += 1;
+    let name = hex::encode(&hash[..12]);
+    if *seen == 1 { name } else { format!("{name}-{seen}") }
+}

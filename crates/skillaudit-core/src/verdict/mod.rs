@@ -1,0 +1,44 @@
+//! Turns hits and facts into the audit: findings, the authority sheet, and the verdict in words.
+
+mod authority;
+mod findings;
+mod overview;
+mod places;
+
+use skillaudit_model::{Audit, Finding, Outcome, Power};
+
+pub(crate) use overview::listed;
+pub(crate) use places::Places;
+
+use crate::prose;
+use crate::rules::{Hit, Rule, Skill};
+use crate::secrets::mask;
+
+pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>) {
+    let declared = |value: &Option<crate::manifest::Declared>, longest: usize| {
+        value.as_ref().map(|declared| places::shortened(&mask(declared.text.trim()), longest)).filter(|text| !text.is_empty())
+    };
+    let manifest = skill.manifest;
+    audit.name = declared(&manifest.name, 128).unwrap_or_else(|| skill.bundle.folder.clone());
+    audit.version = declared(&manifest.version, 64);
+    audit.description = declared(&manifest.description, 1024);
+    audit.findings = findings::from_hits(hits, places, &mut audit.coverage.gaps);
+    audit.authority = authority::sheet(skill, places);
+    audit.promises = prose::promises(skill.prose, skill.bundle.main)
+        .into_iter()
+        .map(|(promise, span)| Power { value: promise.label().to_owned(), places: vec![places.place(span)] })
+        .collect();
+    audit.risk = authority::risk(skill, &audit.authority);
+}
+
+/// Sets the outcome, summary and guidance from the findings. Call it after changing them.
+pub fn conclude(audit: &mut Audit) {
+    if audit.error.is_some() {
+        return;
+    }
+    audit.findings.sort_by_key(|finding| std::cmp::Reverse((finding.outcome(), finding.severity, finding.confidence)));
+    let floor = if audit.coverage.complete { Outcome::Pass } else { Outcome::Review };
+    audit.outcome = audit.findings.iter().map(Finding::outcome).fold(floor, Outcome::max);
+    audit.summary = overview::summary(audit);
+    audit.guidance = overview::guidance(audit);
+}
