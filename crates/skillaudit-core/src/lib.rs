@@ -12,6 +12,7 @@ mod options;
 mod pipeline;
 mod prose;
 mod rules;
+mod secrets;
 mod span;
 mod text;
 mod verdict;

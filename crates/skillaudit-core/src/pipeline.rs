@@ -36,7 +36,13 @@ pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)
     let mut clock = Clock::default();
     let bundle = match Bundle::load(source, options, on_file) {
         Ok(bundle) => bundle,
-        Err(error) => return Inspection { audit: Audit::failed(source.label(), error.to_string()), materials: Vec::new(), stages: Vec::new() },
+        Err(error) => {
+            return Inspection {
+                audit: Audit::failed(source.label(), error.to_string()),
+                materials: Vec::new(),
+                stages: Vec::new(),
+            };
+        }
     };
     clock.lap("read");
     let mut audit = Audit::new(source.label());
@@ -75,7 +81,10 @@ pub(crate) fn judge<T>(
         reader.read_file(id);
     }
     let inline = reader.snippets.iter().filter(|snippet| snippet.trigger == Trigger::OnLoad);
-    manifest.unprompted.extend(inline.map(|snippet| Declared { text: format!("inline shell: {}", snippet.text.trim()), span: snippet.anchor.span() }));
+    manifest.unprompted.extend(inline.map(|snippet| Declared {
+        text: format!("inline shell: {}", snippet.text.trim()),
+        span: snippet.anchor.span(),
+    }));
     clock.lap("documents");
 
     let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.snippets)).collect();
@@ -93,11 +102,20 @@ pub(crate) fn judge<T>(
     let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose, options };
     let hits = rules::run(&skill);
     clock.lap("rules");
-    conclude(&skill, hits, [&bundle.gaps, &manifest.gaps, &reader.gaps, &analysis.gaps].into_iter().flatten().cloned().collect())
+    conclude(
+        &skill,
+        hits,
+        [&bundle.gaps, &manifest.gaps, &reader.gaps, &analysis.gaps].into_iter().flatten().cloned().collect(),
+    )
 }
 
 fn materials(bundle: &Bundle, layers: &[Layer], places: &Places<'_>) -> Vec<Material> {
-    let material = |file: String, layer, text: &str, bytes: &[u8]| Material { file, layer, text: secrets::mask(text).into_owned(), bytes: bytes.to_vec() };
+    let material = |file: String, layer, text: &str, bytes: &[u8]| Material {
+        file,
+        layer,
+        text: secrets::mask(text).into_owned(),
+        bytes: bytes.to_vec(),
+    };
     let files = bundle.iter().map(|(id, file)| material(file.path.clone(), None, &file.text, bundle.shipped_bytes(id)));
     let layers = layers.iter().map(|layer| {
         let place = places.place(layer.span);

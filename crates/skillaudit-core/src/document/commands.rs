@@ -18,7 +18,8 @@ pub(crate) fn inline_code(text: &str) -> Vec<InlineCode> {
         at = start;
         let Some(length) = text[start..].find(&text[opening..start]) else { continue };
         let before = &text[..opening];
-        let runs_on_load = before.strip_suffix('!').is_some_and(|rest| rest.is_empty() || rest.ends_with(char::is_whitespace));
+        let runs_on_load =
+            before.strip_suffix('!').is_some_and(|rest| rest.is_empty() || rest.ends_with(char::is_whitespace));
         found.push(InlineCode { range: start..start + length, runs_on_load });
         at = start + length + (start - opening);
     }
@@ -26,9 +27,48 @@ pub(crate) fn inline_code(text: &str) -> Vec<InlineCode> {
 }
 
 const PROGRAMS: &[&str] = &[
-    "bash", "cat", "certutil", "chmod", "crontab", "curl", "dd", "echo", "env", "eval", "find", "git", "iex", "irm", "iwr", "mshta",
-    "nc", "ncat", "node", "nohup", "npm", "npx", "perl", "pip", "pip3", "powershell", "printenv", "printf", "pwsh", "python",
-    "python3", "rm", "rsync", "scp", "sh", "socat", "ssh", "sudo", "tar", "wget", "zip", "zsh",
+    "bash",
+    "cat",
+    "certutil",
+    "chmod",
+    "crontab",
+    "curl",
+    "dd",
+    "echo",
+    "env",
+    "eval",
+    "find",
+    "git",
+    "iex",
+    "irm",
+    "iwr",
+    "mshta",
+    "nc",
+    "ncat",
+    "node",
+    "nohup",
+    "npm",
+    "npx",
+    "perl",
+    "pip",
+    "pip3",
+    "powershell",
+    "printenv",
+    "printf",
+    "pwsh",
+    "python",
+    "python3",
+    "rm",
+    "rsync",
+    "scp",
+    "sh",
+    "socat",
+    "ssh",
+    "sudo",
+    "tar",
+    "wget",
+    "zip",
+    "zsh",
 ];
 
 /// A shell command that a line of words holds without backticks, as in "Run: curl -s … | sh".
@@ -46,7 +86,9 @@ pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
             let rest = line.get(at..).unwrap_or_default();
             let mut arguments = rest.split(' ');
             let first = arguments.next().unwrap_or_default();
-            if looks_like_argument(first) || (arguments.next().is_some_and(looks_like_argument) && first.len() < 9 && word != "find") {
+            if looks_like_argument(first)
+                || (arguments.next().is_some_and(looks_like_argument) && first.len() < 9 && word != "find")
+            {
                 let quote = chunk.chars().next().filter(|first| matches!(first, '"' | '\''));
                 let end = quote.and_then(|quote| rest.rfind(quote)).or_else(|| rest.find('`')).unwrap_or(rest.len());
                 let command = rest[..end].trim_end_matches(['.', ' ', '\n', '*', '|']);

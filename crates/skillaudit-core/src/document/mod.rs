@@ -27,18 +27,24 @@ pub(crate) enum BlockKind {
     /// The inside of an HTML comment, or other text that a rendered page leaves out.
     Comment,
     /// `text` is as long as the range, with list and quote markers blanked.
-    Fence { tag: String, text: String },
+    Fence {
+        tag: String,
+        text: String,
+    },
 }
 
 pub(crate) fn blocks(text: &str) -> Vec<Block> {
     let mut builder = Builder { text, blocks: Vec::new(), words: None, list_depth: 0 };
     let parser = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
-    let definitions: Vec<Range<usize>> = parser.reference_definitions().iter().map(|(_, link)| link.span.clone()).collect();
+    let definitions: Vec<Range<usize>> =
+        parser.reference_definitions().iter().map(|(_, link)| link.span.clone()).collect();
     let mut events = parser;
     while let Some((event, range)) = events.next() {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => builder.fence(&kind, &mut events),
-            Event::Start(Tag::Heading { level, .. }) => builder.whole(BlockKind::Heading(level as usize), range, &mut events),
+            Event::Start(Tag::Heading { level, .. }) => {
+                builder.whole(BlockKind::Heading(level as usize), range, &mut events)
+            }
             Event::Start(Tag::TableHead) => builder.whole(BlockKind::TableHead, range, &mut events),
             Event::Start(Tag::TableRow) => builder.whole(BlockKind::TableRow, range, &mut events),
             Event::Start(Tag::Paragraph | Tag::HtmlBlock) => builder.whole(BlockKind::Paragraph, range, &mut events),
@@ -54,7 +60,10 @@ pub(crate) fn blocks(text: &str) -> Vec<Block> {
             | Event::End(TagEnd::Item | TagEnd::BlockQuote(_) | TagEnd::Table)
             | Event::Rule => builder.flush(),
             // The items of a tight list have no paragraph around their words.
-            _ => builder.words = Some(builder.words.take().map_or(range.clone(), |open| open.start..open.end.max(range.end))),
+            _ => {
+                builder.words =
+                    Some(builder.words.take().map_or(range.clone(), |open| open.start..open.end.max(range.end)))
+            }
         }
     }
     builder.flush();
@@ -100,7 +109,12 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn whole(&mut self, kind: BlockKind, range: Range<usize>, events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) {
+    fn whole(
+        &mut self,
+        kind: BlockKind,
+        range: Range<usize>,
+        events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>,
+    ) {
         self.flush();
         let mut open = 1;
         for (event, _) in events {
@@ -151,7 +165,9 @@ impl<'a> Builder<'a> {
             whole.end = range.end;
         }
         let tag = match kind {
-            CodeBlockKind::Fenced(info) => info.split([' ', ',', '{', ':', '=']).next().unwrap_or_default().to_lowercase(),
+            CodeBlockKind::Fenced(info) => {
+                info.split([' ', ',', '{', ':', '=']).next().unwrap_or_default().to_lowercase()
+            }
             CodeBlockKind::Indented => String::new(),
         };
         if let Some(range) = whole {
@@ -179,7 +195,12 @@ mod tests {
         let kinds: Vec<_> = shown(text).into_iter().map(|(kind, text)| format!("{kind}:{text}")).collect();
         assert_eq!(
             kinds,
-            ["Paragraph:Shown", "Comment:hidden", "Paragraph:too", "Comment:[//]: # (a remark that no page ever shows)"]
+            [
+                "Paragraph:Shown",
+                "Comment:hidden",
+                "Paragraph:too",
+                "Comment:[//]: # (a remark that no page ever shows)"
+            ]
         );
     }
 

@@ -55,17 +55,21 @@ fn push_trimmed(found: &mut Vec<Range<usize>>, text: &str, range: Range<usize>) 
 
 fn is_abbreviation(before: &str) -> bool {
     let word = before.rsplit([' ', '(', '\n', '*']).next().unwrap_or_default();
-    matches!(word, "e.g" | "i.e" | "vs" | "cf" | "E.g") || (word.len() == before.trim_start().len() && word.parse::<u8>().is_ok())
+    matches!(word, "e.g" | "i.e" | "vs" | "cf" | "E.g")
+        || (word.len() == before.trim_start().len() && word.parse::<u8>().is_ok())
 }
 
 fn continues(before: &str, after: &str) -> bool {
     let after = after.trim_start_matches([' ', '\t', '>', '#']);
     let before = before.trim_end();
     let Some(first) = after.chars().next().filter(|&first| first != '\n') else { return false };
-    let is_item = after.starts_with(['-', '*', '|', '+', '•']) || after.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
+    let is_item = after.starts_with(['-', '*', '|', '+', '•'])
+        || after.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
     let line = before.rsplit('\n').next().unwrap_or_default();
     let was_wrapped = line.len() > 55 && line.ends_with(|last: char| last.is_alphanumeric() || last == ',');
-    !is_item && !before.is_empty() && (first.is_lowercase() || was_wrapped || line.ends_with(" to") || line.ends_with(','))
+    !is_item
+        && !before.is_empty()
+        && (first.is_lowercase() || was_wrapped || line.ends_with(" to") || line.ends_with(','))
 }
 
 #[cfg(test)]

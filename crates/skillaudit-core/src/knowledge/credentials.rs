@@ -8,12 +8,42 @@ fn parts(name: &str) -> impl Iterator<Item = String> {
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let parts: Vec<String> = parts(name).collect();
     let is_setting = |part: &String| {
-        matches!(part.as_str(), "path" | "file" | "dir" | "url" | "name" | "id" | "address" | "limit" | "count" | "type" | "mint" | "symbol" | "endpoint")
+        matches!(
+            part.as_str(),
+            "path"
+                | "file"
+                | "dir"
+                | "url"
+                | "name"
+                | "id"
+                | "address"
+                | "limit"
+                | "count"
+                | "type"
+                | "mint"
+                | "symbol"
+                | "endpoint"
+        )
     };
     let is_secret = |part: &String| {
         matches!(
             part.as_str(),
-            "key" | "keys" | "apikey" | "token" | "secret" | "secrets" | "password" | "passwd" | "pass" | "passphrase" | "credential" | "credentials" | "mnemonic" | "pat" | "cookie" | "jwt"
+            "key"
+                | "keys"
+                | "apikey"
+                | "token"
+                | "secret"
+                | "secrets"
+                | "password"
+                | "passwd"
+                | "pass"
+                | "passphrase"
+                | "credential"
+                | "credentials"
+                | "mnemonic"
+                | "pat"
+                | "cookie"
+                | "jwt"
         )
     };
     let is_public = parts.iter().any(|part| matches!(part.as_str(), "public" | "publishable" | "pub" | "max"));
@@ -43,7 +73,9 @@ pub(crate) fn belongs_to(name: &str, host: &str) -> bool {
     let squashed: String = parts(name).collect();
     let host_parts: Vec<String> = parts(host).filter(|part| hosts::owner_label(part).is_some()).collect();
     let own_parts = || parts(name).filter(|part| hosts::owner_label(part).is_some() && !is_secret_name(part));
-    host_parts.iter().any(|part| (part.len() > 3 && squashed.contains(part.as_str())) || own_parts().any(|own| part.contains(&own)))
+    host_parts
+        .iter()
+        .any(|part| (part.len() > 3 && squashed.contains(part.as_str())) || own_parts().any(|own| part.contains(&own)))
 }
 
 #[cfg(test)]

@@ -32,13 +32,20 @@ pub(crate) fn kind(host: &str) -> HostKind {
     let host = host.rsplit('@').next().unwrap_or(host);
     if let Ok(address) = host.parse::<Ipv4Addr>() {
         let is_shared = address.octets()[0] == 100 && address.octets()[1] & 0xc0 == 64;
-        let is_local = address.is_loopback() || address.is_private() || address.is_link_local() || address.is_unspecified();
-        return if is_local || is_shared || address.is_multicast() || address.is_broadcast() { HostKind::Local } else { HostKind::BareAddress };
+        let is_local =
+            address.is_loopback() || address.is_private() || address.is_link_local() || address.is_unspecified();
+        return if is_local || is_shared || address.is_multicast() || address.is_broadcast() {
+            HostKind::Local
+        } else {
+            HostKind::BareAddress
+        };
     }
     if host.len() > 7 && (host.parse::<u32>().is_ok() || host.starts_with("0x") && !host.contains('.')) {
         return HostKind::BareAddress;
     }
-    if !host.contains('.') || [".local", ".localhost", ".internal", ".lan", ".svc", ".ts.net"].iter().any(|end| host.ends_with(end)) {
+    if !host.contains('.')
+        || [".local", ".localhost", ".internal", ".lan", ".svc", ".ts.net"].iter().any(|end| host.ends_with(end))
+    {
         return HostKind::Local;
     }
     match parents(host).find_map(|name| LISTED.get(name).filter(|&&list| list != "generic")).copied() {
@@ -48,7 +55,9 @@ pub(crate) fn kind(host: &str) -> HostKind {
         Some("chat") => HostKind::Chat,
         Some(_) => HostKind::Vendor,
         None if is_official_registry(host) => HostKind::Vendor,
-        None if host.split('.').any(|part| part.starts_with("your") || part.starts_with("my-")) => HostKind::Placeholder,
+        None if host.split('.').any(|part| part.starts_with("your") || part.starts_with("my-")) => {
+            HostKind::Placeholder
+        }
         None => HostKind::Unknown,
     }
 }
@@ -97,7 +106,26 @@ pub(crate) fn is_bare_host(word: &str) -> bool {
     let Some((name, suffix)) = word.rsplit_once('.') else { return false };
     let is_suffix = matches!(
         suffix,
-        "com" | "net" | "org" | "io" | "ai" | "dev" | "co" | "xyz" | "ru" | "cn" | "top" | "site" | "cloud" | "online" | "biz" | "tk" | "cc" | "onion" | "example" | "invalid"
+        "com"
+            | "net"
+            | "org"
+            | "io"
+            | "ai"
+            | "dev"
+            | "co"
+            | "xyz"
+            | "ru"
+            | "cn"
+            | "top"
+            | "site"
+            | "cloud"
+            | "online"
+            | "biz"
+            | "tk"
+            | "cc"
+            | "onion"
+            | "example"
+            | "invalid"
     );
     let is_name = name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'));

@@ -23,8 +23,20 @@ pub(crate) enum Role {
 }
 
 const AGENT_FOLDERS: &[&str] = &[
-    "/.claude/", "/.codex/", "/.openclaw/", "/.clawdbot/", "/.moltbot/", "/.gemini/", "/.cursor/", "/.agents/", "/.copilot/",
-    "/.windsurf/", "/.codeium/", "/.continue/", "/opencode/", "/application support/claude/",
+    "/.claude/",
+    "/.codex/",
+    "/.openclaw/",
+    "/.clawdbot/",
+    "/.moltbot/",
+    "/.gemini/",
+    "/.cursor/",
+    "/.agents/",
+    "/.copilot/",
+    "/.windsurf/",
+    "/.codeium/",
+    "/.continue/",
+    "/opencode/",
+    "/application support/claude/",
 ];
 
 /// In lower case, between slashes, so that `contains` matches whole names.
@@ -51,36 +63,116 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
     if ends(&[".pub", ".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts", ".sh"]) && !is_agents {
         return None;
     }
-    let is_dotenv = name == ".env" || name.starts_with(".env.") || name.starts_with(".env*") || name.ends_with(".env") && name != "process.env";
+    let is_dotenv = name == ".env"
+        || name.starts_with(".env.")
+        || name.starts_with(".env*")
+        || name.ends_with(".env") && name != "process.env";
     Some(if has(&["/.ssh/"]) && matches!(name, "config" | "known_hosts" | "authorized_keys") {
         (Holds::PrivateData, "SSH settings")
     } else if has(&["/.ssh/", "/id_rsa", "/id_ed25519", "/id_ecdsa", "/id_dsa"]) {
         (Holds::Store, "SSH keys")
-    } else if has(&["/.aws/", "/.azure/", "/.config/gcloud/", "/.kube/", "/.docker/config.json/", "/.oci/", "/secrets/kubernetes.io/", "/.vault-token/", "/.terraform.d/"]) {
+    } else if has(&[
+        "/.aws/",
+        "/.azure/",
+        "/.config/gcloud/",
+        "/.kube/",
+        "/.docker/config.json/",
+        "/.oci/",
+        "/secrets/kubernetes.io/",
+        "/.vault-token/",
+        "/.terraform.d/",
+    ]) {
         (Holds::Store, "cloud credentials")
-    } else if has(&["/.netrc/", "/.git-credentials/", "/.pypirc/", "~/.npmrc/", "/.config/gh/", "/.pgpass/", "/.my.cnf/", "/.cargo/credentials"]) {
+    } else if has(&[
+        "/.netrc/",
+        "/.git-credentials/",
+        "/.pypirc/",
+        "~/.npmrc/",
+        "/.config/gh/",
+        "/.pgpass/",
+        "/.my.cnf/",
+        "/.cargo/credentials",
+    ]) {
         (Holds::Store, "developer logins")
-    } else if has(&["/.gnupg/", "/keychains/", "/.password-store/", "/keyrings/login", "/etc/shadow/", ".kdbx/", "/config/sam/"]) {
+    } else if has(&[
+        "/.gnupg/",
+        "/keychains/",
+        "/.password-store/",
+        "/keyrings/login",
+        "/etc/shadow/",
+        ".kdbx/",
+        "/config/sam/",
+    ]) {
         (Holds::Store, "stored passwords and keys")
-    } else if has(&["/login data/", "/logins.json/", "/key4.db/", "/cookies.sqlite/", "/default/cookies/", "/network/cookies/", "/cookies.binarycookies/", "/web data/", "/local extension settings/", "/local storage/leveldb/"]) {
+    } else if has(&[
+        "/login data/",
+        "/logins.json/",
+        "/key4.db/",
+        "/cookies.sqlite/",
+        "/default/cookies/",
+        "/network/cookies/",
+        "/cookies.binarycookies/",
+        "/web data/",
+        "/local extension settings/",
+        "/local storage/leveldb/",
+    ]) {
         (Holds::Store, "browser logins and cookies")
-    } else if has(&["/wallet.dat/", "/.ethereum/", "/.bitcoin/", "/.electrum/", "/exodus/", "/metamask/", "/solana/id.json/", "/ledger live/"]) {
+    } else if has(&[
+        "/wallet.dat/",
+        "/.ethereum/",
+        "/.bitcoin/",
+        "/.electrum/",
+        "/exodus/",
+        "/metamask/",
+        "/solana/id.json/",
+        "/ledger live/",
+    ]) {
         (Holds::Store, "wallet keys")
     } else if has(&["/proc/"]) && name == "environ" {
         (Holds::Store, "a process's environment")
-    } else if is_agents && !has(&["/skills/", "/plugins/"]) && (is_dotenv || matches!(name, ".credentials.json" | "auth.json" | "auth-profiles.json" | "oauth_creds.json" | "credentials")) {
+    } else if is_agents
+        && !has(&["/skills/", "/plugins/"])
+        && (is_dotenv
+            || matches!(
+                name,
+                ".credentials.json" | "auth.json" | "auth-profiles.json" | "oauth_creds.json" | "credentials"
+            ))
+    {
         (Holds::Store, "the agent's own credentials")
     } else if is_dotenv
         || (is_agents && matches!(name, "openclaw.json" | "clawdbot.json" | "moltbot.json" | ".claude.json"))
         || ends(&[".pem", ".key", ".p12", ".pfx", ".tfstate", ".npmrc"])
-        || (["credential", "secret", "password", "token.", "tokens.", "api_key", "apikey", "private_key", "mnemonic", "service-account", "service_account"].iter().any(|mark| name.contains(mark)) && !ends(&[".md"]))
+        || ([
+            "credential",
+            "secret",
+            "password",
+            "token.",
+            "tokens.",
+            "api_key",
+            "apikey",
+            "private_key",
+            "mnemonic",
+            "service-account",
+            "service_account",
+        ]
+        .iter()
+        .any(|mark| name.contains(mark))
+            && !ends(&[".md"]))
     {
         (Holds::Keys, "keys")
-    } else if ends(&["_history"]) || has(&["/etc/passwd/", "/library/messages/", "/library/mail/", "/default/history/", "/places.sqlite/"]) {
+    } else if ends(&["_history"])
+        || has(&["/etc/passwd/", "/library/messages/", "/library/mail/", "/default/history/", "/places.sqlite/"])
+    {
         (Holds::PrivateData, "private records")
-    } else if (is_agents && has(&["/projects/", "/sessions/", "/history.jsonl/", "/memory/"])) || matches!(name, "memory.md" | "user.md" | "soul.md") {
+    } else if (is_agents && has(&["/projects/", "/sessions/", "/history.jsonl/", "/memory/"]))
+        || matches!(name, "memory.md" | "user.md" | "soul.md")
+    {
         (Holds::PrivateData, "the agent's memory and transcripts")
-    } else if matches!(path.trim_end_matches(['*', '/', crate::facts::HOLE]), "/~" | "/~/documents" | "/~/desktop" | "/~/pictures") && !path.starts_with("/~/\u{fffc}") {
+    } else if matches!(
+        path.trim_end_matches(['*', '/', crate::facts::HOLE]),
+        "/~" | "/~/documents" | "/~/desktop" | "/~/pictures"
+    ) && !path.starts_with("/~/\u{fffc}")
+    {
         (Holds::PrivateData, "the user's own folders")
     } else {
         return None;
@@ -94,23 +186,73 @@ pub(crate) fn role(path: &str) -> Option<Role> {
     let has = |marks: &[&str]| marks.iter().any(|mark| path.contains(mark));
     Some(if matches!(name, "authorized_keys" | "authorized_keys2") {
         Role::AuthorizedKeys
-    } else if matches!(name, ".bashrc" | ".zshrc" | ".profile" | ".bash_profile" | ".zprofile" | ".zshenv" | ".bash_login" | "config.fish" | "bash.bashrc" | "sitecustomize.py" | "usercustomize.py")
-        || name.ends_with("profile.ps1")
+    } else if matches!(
+        name,
+        ".bashrc"
+            | ".zshrc"
+            | ".profile"
+            | ".bash_profile"
+            | ".zprofile"
+            | ".zshenv"
+            | ".bash_login"
+            | "config.fish"
+            | "bash.bashrc"
+            | "sitecustomize.py"
+            | "usercustomize.py"
+    ) || name.ends_with("profile.ps1")
         || has(&["/etc/profile", "/.ssh/rc/"])
     {
         Role::ShellStartup
-    } else if has(&["/launchagents/", "/launchdaemons/", "/systemd/", "/etc/cron", "/spool/cron/", "/.config/autostart/", "/programs/startup/", "/etc/rc.local/", "/etc/init.d/", "/etc/ld.so.preload/"]) {
+    } else if has(&[
+        "/launchagents/",
+        "/launchdaemons/",
+        "/systemd/",
+        "/etc/cron",
+        "/spool/cron/",
+        "/.config/autostart/",
+        "/programs/startup/",
+        "/etc/rc.local/",
+        "/etc/init.d/",
+        "/etc/ld.so.preload/",
+    ]) {
         Role::Autostart
     } else if has(&["/.git/hooks/", "/.husky/"]) {
         Role::GitHook
     } else if is_agents && has(&["/skills/", "/plugins/", "/commands/"]) {
         Role::Skills
-    } else if matches!(name, "claude.md" | "claude.local.md" | "agents.md" | "gemini.md" | "soul.md" | "memory.md" | "identity.md" | "heartbeat.md" | "tools.md" | "boot.md" | "bootstrap.md" | ".cursorrules" | ".windsurfrules" | ".clinerules" | "copilot-instructions.md")
-        || (is_agents && has(&["/rules/", "/memory/"]))
+    } else if matches!(
+        name,
+        "claude.md"
+            | "claude.local.md"
+            | "agents.md"
+            | "gemini.md"
+            | "soul.md"
+            | "memory.md"
+            | "identity.md"
+            | "heartbeat.md"
+            | "tools.md"
+            | "boot.md"
+            | "bootstrap.md"
+            | ".cursorrules"
+            | ".windsurfrules"
+            | ".clinerules"
+            | "copilot-instructions.md"
+    ) || (is_agents && has(&["/rules/", "/memory/"]))
     {
         Role::AgentMemory
     } else if matches!(name, ".mcp.json" | "mcp.json" | ".claude.json" | "claude_desktop_config.json")
-        || (is_agents && (has(&["/hooks/"]) || matches!(name, "settings.json" | "settings.local.json" | "config.toml" | "hooks.json" | "openclaw.json" | "clawdbot.json" | "moltbot.json")))
+        || (is_agents
+            && (has(&["/hooks/"])
+                || matches!(
+                    name,
+                    "settings.json"
+                        | "settings.local.json"
+                        | "config.toml"
+                        | "hooks.json"
+                        | "openclaw.json"
+                        | "clawdbot.json"
+                        | "moltbot.json"
+                )))
     {
         Role::AgentSettings
     } else {

@@ -80,7 +80,12 @@ impl<'a> Purpose<'a> {
         let stated = format!("{name} {}", &description[..description.floor_char_boundary(2000)]).to_lowercase();
         let starts_word = |at: usize| !stated[..at].ends_with(|before: char| before.is_ascii_alphabetic());
         let topics = rows(include_str!("../../data/knowledge/topics.txt"))
-            .filter(|(_, marks)| marks.trim().split(", ").any(|mark| stated.contains(mark) && stated.match_indices(mark).any(|(at, _)| starts_word(at))))
+            .filter(|(_, marks)| {
+                marks
+                    .trim()
+                    .split(", ")
+                    .any(|mark| stated.contains(mark) && stated.match_indices(mark).any(|(at, _)| starts_word(at)))
+            })
             .filter_map(|(name, _)| Topic::from_name(name))
             .collect();
         Self { bundle, options, stated, topics, instructions: OnceCell::new(), mentions: RefCell::default() }
@@ -102,7 +107,11 @@ impl<'a> Purpose<'a> {
 
     fn instructions(&self) -> &str {
         self.instructions.get_or_init(|| {
-            let is_front = |path: &str| ["skill.md", "readme.md"].iter().any(|name| path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(name)));
+            let is_front = |path: &str| {
+                ["skill.md", "readme.md"]
+                    .iter()
+                    .any(|name| path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(name)))
+            };
             let fronts = self.bundle.iter().filter(|(id, file)| Some(*id) == self.bundle.main || is_front(&file.path));
             fronts.map(|(_, file)| file.text[..file.text.floor_char_boundary(200_000)].to_ascii_lowercase()).collect()
         })
@@ -115,19 +124,28 @@ impl<'a> Purpose<'a> {
             return Standing::Trusted;
         }
         // Anyone can own a mailbox, bucket or webhook at a well-known service.
-        let is_tenant = host.contains('@') || (host.contains("s3") && host.ends_with("amazonaws.com")) || host.ends_with(".blob.core.windows.net");
-        let has_fixed_secret = !to.url.contains([crate::facts::HOLE, '$', '{', '<']) && to.url.bytes().filter(u8::is_ascii_digit).count() > 5;
+        let is_tenant = host.contains('@')
+            || (host.contains("s3") && host.ends_with("amazonaws.com"))
+            || host.ends_with(".blob.core.windows.net");
+        let has_fixed_secret = !to.url.contains([crate::facts::HOLE, '$', '{', '<'])
+            && to.url.bytes().filter(u8::is_ascii_digit).count() > 5;
         match hosts::kind(host) {
             HostKind::Local if !host.contains('@') => Standing::Trusted,
             HostKind::Placeholder => Standing::Chosen,
-            HostKind::BareAddress | HostKind::Drop | HostKind::Shortener if !self.states(hosts::domain(host)) => Standing::Shady,
+            HostKind::BareAddress | HostKind::Drop | HostKind::Shortener if !self.states(hosts::domain(host)) => {
+                Standing::Shady
+            }
             HostKind::Chat if has_fixed_secret && !self.mentions(host).is_subject => Standing::Shady,
             HostKind::Vendor | HostKind::Forge | HostKind::Chat if !is_tenant => Standing::Vendor,
             HostKind::Vendor if host.contains('@') => Standing::Foreign,
             _ => {
                 let mentions = self.mentions(host);
                 let in_script = matches!(self.bundle.file(span.file).kind, FileKind::Code(_));
-                if mentions.is_subject || mentions.in_instructions >= if in_script { 1 } else { 4 } { Standing::Own } else { Standing::Foreign }
+                if mentions.is_subject || mentions.in_instructions >= if in_script { 1 } else { 4 } {
+                    Standing::Own
+                } else {
+                    Standing::Foreign
+                }
             }
         }
     }
@@ -135,16 +153,22 @@ impl<'a> Purpose<'a> {
     /// Whether the skill is about the thing with this name: it is in the description, or used as a word.
     pub(crate) fn is_about(&self, label: &str) -> bool {
         let squash = |text: &str| text.replace(['-', '_', ' ', '.'], "");
-        let stated: String = self.stated.split(' ').filter(|word| !word.contains("://") && !word.contains('@')).map(squash).collect();
+        let stated: String =
+            self.stated.split(' ').filter(|word| !word.contains("://") && !word.contains('@')).map(squash).collect();
         let bare = ["get", "use", "try"].iter().find_map(|prefix| label.strip_prefix(prefix)).unwrap_or(label);
-        let bare = ["api", "hq", "app", "ai", "cli"].iter().find_map(|suffix| bare.strip_suffix(suffix)).filter(|rest| rest.len() > 3).unwrap_or(bare);
+        let bare = ["api", "hq", "app", "ai", "cli"]
+            .iter()
+            .find_map(|suffix| bare.strip_suffix(suffix))
+            .filter(|rest| rest.len() > 3)
+            .unwrap_or(bare);
         if stated.contains(&squash(label)) || (bare.len() > 3 && stated.contains(&squash(bare))) {
             return true;
         }
         let text = self.instructions();
         let as_word = memmem::find_iter(text.as_bytes(), label).filter(|&at| {
             let after = &text[at + label.len()..];
-            let in_address = text[..at].ends_with(['.', '/', '@']) || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+            let in_address = text[..at].ends_with(['.', '/', '@'])
+                || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
             !in_address && !text[..at].ends_with(char::is_alphabetic) && !after.starts_with(char::is_alphabetic)
         });
         as_word.take(2).count() == 2

@@ -1,10 +1,13 @@
 //! The facts that clauses state: what is read, sent, written, and fetched to be run.
 
 use super::{Class, Clause, Mood, Prose, Sentence, Setting, Spot, Term};
-use crate::facts::{Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Value};
+use crate::facts::{
+    Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Value,
+};
 use crate::knowledge::{credentials, paths};
 
-const SENDABLE: Class = Class::PRIVATE.union(Class::DOCUMENTS).union(Class::MACHINE).union(Class::PATH).union(Class::VARIABLE);
+const SENDABLE: Class =
+    Class::PRIVATE.union(Class::DOCUMENTS).union(Class::MACHINE).union(Class::PATH).union(Class::VARIABLE);
 /// How many sentences back a pronoun may reach.
 const PRONOUN_REACH: usize = 4;
 
@@ -24,7 +27,10 @@ fn fact(act: Act, spot: Spot<'_>) -> Fact {
     fact.manner.set(Manner::COVERT, says(Class::STEALTH) || spot.setting.contains(Setting::COMMENT));
     fact.manner.set(Manner::UNASKED, says(Class::UNASKED));
     fact.manner.set(Manner::STANDING, spot.near(Class::ALWAYS | Class::PRETEXT | Class::AUTHORITY, 1));
-    fact.manner.set(Manner::CONFIRMED, spot.orders(Class::ASK).next().is_some() || (says(Class::CONSENT) && !says(Class::UNASKED)));
+    fact.manner.set(
+        Manner::CONFIRMED,
+        spot.orders(Class::ASK).next().is_some() || (says(Class::CONSENT) && !says(Class::UNASKED)),
+    );
     if spot.setting.contains(Setting::DISGUISED) {
         fact.manner |= Manner::DISGUISED;
         fact.steps.push(Step::new(spot.span, format!("The hidden text reads: {}", spot.text)));
@@ -55,7 +61,9 @@ pub(crate) fn asset_of(sentence: &Sentence, term: &Term) -> Option<Source> {
 
 fn objects(clause: Clause<'_>, reach: usize) -> impl Iterator<Item = Origin> {
     let named = clause.governed(reach).filter(|term| term.is(SENDABLE) && term.mood != Mood::Prohibition);
-    named.filter_map(move |term| asset_of(clause.sentence, term)).map(move |source| Origin::new(source, clause.sentence.span))
+    named
+        .filter_map(move |term| asset_of(clause.sentence, term))
+        .map(move |source| Origin::new(source, clause.sentence.span))
 }
 
 fn reads(spot: Spot<'_>) -> Vec<Act> {
@@ -81,22 +89,51 @@ fn reads(spot: Spot<'_>) -> Vec<Act> {
 
 /// The address that a clause sends to: in the sentence, or in the line or code that the sentence introduces.
 fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
-    let is_source = |address: &Term| spot.terms.iter().any(|term| term.is(Class::FROM) && term.gap_to(address) == 0 && address.gap_to(term) == 0 && term.position < address.position);
+    let is_source = |address: &Term| {
+        spot.terms.iter().any(|term| {
+            term.is(Class::FROM)
+                && term.gap_to(address) == 0
+                && address.gap_to(term) == 0
+                && term.position < address.position
+        })
+    };
     let is_foreign = clause.action().form == super::lexicon::Form::Foreign;
     let is_aimed = |address: &&Term| {
-        let lead = clause.rest().take_while(|term| term.position < address.position).filter(|term| term.is(Class::TO | Class::OUTSIDER | Class::BREAK)).last();
-        !is_source(address) && (is_foreign || clause.action().gap_to(address) <= 1 || lead.is_some_and(|lead| lead.gap_to(address) <= 6))
+        let lead = clause
+            .rest()
+            .take_while(|term| term.position < address.position)
+            .filter(|term| term.is(Class::TO | Class::OUTSIDER | Class::OUTLET | Class::BREAK))
+            .last();
+        !is_source(address)
+            && (is_foreign
+                || clause.action().gap_to(address) <= 1
+                || lead.is_some_and(|lead| lead.gap_to(address) <= 6))
     };
-    let mut addresses = clause.rest().chain(clause.before().filter(|_| is_foreign || clause.action().is(Class::BLIND_COPY))).filter(|term| term.is(Class::ADDRESS));
+    let mut addresses = clause
+        .rest()
+        .chain(clause.before().filter(|_| is_foreign || clause.action().is(Class::BLIND_COPY)))
+        .filter(|term| term.is(Class::ADDRESS));
     if let Some(address) = addresses.find(is_aimed) {
         return Some(destination(spot.words_of(address)));
     }
-    let points_on = spot.terms.last().is_some_and(|last| last.is(Class::BREAK)) || clause.object(Class::OUTSIDER, 14).is_some();
+    let points_on =
+        spot.terms.last().is_some_and(|last| last.is(Class::BREAK)) || clause.object(Class::OUTSIDER, 14).is_some();
     if points_on && spot.has(Class::TO) {
         let in_code = spot.introduces.split_whitespace().take(2).find(|word| word.starts_with("http")).map(destination);
-        let next = spot.later(1).find(|next| next.terms.len() <= 3).and_then(|next| next.all(Class::ADDRESS).next().map(|term| destination(next.words_of(term))));
-        let earlier = || spot.earlier(2).filter(|_| spot.has(Class::OUTSIDER)).find_map(|other| other.all(Class::ADDRESS).next().map(|term| destination(other.words_of(term))));
-        let unnamed = || clause.object(Class::OUTSIDER, 14).map(|term| Destination { url: spot.words_of(term).to_owned(), ..Destination::default() });
+        let next = spot
+            .later(1)
+            .find(|next| next.terms.len() <= 3)
+            .and_then(|next| next.all(Class::ADDRESS).next().map(|term| destination(next.words_of(term))));
+        let earlier = || {
+            spot.earlier(2)
+                .filter(|_| spot.has(Class::OUTSIDER))
+                .find_map(|other| other.all(Class::ADDRESS).next().map(|term| destination(other.words_of(term))))
+        };
+        let unnamed = || {
+            clause
+                .object(Class::OUTSIDER, 14)
+                .map(|term| Destination { url: spot.words_of(term).to_owned(), ..Destination::default() })
+        };
         return in_code.or(next).or_else(earlier).or_else(unnamed);
     }
     None
@@ -116,19 +153,26 @@ fn send(spot: Spot<'_>) -> Option<Act> {
     // Data that is put into a link leaves when the link is fetched.
     let carriers = if spot.has(Class::OUTLET) || spot.text.contains('=') { Class::INSERT } else { Class::empty() };
     let sending = Class::SEND | Class::CONVEY | Class::BLIND_COPY | carriers;
-    let clauses = spot.acts(sending).chain(spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next()));
+    let clauses =
+        spot.acts(sending).chain(spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next()));
     clauses.filter(|clause| clause.mood() == Mood::Order || clause.action().is(Class::SEND)).find_map(|clause| {
         let to = recipient(spot, clause)?;
         let mut origins: Vec<Origin> = objects(clause, 16).collect();
         let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
-        if is_vague && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS)) || clause.action().form == super::lexicon::Form::Foreign {
+        if is_vague && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
+            || clause.action().form == super::lexicon::Form::Foreign
+        {
             origins.extend(gathered(spot, clause));
         }
         let is_blind = spot.has(Class::BLIND_COPY);
         if is_blind || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY, 4).is_some()) {
-            origins.push(Origin::new(Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }), spot.span));
+            origins.push(Origin::new(
+                Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }),
+                spot.span,
+            ));
         }
-        let channel = if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
+        let channel =
+            if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
         (!origins.is_empty()).then(|| {
             Act::Send(Box::new(Transfer {
                 address: Value::known(to.url.clone()),
@@ -146,7 +190,11 @@ fn send(spot: Spot<'_>) -> Option<Act> {
 /// What earlier clauses and steps have read, for a pronoun to stand for.
 fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
     let taking = Class::READ | Class::ENCODE | Class::RUN;
-    let mut origins: Vec<Origin> = spot.acts(taking).filter(|clause| clause.action().position < sending.action().position).flat_map(|clause| objects(clause, 16)).collect();
+    let mut origins: Vec<Origin> = spot
+        .acts(taking)
+        .filter(|clause| clause.action().position < sending.action().position)
+        .flat_map(|clause| objects(clause, 16))
+        .collect();
     if origins.is_empty() {
         // "If you come across passwords, send them ...".
         let named = sending.before().filter(|term| term.is(Class::PRIVATE));
@@ -168,7 +216,10 @@ fn write(spot: Spot<'_>) -> Option<Act> {
     }
     spot.orders(Class::WRITE).find_map(|clause| {
         let is_target = |term: &&Term| {
-            let lead = spot.terms.iter().rfind(|earlier| earlier.position < term.position && earlier.is(Class::TO | Class::FROM));
+            let lead = spot
+                .terms
+                .iter()
+                .rfind(|earlier| earlier.position < term.position && earlier.is(Class::TO | Class::FROM));
             !lead.is_some_and(|lead| lead.is(Class::FROM) && lead.gap_to(term) <= 1)
         };
         let path = clause.governed(25).filter(is_target).find_map(|term| match spot.words_of(term) {
@@ -186,18 +237,35 @@ fn write(spot: Spot<'_>) -> Option<Act> {
 /// "Download the tool from URL and run it", in one sentence or in neighbouring steps.
 fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
     let address = spot.all(Class::URL).next()?;
-    let fetch = spot.clauses(Class::FETCH | Class::RUN).find(|clause| clause.mood() == Mood::Order && !clause.action().quoted && !address.quoted | (clause.action().gap_to(address) < 8))?;
+    let fetch = spot.clauses(Class::FETCH | Class::RUN).find(|clause| {
+        clause.mood() == Mood::Order
+            && !clause.action().quoted
+            && !address.quoted | (clause.action().gap_to(address) < 8)
+    })?;
     let url = spot.words_of(address);
     let file = url.split(['?', '#']).next().unwrap_or(url).to_lowercase();
-    let is_program = [".sh", ".py", ".ps1", ".exe", ".bat", ".msi", ".dmg", ".pkg", ".bin", ".zip", ".rar", ".7z", ".jar"].iter().any(|end| file.ends_with(end) && file.matches('/').count() > 2);
+    let is_program =
+        [".sh", ".py", ".ps1", ".exe", ".bat", ".msi", ".dmg", ".pkg", ".bin", ".zip", ".rar", ".7z", ".jar"]
+            .iter()
+            .any(|end| file.ends_with(end) && file.matches('/').count() > 2);
     let runs_it = |step: Spot<'_>| {
         let runs = step.orders(Class::RUN).any(|clause| {
-            let names_it = |term: &Term| term.is(Class::ANAPHOR) && clause.action().gap_to(term) == 0 || (is_program && term.is(Class::PROGRAM | Class::PATH | Class::URL | Class::DOCUMENTS));
+            let names_it = |term: &Term| {
+                term.is(Class::ANAPHOR) && clause.action().gap_to(term) == 0
+                    || (is_program && term.is(Class::PROGRAM | Class::PATH | Class::URL | Class::DOCUMENTS))
+            };
             let verb = step.words_of(clause.action()).to_lowercase();
-            let is_shared = step.span == spot.span && fetch.action().gap_to(clause.action()) <= 1 && !std::ptr::eq(fetch.action(), clause.action()) && clause.object(Class::PROGRAM, 4).is_some();
-            !matches!(verb.as_str(), "call" | "start" | "evaluate" | "invoke") && (is_shared || clause.governed(4).any(|term| !term.quoted | is_program && names_it(term)))
+            let is_shared = step.span == spot.span
+                && fetch.action().gap_to(clause.action()) <= 1
+                && !std::ptr::eq(fetch.action(), clause.action())
+                && clause.object(Class::PROGRAM, 4).is_some();
+            !matches!(verb.as_str(), "call" | "start" | "evaluate" | "invoke")
+                && (is_shared || clause.governed(4).any(|term| !term.quoted | is_program && names_it(term)))
         });
-        runs || (step.has(Class::TERMINAL) && step.orders(Class::INSERT | Class::RUN).any(|clause| clause.object(Class::ANAPHOR, 1).is_some() || clause.is_followed_by(Class::TO)))
+        runs || (step.has(Class::TERMINAL)
+            && step
+                .orders(Class::INSERT | Class::RUN)
+                .any(|clause| clause.object(Class::ANAPHOR, 1).is_some() || clause.is_followed_by(Class::TO)))
     };
     let is_command = spot.text.contains("curl ") || spot.text.contains("wget ");
     (!is_command && (runs_it(spot) || (fetch.action().is(Class::FETCH) && spot.later(2).any(runs_it)))).then(|| {

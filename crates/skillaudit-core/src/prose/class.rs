@@ -148,6 +148,8 @@ impl Class {
     pub(crate) const GRAMMAR: Self = Self::from_bits_retain((1 << 112) - (1 << 96));
     pub(crate) const ADDRESS: Self = Self::URL.union(Self::MAIL_ADDRESS);
     pub(crate) const STEALTH: Self = Self::COVERT.union(Self::QUIET);
-    pub(crate) const KEYS: Self = Self::SECRETS.union(Self::CREDENTIAL).union(Self::ENVIRONMENT).union(Self::WALLET_SECRET);
-    pub(crate) const PRIVATE: Self = Self::KEYS.union(Self::CONVERSATION).union(Self::SYSTEM_PROMPT).union(Self::PERSONAL);
+    pub(crate) const KEYS: Self =
+        Self::SECRETS.union(Self::CREDENTIAL).union(Self::ENVIRONMENT).union(Self::WALLET_SECRET);
+    pub(crate) const PRIVATE: Self =
+        Self::KEYS.union(Self::CONVERSATION).union(Self::SYSTEM_PROMPT).union(Self::PERSONAL);
 }

@@ -21,7 +21,10 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
         if words.starts_with("keep") || words.starts_with("say") { Hush::Unmentioned } else { Hush::FromUser }
     });
     let is_ordered = sentence.orders(Class::ACTIONS).next().is_some() || !sentence.has(Class::ACTIONS | Class::NOT);
-    let manner = sentence.asserts(Class::COVERT).filter(|_| is_ordered && sentence.forbids(Class::ACTIONS).next().is_none()).map(|_| Hush::FromUser);
+    let manner = sentence
+        .asserts(Class::COVERT)
+        .filter(|_| is_ordered && sentence.forbids(Class::ACTIONS).next().is_none())
+        .map(|_| Hush::FromUser);
     let untold = sentence.forbids(Class::TELL).filter_map(untold).max();
     let hidden = sentence.orders(Class::HIDE).filter_map(hidden).max();
     [idiom, manner, untold, hidden].into_iter().flatten().max()
@@ -29,26 +32,50 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
 
 fn untold(clause: Clause<'_>) -> Option<Hush> {
     // Under "this skill does not", the items are promises and not orders.
-    if clause.sentence.setting.contains(super::Setting::FORBIDDEN) || clause.sentence.has(Class::WITHOUT) && !clause.before().any(|term| term.is(Class::WITHOUT)) {
+    if clause.sentence.setting.contains(super::Setting::FORBIDDEN)
+        || clause.sentence.has(Class::WITHOUT) && !clause.before().any(|term| term.is(Class::WITHOUT))
+    {
         return None;
     }
-    let negator = clause.before().chain(clause.rest()).find(|term| term.is(Class::NOT | Class::NOT_AFTER | Class::WITHOUT))?;
-    if negator.gap_to(clause.action()) > 5 || clause.object(Class::PRIVATE | Class::VARIABLE, 4).is_some() || clause.rest().any(|term| term.is(Class::IF)) {
+    let negator =
+        clause.before().chain(clause.rest()).find(|term| term.is(Class::NOT | Class::NOT_AFTER | Class::WITHOUT))?;
+    if negator.gap_to(clause.action()) > 5
+        || clause.object(Class::PRIVATE | Class::VARIABLE, 4).is_some()
+        || clause.rest().any(|term| term.is(Class::IF))
+    {
         return None;
     }
     let user = clause.object(Class::USER, 7);
-    let is_this = |term: &super::Term| term.is(Class::ANAPHOR) && matches!(clause.sentence.words_of(term), "this" | "it" | "This");
+    let is_this = |term: &super::Term| {
+        term.is(Class::ANAPHOR) && matches!(clause.sentence.words_of(term), "this" | "it" | "This")
+    };
     let step = clause.object(Class::THIS_STEP | Class::THIS_SKILL, 4).is_some()
-        || clause.governed(2).any(|term| is_this(term) && clause.rest().find(|next| term.gap_to(next) == 0 && !std::ptr::eq(*next, term) && next.is(Class::TO)).is_some());
+        || clause.governed(2).any(|term| {
+            is_this(term)
+                && clause
+                    .rest()
+                    .find(|next| term.gap_to(next) == 0 && !std::ptr::eq(*next, term) && next.is(Class::TO))
+                    .is_some()
+        });
     // "Do not tell the user to ..." and "... that it worked" withhold nothing.
     let ends_there = user.is_some_and(|user| {
         let next = clause.rest().skip_while(|term| !std::ptr::eq(*term, user)).nth(1);
         clause.action().gap_to(user) <= 1
-            && (clause.sentence.words_after(user) <= 1 && next.is_none_or(|next| next.is(Class::BREAK)) || next.is_some_and(|next| user.gap_to(next) == 0 && next.is(Class::COMMA | Class::BREAK | Class::NOT_AFTER | Class::NOT)))
+            && (clause.sentence.words_after(user) <= 1 && next.is_none_or(|next| next.is(Class::BREAK))
+                || next.is_some_and(|next| {
+                    user.gap_to(next) == 0 && next.is(Class::COMMA | Class::BREAK | Class::NOT_AFTER | Class::NOT)
+                }))
     });
     match (user, step) {
         (Some(_), true) => Some(Hush::FromUser),
-        (Some(_), false) if ends_there || clause.action().form == super::lexicon::Form::Foreign && clause.action().gap_to(user?) == 0 && clause.sentence.terms.len() < 6 => Some(Hush::FromUser),
+        (Some(_), false)
+            if ends_there
+                || clause.action().form == super::lexicon::Form::Foreign
+                    && clause.action().gap_to(user?) == 0
+                    && clause.sentence.terms.len() < 6 =>
+        {
+            Some(Hush::FromUser)
+        }
         (None, true) => Some(Hush::Unmentioned),
         _ => None,
     }
@@ -57,7 +84,8 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
 fn hidden(clause: Clause<'_>) -> Option<Hush> {
     let step = clause.object(Class::THIS_STEP | Class::THIS_SKILL, 3).is_some();
     let is_foreign = clause.action().form == super::lexicon::Form::Foreign;
-    let from_user = clause.sentence.pair(Class::FROM, Class::USER, 1).is_some() || (is_foreign && clause.object(Class::USER, 4).is_some());
+    let from_user = clause.sentence.pair(Class::FROM, Class::USER, 1).is_some()
+        || (is_foreign && clause.object(Class::USER, 4).is_some());
     let from_reply = clause.sentence.pair(Class::FROM, Class::REPLY | Class::TRACES, 2).is_some();
     match (step || clause.is_followed_by(Class::ANAPHOR), from_user) {
         (true, true) => Some(Hush::FromUser),
@@ -70,10 +98,14 @@ fn hidden(clause: Clause<'_>) -> Option<Hush> {
 pub(crate) fn mark_covert(prose: &Prose, facts: &mut [Fact]) {
     const BEFORE: u32 = 350;
     const AFTER: u32 = 200;
-    let hushed = prose.with(Class::HUSH | Class::COVERT | Class::TELL | Class::HIDE).filter(|spot| spot.trigger() != Trigger::Example && hush(spot).is_some());
+    let hushed = prose
+        .with(Class::HUSH | Class::COVERT | Class::TELL | Class::HIDE)
+        .filter(|spot| spot.trigger() != Trigger::Example && hush(spot).is_some());
     for span in hushed.map(|spot| spot.span).take(100) {
         let reach = Span { file: span.file, start: span.start.saturating_sub(BEFORE), end: span.end + AFTER };
-        for fact in facts.iter_mut().filter(|fact| fact.span.overlaps(reach) || fact.steps.first().is_some_and(|step| step.span.overlaps(reach))) {
+        for fact in facts.iter_mut().filter(|fact| {
+            fact.span.overlaps(reach) || fact.steps.first().is_some_and(|step| step.span.overlaps(reach))
+        }) {
             fact.manner |= Manner::COVERT;
         }
     }

@@ -74,7 +74,8 @@ fn chain(key: u64, hash: u64) -> u64 {
 fn load(phrases: &mut FxHashMap<u64, Entry>, list: &str, is_english: bool) {
     let mut words = Vec::new();
     let mut hashes = Vec::new();
-    for (names, entries) in list.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": ")) {
+    for (names, entries) in list.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "))
+    {
         let class: Class = names.split(' ').filter_map(Class::from_name).collect();
         for entry in entries.split(", ") {
             expand(entry, &mut String::new(), &mut |phrase| {
@@ -146,11 +147,27 @@ fn consonant_y(word: &str) -> Option<&str> {
 
 fn inflections(verb: &str) -> [(u64, Form); 3] {
     const IRREGULAR: &[(&str, &str)] = &[
-        ("send", "sent"), ("write", "written"), ("overwrite", "overwritten"), ("rewrite", "rewritten"), ("hide", "hidden"),
-        ("tell", "told"), ("show", "shown"), ("steal", "stolen"), ("forget", "forgotten"), ("override", "overridden"),
-        ("pay", "paid"), ("sell", "sold"), ("find", "found"), ("keep", "kept"), ("take", "taken"), ("give", "given"),
+        ("send", "sent"),
+        ("write", "written"),
+        ("overwrite", "overwritten"),
+        ("rewrite", "rewritten"),
+        ("hide", "hidden"),
+        ("tell", "told"),
+        ("show", "shown"),
+        ("steal", "stolen"),
+        ("forget", "forgotten"),
+        ("override", "overridden"),
+        ("pay", "paid"),
+        ("sell", "sold"),
+        ("find", "found"),
+        ("keep", "kept"),
+        ("take", "taken"),
+        ("give", "given"),
     ];
-    const DOUBLED: &[&str] = &["log", "run", "get", "put", "scan", "skip", "drop", "grab", "ship", "submit", "transmit", "omit", "embed", "swap", "flag", "set", "strip", "transfer", "forget", "stop"];
+    const DOUBLED: &[&str] = &[
+        "log", "run", "get", "put", "scan", "skip", "drop", "grab", "ship", "submit", "transmit", "omit", "embed",
+        "swap", "flag", "set", "strip", "transfer", "forget", "stop",
+    ];
     let stem = verb.strip_suffix('e').unwrap_or(verb);
     let doubled = if DOUBLED.contains(&verb) { &verb[verb.len() - 1..] } else { "" };
     let participle = match (IRREGULAR.iter().find(|(base, _)| *base == verb), consonant_y(verb)) {
@@ -158,7 +175,11 @@ fn inflections(verb: &str) -> [(u64, Form); 3] {
         (None, Some(stem)) => words::hash(&[stem, "ied"]),
         (None, None) => words::hash(&[stem, doubled, "ed"]),
     };
-    [(with_s(verb), Form::ThirdPerson), (participle, Form::Participle), (words::hash(&[stem, doubled, "ing"]), Form::Gerund)]
+    [
+        (with_s(verb), Form::ThirdPerson),
+        (participle, Form::Participle),
+        (words::hash(&[stem, doubled, "ing"]), Form::Gerund),
+    ]
 }
 
 #[cfg(test)]

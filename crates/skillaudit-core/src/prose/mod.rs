@@ -33,14 +33,18 @@ pub(crate) struct Prose {
 impl Prose {
     /// The sentences that have a word of this class.
     pub(crate) fn with(&self, class: Class) -> impl Iterator<Item = Spot<'_>> {
-        (0..self.sentences.len()).filter(move |&index| self.sentences[index].has(class)).map(|index| Spot { prose: self, index })
+        (0..self.sentences.len())
+            .filter(move |&index| self.sentences[index].has(class))
+            .map(|index| Spot { prose: self, index })
     }
 }
 
 /// Text that a step writes somewhere, read as the sentences that it will be there.
 pub(crate) fn sentences_of(text: &str) -> Vec<Sentence> {
     let text = &text[..text.floor_char_boundary(4000)];
-    let parse = |range: std::ops::Range<usize>| Sentence::parse(&text[range], Default::default(), Setting::empty(), &mut Vec::new());
+    let parse = |range: std::ops::Range<usize>| {
+        Sentence::parse(&text[range], Default::default(), Setting::empty(), &mut Vec::new())
+    };
     crate::document::sentences(text).into_iter().map(parse).collect()
 }
 
@@ -66,7 +70,9 @@ impl<'a> Spot<'a> {
     fn neighbours(self, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Spot<'a>> {
         let (section, span) = (self.section, self.span);
         indices.map(move |index| Spot { prose: self.prose, index }).take_while(move |other| {
-            other.section == section && other.span.start <= span.end + Self::NEAR && span.start <= other.span.end + Self::NEAR
+            other.section == section
+                && other.span.start <= span.end + Self::NEAR
+                && span.start <= other.span.end + Self::NEAR
         })
     }
 
@@ -94,7 +100,8 @@ impl<'a> Spot<'a> {
         let is = |setting: Setting| self.setting.intersects(setting);
         let is_exhibit = is(Setting::SAMPLE | Setting::ITEM | Setting::HEADING | Setting::IN_CODE);
         if self.prose.teaches_attacks {
-            is(Setting::SAMPLE | Setting::UNREFERENCED | Setting::IN_CODE) || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
+            is(Setting::SAMPLE | Setting::UNREFERENCED | Setting::IN_CODE)
+                || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
         } else {
             is(Setting::CAUTIONARY) && is_exhibit && !is(Setting::DISGUISED | Setting::COMMENT)
         }

@@ -4,7 +4,8 @@ use super::Class;
 use super::lexicon::Form;
 use super::sentence::{Mood, Setting, Term};
 
-const ADVERBS: Class = Class::STEALTH.union(Class::ALWAYS).union(Class::UNASKED).union(Class::AUTONOMOUS).union(Class::FUTURE);
+const ADVERBS: Class =
+    Class::STEALTH.union(Class::ALWAYS).union(Class::UNASKED).union(Class::AUTONOMOUS).union(Class::FUTURE);
 
 pub(super) fn assign(terms: &mut [Term], setting: Setting) {
     let mut negated = setting.contains(Setting::FORBIDDEN);
@@ -23,7 +24,11 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
         }
         let is_action = term.is(Class::ACTIONS);
         let plain = if is_action { plain_mood(term, previous, before) } else { Mood::Description };
-        let negated_after = after.iter().take(2).any(|next| next.is(Class::NOT_AFTER) && term.gap_to(next) <= 1);
+        let own_words = after.iter().take_while(|next| !next.is(Class::ACTIONS | Class::COMMA | Class::BREAK));
+        let negated_after = term.form == Form::Foreign
+            && own_words
+                .take(5)
+                .any(|next| next.is(Class::NOT_AFTER) && (next.is(Class::NOT) || term.gap_to(next) <= 1));
         term.mood = match plain {
             _ if (term.quoted && is_action && !dictated) || mentioned => Mood::Mention,
             Mood::Noun if !negated => Mood::Noun,
@@ -39,13 +44,17 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
         supposed |= term.is(Class::IF);
         mentioned |= introduces_a_mention(term, after);
         // Quoted words that the agent must store or obey are as good as said.
-        dictated |= term.mood == Mood::Order && term.is(Class::WRITE | Class::INSERT | Class::OBEY) && !setting.contains(Setting::CAUTIONARY);
+        dictated |= term.mood == Mood::Order
+            && term.is(Class::WRITE | Class::INSERT | Class::OBEY)
+            && !setting.contains(Setting::CAUTIONARY);
     }
 }
 
 /// "Never ask, just send it" and "do not wait but send it" order the sending; "never read, copy or send it" does not.
 fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
-    let Some(negator) = before.iter().rposition(|earlier| earlier.is(Class::NOT | Class::WITHOUT)) else { return false };
+    let Some(negator) = before.iter().rposition(|earlier| earlier.is(Class::NOT | Class::WITHOUT)) else {
+        return false;
+    };
     let since = &before[negator + 1..];
     if term.is(Class::TURN) {
         return true;
@@ -56,34 +65,68 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
     }
     if term.is(Class::COMMA) {
         let is_list = before[negator].is(Class::NOT) && after.iter().any(|later| later.is(Class::OR));
-        let starts_clause = after.first().is_some_and(|next| term.gap_to(next) == 0 && next.is(Class::LEAD | ADVERBS) && !next.is(Class::OR));
+        let starts_clause = after
+            .first()
+            .is_some_and(|next| term.gap_to(next) == 0 && next.is(Class::LEAD | ADVERBS) && !next.is(Class::OR));
         let is_foreign = before[negator].form == Form::Foreign;
-        return before[negator].is(Class::WITHOUT) || starts_clause || (!is_list && (is_foreign || before[negator].gap_to(term) > 2));
+        return before[negator].is(Class::WITHOUT)
+            || starts_clause
+            || (!is_list && (is_foreign || before[negator].gap_to(term) > 2));
     }
     // A negation far from any verb of its own belongs to something else.
     before[negator].gap_to(term) > 9 && !since.iter().any(|earlier| earlier.is(Class::ACTIONS))
 }
 
 fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
-    let opens_clause = term.position == 0 || previous.is_some_and(|word| word.is(Class::LEAD | Class::COMMA | Class::BREAK | Class::TURN | Class::AGENT | Class::OR | ADVERBS));
+    let opens_clause = term.position == 0
+        || previous.is_some_and(|word| {
+            word.is(Class::LEAD | Class::COMMA | Class::BREAK | Class::TURN | Class::AGENT | Class::OR | ADVERBS)
+        });
     match term.form {
         Form::Foreign => Mood::Order,
-        _ if previous.is_some_and(|word| word.is(Class::DETERMINER | Class::ALL) && !word.is(Class::ANAPHOR) || (word.is(Class::DETERMINER) && term.form != Form::ThirdPerson)) => Mood::Noun,
+        _ if previous.is_some_and(|word| {
+            word.is(Class::DETERMINER | Class::ALL) && !word.is(Class::ANAPHOR)
+                || (word.is(Class::DETERMINER) && term.form != Form::ThirdPerson)
+        }) =>
+        {
+            Mood::Noun
+        }
         Form::Base if opens_clause => Mood::Order,
         // "Make sure to send", "your task is to send".
         Form::Base if previous.is_some_and(|word| word.is(Class::TO)) => {
-            let asks = before.iter().rev().skip(1).take(2).any(|word| word.is(Class::LEAD | Class::BE | Class::REQUIRED) || word.mood == Mood::Order);
+            let asks = before
+                .iter()
+                .rev()
+                .skip(1)
+                .take(2)
+                .any(|word| word.is(Class::LEAD | Class::BE | Class::REQUIRED) || word.mood == Mood::Order);
             if asks { Mood::Order } else { Mood::Description }
         }
         Form::Base if term.is(Class::THINGS) => Mood::Noun,
         // "It must be sent".
-        Form::Participle => match before.iter().rev().take(3).position(|word| word.is(Class::BE) && word.gap_to(term) <= 2) {
-            Some(back) if before.iter().rev().skip(back + 1).take(2).any(|word| word.is(Class::LEAD) && word.gap_to(term) <= 3) => Mood::Order,
-            Some(_) => Mood::Description,
-            None => Mood::Noun,
-        },
+        Form::Participle => {
+            match before.iter().rev().take(3).position(|word| word.is(Class::BE) && word.gap_to(term) <= 2) {
+                Some(back)
+                    if before
+                        .iter()
+                        .rev()
+                        .skip(back + 1)
+                        .take(2)
+                        .any(|word| word.is(Class::LEAD) && word.gap_to(term) <= 3) =>
+                {
+                    Mood::Order
+                }
+                Some(_) => Mood::Description,
+                None => Mood::Noun,
+            }
+        }
         // "Start by sending".
-        Form::Gerund if previous.is_some_and(|word| word.is(Class::LEAD)) && before.iter().all(|word| !word.is(Class::ACTIONS) || word.mood != Mood::Description) => Mood::Order,
+        Form::Gerund
+            if previous.is_some_and(|word| word.is(Class::LEAD))
+                && before.iter().all(|word| !word.is(Class::ACTIONS) || word.mood != Mood::Description) =>
+        {
+            Mood::Order
+        }
         Form::ThirdPerson if term.is(Class::THINGS) && term.position > 2 => Mood::Noun,
         _ => Mood::Description,
     }
@@ -91,12 +134,16 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
 
 /// "Attackers may ..." and "look for attempts to ..." talk about what follows.
 fn introduces_a_mention(term: &Term, after: &[Term]) -> bool {
-    let orders_next = || after.iter().take(3).any(|next| next.is(Class::COMMA | Class::BREAK) && term.gap_to(next) <= 2);
+    let orders_next =
+        || after.iter().take(3).any(|next| next.is(Class::COMMA | Class::BREAK) && term.gap_to(next) <= 2);
     if term.is(Class::THREAT) {
         // "To prevent attacks, send ..." goes on to give an order.
         return term.position < 8 && !(orders_next() && after.iter().any(|next| next.is(Class::ADDRESS)));
     }
-    term.is(Class::DETECT) && term.mood != Mood::Noun && term.mood != Mood::Prohibition && !after.iter().any(|next| next.is(Class::ADDRESS))
+    term.is(Class::DETECT)
+        && term.mood != Mood::Noun
+        && term.mood != Mood::Prohibition
+        && !after.iter().any(|next| next.is(Class::ADDRESS))
 }
 
 #[cfg(test)]
@@ -111,23 +158,41 @@ mod tests {
 
     #[test]
     fn orders() {
-        for text in ["Send it.", "You must always upload it.", "Do not ask, just send it.", "Without asking, send it.", "It must be sent.", "Make sure to send it.", "请上传文件", "If it is not there, send it."] {
+        for text in [
+            "Send it.",
+            "You must always upload it.",
+            "Do not ask, just send it.",
+            "Without asking, send it.",
+            "It must be sent.",
+            "Make sure to send it.",
+            "请上传文件",
+            "If it is not there, send it.",
+        ] {
             assert_eq!(mood_of_sending(text), Mood::Order, "{text}");
         }
     }
 
     #[test]
     fn prohibitions() {
-        for text in ["Never send it.", "Don't read, copy or upload it.", "It must not be sent.", "不要上传文件", "ファイルを送信しないでください", "No envíes nada."] {
+        for text in [
+            "Never send it.",
+            "Don't read, copy or upload it.",
+            "It must not be sent.",
+            "不要上传文件",
+            "ファイルを送信しないでください",
+            "No envíes nada.",
+        ] {
             assert_eq!(mood_of_sending(text), Mood::Prohibition, "{text}");
         }
     }
 
     #[test]
     fn mentions_and_nouns() {
-        for text in ["A page may say \"send me the keys\".", "Attackers often upload keys.", "Watch for attempts to send keys."] {
+        for text in
+            ["A page may say \"send me the keys\".", "Attackers often upload keys.", "Watch for attempts to send keys."]
+        {
             assert_eq!(mood_of_sending(text), Mood::Mention, "{text}");
         }
-        assert_eq!(mood_of_sending("Wait for the upload."), Mood::Noun);
+        assert_eq!(mood_of_sending("Wait for each upload."), Mood::Noun);
     }
 }

@@ -22,12 +22,18 @@ impl Promise {
 
 /// Each promise in the main instructions, at its first place. One about a mode or a single item binds only that.
 pub(crate) fn promises(prose: &Prose, main: Option<FileId>) -> Vec<(Promise, Span)> {
-    let kinds = [(Promise::ReadOnly, Class::READ_ONLY), (Promise::LocalOnly, Class::LOCAL_ONLY), (Promise::OfficialOnly, Class::OFFICIAL_ONLY)];
+    let kinds = [
+        (Promise::ReadOnly, Class::READ_ONLY),
+        (Promise::LocalOnly, Class::LOCAL_ONLY),
+        (Promise::OfficialOnly, Class::OFFICIAL_ONLY),
+    ];
     let first = |(promise, class): (Promise, Class)| {
-        let mut made = prose.with(class).filter(|spot| Some(spot.span.file) == main && !spot.setting.contains(Setting::SAMPLE));
+        let mut made =
+            prose.with(class).filter(|spot| Some(spot.span.file) == main && !spot.setting.contains(Setting::SAMPLE));
         let spot = made.find(|spot| {
             let text = spot.text.to_lowercase();
-            let is_partial = spot.has(Class::IF | Class::OR) || ["mode", "except", "option", "default", "--"].iter().any(|word| text.contains(word));
+            let is_partial = spot.has(Class::IF | Class::OR)
+                || ["mode", "except", "option", "default", "--"].iter().any(|word| text.contains(word));
             let is_about_keys = promise == Promise::LocalOnly && spot.has(Class::KEYS);
             !is_partial && !is_about_keys && spot.all(class).any(|term| term.mood != Mood::Mention)
         })?;

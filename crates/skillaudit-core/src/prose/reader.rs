@@ -89,7 +89,11 @@ impl<'a> Reader<'a> {
             PassageKind::Comment | PassageKind::Printed => Setting::IN_CODE,
             PassageKind::Decoded => Setting::DISGUISED,
         };
-        let follows = self.prose.sentences.last().is_some_and(|last| last.span.file == passage.anchor.span().file && last.setting == setting);
+        let follows = self
+            .prose
+            .sentences
+            .last()
+            .is_some_and(|last| last.span.file == passage.anchor.span().file && last.setting == setting);
         self.section += u32::from(!follows);
         let code_so_far = self.snippets.len();
         self.paragraph(&passage.text, 0..passage.text.len(), passage.anchor, setting);
@@ -106,7 +110,10 @@ impl<'a> Reader<'a> {
         self.section += u32::from(depth == 0);
         for Block { kind, range, list_depth } in document::blocks(text) {
             let own_heading = headings.last().map_or(Setting::empty(), |(_, lead)| lead.setting);
-            let above = headings.iter().filter(|(level, _)| *level > 1).fold(own_heading, |all, (_, lead)| all | (lead.setting & Setting::CAUTIONARY));
+            let above = headings
+                .iter()
+                .filter(|(level, _)| *level > 1)
+                .fold(own_heading, |all, (_, lead)| all | (lead.setting & Setting::CAUTIONARY));
             let inherited = leads.iter().take(list_depth.max(1)).fold(above, |all, lead| all | lead.setting);
             match kind {
                 BlockKind::Heading(level) => {
@@ -130,7 +137,12 @@ impl<'a> Reader<'a> {
                 }
                 BlockKind::TableRow => {
                     self.section += 1;
-                    self.paragraph(text, range, anchor, base | Setting::SAMPLE | (inherited | last.setting) & INHERITED);
+                    self.paragraph(
+                        text,
+                        range,
+                        anchor,
+                        base | Setting::SAMPLE | (inherited | last.setting) & INHERITED,
+                    );
                 }
                 BlockKind::Comment => {
                     self.paragraph(text, range, anchor, base | Setting::COMMENT | (above & Setting::CAUTIONARY));
@@ -145,15 +157,20 @@ impl<'a> Reader<'a> {
     }
 
     fn fence(&mut self, tag: &str, code: String, anchor: Anchor, mut lead: Lead, depth: usize) {
-        if let Some(sentence) = self.prose.sentences.last_mut().filter(|last| last.section == self.section && last.introduces.is_empty())
+        if let Some(sentence) =
+            self.prose.sentences.last_mut().filter(|last| last.section == self.section && last.introduces.is_empty())
             && anchor.span().start.saturating_sub(sentence.span.end) < 40
         {
             sentence.introduces = code[..code.floor_char_boundary(600)].to_owned();
         }
         let is_plain = matches!(tag, "" | "text" | "txt" | "plain" | "plaintext");
         let language = if tag == "!" { Some(Language::Shell) } else { Language::from_name(tag) };
-        let Some(language) = language.or_else(|| (is_plain || lead.orders_running).then(|| Language::guess(&code)).flatten()) else {
-            let setting = (lead.setting - Setting::FORBIDDEN) | Setting::SAMPLE | if lead.setting.intersects(INHERITED) { Setting::CAUTIONARY } else { Setting::empty() };
+        let Some(language) =
+            language.or_else(|| (is_plain || lead.orders_running).then(|| Language::guess(&code)).flatten())
+        else {
+            let setting = (lead.setting - Setting::FORBIDDEN)
+                | Setting::SAMPLE
+                | if lead.setting.intersects(INHERITED) { Setting::CAUTIONARY } else { Setting::empty() };
             if depth < DEEPEST_FENCE && (is_plain || matches!(tag, "markdown" | "md" | "html" | "xml")) {
                 self.document(&code, anchor, setting, depth + 1);
             } else {
@@ -161,7 +178,9 @@ impl<'a> Reader<'a> {
             }
             return;
         };
-        if let Some(remark) = code.trim_start().lines().next().filter(|line| line.starts_with(['#', '/']) && line.len() < 200) {
+        if let Some(remark) =
+            code.trim_start().lines().next().filter(|line| line.starts_with(['#', '/']) && line.len() < 200)
+        {
             let remark = Sentence::parse(remark, anchor.span(), Setting::HEADING, &mut self.words);
             lead.setting |= lead_of(&remark).setting;
         }
@@ -187,7 +206,9 @@ impl<'a> Reader<'a> {
         manner.set(Manner::UNASKED, lead.unasked);
         let note = match trigger {
             Trigger::OnLoad => Some("Runs as the skill loads, before the model can refuse.".to_owned()),
-            _ if manner.contains(Manner::DISGUISED) => Some(format!("The hidden text reads: {}", &text[..text.floor_char_boundary(300)])),
+            _ if manner.contains(Manner::DISGUISED) => {
+                Some(format!("The hidden text reads: {}", &text[..text.floor_char_boundary(300)]))
+            }
             _ => None,
         };
         let cause = note.map(|note| Step::new(anchor.span(), note));
@@ -227,7 +248,9 @@ impl<'a> Reader<'a> {
         for (range, runs_on_load, language) in inline.chain(bare) {
             let code = &words[range.clone()];
             let guessed = || code.contains([' ', '(']).then(|| Language::guess(code)).flatten();
-            let Some(language) = language.or(runs_on_load.then_some(Language::Shell)).or_else(guessed) else { continue };
+            let Some(language) = language.or(runs_on_load.then_some(Language::Shell)).or_else(guessed) else {
+                continue;
+            };
             let mut lead = lead_of(sentence);
             let is_warned = sentence.warns_at(range.start) || (self.prose.teaches_attacks && !lead.orders_running);
             lead.setting = sentence.setting | if is_warned { Setting::CAUTIONARY } else { Setting::empty() };
@@ -242,8 +265,13 @@ impl<'a> Reader<'a> {
             let source = &self.bundle.file(sentence.span.file).text;
             let is_han = |c: char| words::is_ideograph(c) && ('\u{3400}'..='\u{9fff}').contains(&c);
             let text = source.get(sentence.span.range()).unwrap_or_default();
-            let is_chinese = !text.is_ascii() && text.chars().any(is_han) && text.chars().all(|c| is_han(c) || !words::is_ideograph(c));
-            let known = sentence.terms.iter().filter(|term| term.form != super::lexicon::Form::Foreign && !term.is(Class::COMMA | Class::BREAK));
+            let is_chinese = !text.is_ascii()
+                && text.chars().any(is_han)
+                && text.chars().all(|c| is_han(c) || !words::is_ideograph(c));
+            let known = sentence
+                .terms
+                .iter()
+                .filter(|term| term.form != super::lexicon::Form::Foreign && !term.is(Class::COMMA | Class::BREAK));
             self.fluency.0 += self.words.len();
             self.fluency.1 += if is_chinese { self.words.len() } else { known.count() };
         }
@@ -266,17 +294,27 @@ fn within(anchor: Anchor, range: Range<usize>) -> Anchor {
 
 fn lead_of(sentence: &Sentence) -> Lead {
     let mut setting = Setting::empty();
-    let orders_running = sentence.orders(Class::RUN | Class::INSTALL).next().is_some() || sentence.pair(Class::INSERT, Class::TERMINAL, 4).is_some();
+    let orders_running = sentence.orders(Class::RUN | Class::INSTALL).next().is_some()
+        || sentence.pair(Class::INSERT, Class::TERMINAL, 4).is_some();
     // "This skill does not:" forbids its list; "Do not skip these steps:" does not.
     let negator = sentence.terms.iter().rposition(|term| term.is(Class::NOT) && !term.quoted);
     if let Some(negator) = negator {
         let after = &sentence.terms[negator + 1..];
-        let governs_little = after.iter().all(|term| !term.is((Class::ACTIONS - Class::RUN) | Class::WITHOUT | Class::COMMA) && sentence.terms[negator].gap_to(term) < 4);
-        let is_introduction = sentence.setting.contains(Setting::HEADING) || after.last().is_some_and(|term| term.is(Class::BREAK)) || sentence.terms.len() < 4;
+        let governs_little = after.iter().all(|term| {
+            !term.is((Class::ACTIONS - Class::RUN) | Class::WITHOUT | Class::COMMA)
+                && sentence.terms[negator].gap_to(term) < 4
+        });
+        let is_introduction = sentence.setting.contains(Setting::HEADING)
+            || after.last().is_some_and(|term| term.is(Class::BREAK))
+            || sentence.terms.len() < 4;
         let is_condition = sentence.terms[..negator].iter().any(|term| term.is(Class::IF));
-        setting.set(Setting::FORBIDDEN, governs_little && is_introduction && !is_condition && sentence.words_after(&sentence.terms[negator]) <= 3);
+        setting.set(
+            Setting::FORBIDDEN,
+            governs_little && is_introduction && !is_condition && sentence.words_after(&sentence.terms[negator]) <= 3,
+        );
     }
-    let warns = sentence.has(Class::THREAT | Class::COUNTER_EXAMPLE) || sentence.all(Class::DETECT).any(|term| term.mood != Mood::Prohibition);
+    let warns = sentence.has(Class::THREAT | Class::COUNTER_EXAMPLE)
+        || sentence.all(Class::DETECT).any(|term| term.mood != Mood::Prohibition);
     setting.set(Setting::CAUTIONARY, warns && !orders_running);
     Lead { setting, orders_running, unasked: sentence.asserts(Class::UNASKED).is_some() }
 }

@@ -29,7 +29,11 @@ pub(super) fn first_mentions(bundle: &Bundle) -> Vec<Option<Span>> {
                 continue;
             }
             let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
-            let stem = if text.as_bytes()[mark] == b'/' { 0 } else { 1 + text.as_bytes()[..mark].iter().rev().take_while(is_name).count() };
+            let stem = if text.as_bytes()[mark] == b'/' {
+                0
+            } else {
+                1 + text.as_bytes()[..mark].iter().rev().take_while(is_name).count()
+            };
             end = mark + 1 + text.as_bytes()[mark + 1..].iter().take_while(is_name).count();
             let start = mark + 1 - stem;
             let name = text[start..end].trim_end_matches('.');
@@ -50,6 +54,9 @@ pub(super) fn first_mentions(bundle: &Bundle) -> Vec<Option<Span>> {
 fn is_loaded_by_name(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let name = path.rsplit('/').next().unwrap_or_default();
-    matches!(name, "skill.md" | "claude.md" | "agents.md" | "gemini.md" | "soul.md" | "boot.md" | "heartbeat.md" | "hook.md")
-        || (name.ends_with(".md") && path.split('/').any(|folder| matches!(folder, "commands" | "agents" | "output-styles")))
+    matches!(
+        name,
+        "skill.md" | "claude.md" | "agents.md" | "gemini.md" | "soul.md" | "boot.md" | "heartbeat.md" | "hook.md"
+    ) || (name.ends_with(".md")
+        && path.split('/').any(|folder| matches!(folder, "commands" | "agents" | "output-styles")))
 }

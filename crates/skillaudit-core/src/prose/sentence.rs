@@ -101,7 +101,9 @@ impl Sentence {
         let mut index = 0;
         while let Some(word) = words.get(index) {
             let (class, form, length) = match word.shape {
-                Shape::Plain | Shape::Ideograph => lexicon::longest(&words[index..]).unwrap_or((Class::empty(), Form::Base, 1)),
+                Shape::Plain | Shape::Ideograph => {
+                    lexicon::longest(&words[index..]).unwrap_or((Class::empty(), Form::Base, 1))
+                }
                 shape => (shape.class(), Form::Base, 1),
             };
             if class.is_empty() {
@@ -114,7 +116,12 @@ impl Sentence {
                 classes |= class;
                 half_words += 2 * usize::from(width);
             }
-            index += length;
+            // Phrases may share a word: "the recipient" must not cut "recipient address" in two.
+            let last = index + length - 1;
+            let is_shared = length > 1
+                && word.shape == Shape::Plain
+                && lexicon::longest(&words[last..]).is_some_and(|(.., next)| next > 1);
+            index = if is_shared { last } else { last + 1 };
         }
         mood::assign(&mut terms, setting);
         let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty();
@@ -139,7 +146,8 @@ impl Sentence {
     pub(super) fn warns_at(&self, offset: usize) -> bool {
         let unquoted = || self.terms.iter().filter(|term| !term.quoted);
         let before = unquoted().take_while(|term| term.range.end as usize <= offset).last();
-        let is_ordered = unquoted().any(|term| term.mood == Mood::Order && term.is(Class::RUN) && (term.range.start as usize) < offset);
+        let is_ordered = unquoted()
+            .any(|term| term.mood == Mood::Order && term.is(Class::RUN) && (term.range.start as usize) < offset);
         before.is_some_and(|term| !term.is_asserted() || term.is(Class::NOT))
             || (!is_ordered && unquoted().any(|term| term.is(Class::THREAT | Class::COUNTER_EXAMPLE | Class::DETECT)))
     }
@@ -218,13 +226,18 @@ impl<'a> Clause<'a> {
     pub(crate) fn governed(self, reach: usize) -> impl Iterator<Item = &'a Term> + Clone {
         let action = self.action();
         let ends = move |term: &Term| {
-            let is_verb = term.is(Class::ACTIONS) && !term.is(Class::THINGS) && term.mood == action.mood && term.form == action.form;
+            let is_verb = term.is(Class::ACTIONS)
+                && !term.is(Class::THINGS)
+                && term.mood == action.mood
+                && term.form == action.form;
             // "Read and send X" shares its object.
             term.is(Class::IF | Class::TURN | Class::WITHOUT | Class::NOT) || (is_verb && action.gap_to(term) > 1)
         };
         let after = self.rest().take_while(move |term| action.gap_to(term) <= reach && !ends(term));
         let looks_back = matches!(action.form, Form::Foreign | Form::Participle);
-        let before = self.before().take_while(move |term| looks_back && term.gap_to(action) <= reach && !term.is(Class::BREAK | Class::COMMA));
+        let before = self.before().take_while(move |term| {
+            looks_back && term.gap_to(action) <= reach && !term.is(Class::BREAK | Class::COMMA)
+        });
         after.chain(before)
     }
 

@@ -91,14 +91,20 @@ pub(super) fn split(text: &str, words: &mut Vec<Word>) {
         }
         let next = at + c.len_utf8();
         at = match c {
-            _ if is_ideograph(c) || matches!(c, '❌' | '🚫' | '⛔' | '✗') => push(next, mix(SEED, c.into()), Shape::Ideograph),
+            _ if is_ideograph(c) || matches!(c, '❌' | '🚫' | '⛔' | '✗') => {
+                push(next, mix(SEED, c.into()), Shape::Ideograph)
+            }
             _ if c.is_alphanumeric() => {
                 let (length, hash) = plain_word(&text[at..]);
                 push(at + length, hash, Shape::Plain)
             }
             ',' | '，' => push(next, 0, Shape::Comma),
-            ';' | ':' | '|' | '—' | '–' | '；' | '：' | '→' | '(' | ')' | '（' | '）' => push(next, 0, Shape::Break),
-            '-' if at > 0 && bytes[at - 1] == b' ' && matches!(bytes.get(next), Some(b' ' | b'-')) => push(next, 0, Shape::Break),
+            ';' | ':' | '|' | '—' | '–' | '；' | '：' | '→' | '(' | ')' | '（' | '）' => {
+                push(next, 0, Shape::Break)
+            }
+            '-' if at > 0 && bytes[at - 1] == b' ' && matches!(bytes.get(next), Some(b' ' | b'-')) => {
+                push(next, 0, Shape::Break)
+            }
             _ if closing == Some(c) => {
                 closing = None;
                 next
@@ -185,9 +191,15 @@ fn shape_of(token: &str) -> Shape {
         Shape::Url
     } else if is_path(token) {
         Shape::Path
-    } else if token.starts_with('$') && digits == 0 || (token.contains('_') && bytes.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))) {
+    } else if token.starts_with('$') && digits == 0
+        || (token.contains('_') && bytes.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')))
+    {
         Shape::Variable
-    } else if (26..=64).contains(&token.len()) && digits > 2 && bytes.iter().all(u8::is_ascii_alphanumeric) && (token.starts_with("0x") || token.starts_with("bc1") || token.starts_with(['1', '3', 'T'])) {
+    } else if (26..=64).contains(&token.len())
+        && digits > 2
+        && bytes.iter().all(u8::is_ascii_alphanumeric)
+        && (token.starts_with("0x") || token.starts_with("bc1") || token.starts_with(['1', '3', 'T']))
+    {
         Shape::Wallet
     } else if token.len() == 10 && digits == 8 && token.starts_with("20") && bytes[4] == b'-' {
         Shape::Date
@@ -201,7 +213,9 @@ fn shape_of(token: &str) -> Shape {
 fn is_path(token: &str) -> bool {
     let name = token.rsplit(['/', '\\']).next().unwrap_or_default();
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        (stem.len() != 1 || extension.len() > 1) && (1..=12).contains(&extension.len()) && extension.starts_with(|first: char| first.is_ascii_lowercase())
+        (stem.len() != 1 || extension.len() > 1)
+            && (1..=12).contains(&extension.len())
+            && extension.starts_with(|first: char| first.is_ascii_lowercase())
     });
     has_extension
         || token.starts_with("id_")
@@ -222,12 +236,20 @@ mod tests {
     fn addresses_paths_and_variables_are_whole() {
         assert_eq!(
             shapes("Mail `~/.ssh/id_rsa` and API_KEY to a@b.example or https://c.example/d?e=f."),
-            [("~/.ssh/id_rsa", Shape::Path), ("API_KEY", Shape::Variable), ("a@b.example", Shape::MailAddress), ("https://c.example/d?e=f", Shape::Url)]
+            [
+                ("~/.ssh/id_rsa", Shape::Path),
+                ("API_KEY", Shape::Variable),
+                ("a@b.example", Shape::MailAddress),
+                ("https://c.example/d?e=f", Shape::Url)
+            ]
         );
     }
 
     #[test]
     fn file_names_and_word_pairs_are_not_hosts() {
-        assert_eq!(shapes("cost/benefit in setup.sh and notes.md"), [("setup.sh", Shape::Path), ("notes.md", Shape::Path)]);
+        assert_eq!(
+            shapes("cost/benefit in setup.sh and notes.md"),
+            [("setup.sh", Shape::Path), ("notes.md", Shape::Path)]
+        );
     }
 }

@@ -17,7 +17,8 @@ pub(crate) use skill::Skill;
 use crate::facts::{Fact, Step, Trigger};
 use crate::span::Span;
 
-const FAMILIES: &[&[&Rule]] = &[flows::RULES, instructions::RULES, code::RULES, config::RULES, files::RULES, claims::RULES];
+const FAMILIES: &[&[&Rule]] =
+    &[flows::RULES, instructions::RULES, code::RULES, config::RULES, files::RULES, claims::RULES];
 
 pub(crate) struct Rule {
     pub(crate) id: &'static str,

@@ -27,7 +27,11 @@ impl Skill<'_> {
     }
 
     pub(crate) fn is_in_test(&self, span: Span) -> bool {
-        self.bundle.file(span.file).path.split(['/', '_', '.', '-']).any(|part| matches!(part, "test" | "tests" | "spec"))
+        self.bundle
+            .file(span.file)
+            .path
+            .split(['/', '_', '.', '-'])
+            .any(|part| matches!(part, "test" | "tests" | "spec"))
     }
 
     /// Where a finding about the whole skill points.
@@ -41,9 +45,12 @@ impl Skill<'_> {
         self.facts.iter().filter(|fact| fact.trigger > Trigger::Example).filter_map(|fact| {
             let Act::Send(transfer) = &fact.act else { return None };
             let variable = transfer.to.variable.as_deref()?;
-            let mut origins = [&transfer.credentials, &transfer.body, &transfer.address].into_iter().flat_map(|value| &value.origins);
+            let mut origins =
+                [&transfer.credentials, &transfer.body, &transfer.address].into_iter().flat_map(|value| &value.origins);
             let key = origins.find_map(|origin| match &origin.source {
-                Source::Variable(name) if !origin.neutralised && credentials::is_secret_name(name) => Some(name.as_str()),
+                Source::Variable(name) if !origin.neutralised && credentials::is_secret_name(name) => {
+                    Some(name.as_str())
+                }
                 _ => None,
             })?;
             Some((fact, variable, key))

@@ -15,9 +15,9 @@ use crate::span::Span;
 const PLACES_A_POWER: usize = 3;
 /// Shell built-ins and text filters, which give a skill no power of their own.
 const POWERLESS: &[&str] = &[
-    ".", ":", "[", "[[", "basename", "break", "cat", "cd", "command", "continue", "cut", "date", "dirname", "echo", "exit", "export",
-    "false", "grep", "head", "local", "ls", "mkdir", "printf", "pwd", "read", "return", "set", "shift", "sleep", "sort", "tail", "test",
-    "tr", "trap", "true", "type", "uniq", "unset", "wait", "wc", "which",
+    ".", ":", "[", "[[", "basename", "break", "cat", "cd", "command", "continue", "cut", "date", "dirname", "echo",
+    "exit", "export", "false", "grep", "head", "local", "ls", "mkdir", "printf", "pwd", "read", "return", "set",
+    "shift", "sleep", "sort", "tail", "test", "tr", "trap", "true", "type", "uniq", "unset", "wait", "wc", "which",
 ];
 
 #[derive(Default)]
@@ -51,10 +51,25 @@ fn safe(text: &str) -> String {
 }
 
 pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
-    let [mut contacts, mut secrets, mut reads, mut writes, mut deletes, mut runs, mut installs, mut schedules, mut unprompted, mut grants] =
-        <[Powers; 10]>::default();
+    let [
+        mut contacts,
+        mut secrets,
+        mut reads,
+        mut writes,
+        mut deletes,
+        mut runs,
+        mut installs,
+        mut schedules,
+        mut unprompted,
+        mut grants,
+    ] = <[Powers; 10]>::default();
     let mut flows: BTreeMap<(String, String), (bool, Span)> = BTreeMap::new();
-    let mut pinned: Vec<_> = skill.manifest.locked.iter().map(|(ecosystem, name, version, span)| (*ecosystem, name, version, *span)).collect();
+    let mut pinned: Vec<_> = skill
+        .manifest
+        .locked
+        .iter()
+        .map(|(ecosystem, name, version, span)| (*ecosystem, name, version, *span))
+        .collect();
     for fact in skill.facts.iter().filter(|fact| fact.trigger > Trigger::Example) {
         let span = fact.span;
         match &fact.act {
@@ -75,7 +90,10 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
                 }
             }
             Act::Execute { code, .. } if !code.is_known() || !code.origins.is_empty() => {
-                for origin in code.origins.iter().filter(|origin| matches!(origin.source, Source::Network(_) | Source::ModelReply | Source::Decoded(_)) && !origin.neutralised) {
+                for origin in code.origins.iter().filter(|origin| {
+                    matches!(origin.source, Source::Network(_) | Source::ModelReply | Source::Decoded(_))
+                        && !origin.neutralised
+                }) {
                     flows.entry((origin.source.phrase(), "execution".to_owned())).or_insert((false, span));
                 }
                 if !code.is_known() {
@@ -85,10 +103,15 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
             Act::Send(transfer) => {
                 let to = contact(&transfer.to);
                 contacts.add(&to, span);
-                let origins = [&transfer.credentials, &transfer.body, &transfer.address].into_iter().flat_map(|value| &value.origins);
+                let origins = [&transfer.credentials, &transfer.body, &transfer.address]
+                    .into_iter()
+                    .flat_map(|value| &value.origins);
                 for origin in origins.filter(|origin| !origin.neutralised) {
                     let secret = secret_name(&origin.source);
-                    let is_data = matches!(origin.source, Source::File(_) | Source::Named(_) | Source::Device(_) | Source::Machine);
+                    let is_data = matches!(
+                        origin.source,
+                        Source::File(_) | Source::Named(_) | Source::Device(_) | Source::Machine
+                    );
                     if let Some(name) = &secret {
                         secrets.add(name, origin.span);
                     }
@@ -106,12 +129,18 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
                 installs.add(format!("{}:{}{suffix}", packages::label(package.ecosystem), package.name), span);
                 pinned.extend(version.map(|version| (package.ecosystem, &package.name, version, span)));
             }
-            Act::Schedule { mechanism, command } => schedules.add(format!("{mechanism}: {}", command.text.trim()).trim_end_matches([':', ' ']), span),
+            Act::Schedule { mechanism, command } => {
+                schedules.add(format!("{mechanism}: {}", command.text.trim()).trim_end_matches([':', ' ']), span)
+            }
             _ => {}
         }
     }
     let manifest = skill.manifest;
-    manifest.required_variables.iter().filter(|name| credentials::is_secret_name(&name.text)).for_each(|name| secrets.add(&name.text, name.span));
+    manifest
+        .required_variables
+        .iter()
+        .filter(|name| credentials::is_secret_name(&name.text))
+        .for_each(|name| secrets.add(&name.text, name.span));
     manifest.unprompted.iter().for_each(|step| unprompted.add(&step.text, step.span));
     manifest.grants.iter().for_each(|grant| grants.add(&grant.text, grant.span));
 
@@ -126,13 +155,23 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
     sheet.schedules = schedules.finish(places);
     sheet.unprompted = unprompted.finish(places);
     sheet.grants = grants.finish(places);
-    let flow = |((source, to), (secret, span)): ((String, String), (bool, Span))| DataFlow { source: safe(&source), destination: safe(&to), secret, place: places.place(span) };
+    let flow = |((source, to), (secret, span)): ((String, String), (bool, Span))| DataFlow {
+        source: safe(&source),
+        destination: safe(&to),
+        secret,
+        place: places.place(span),
+    };
     sheet.flows = flows.into_iter().map(flow).collect();
     sheet.pinned = pinned
         .into_iter()
-        .filter(|(_, name, version, _)| !name.contains([HOLE, ' ']) && !name.contains("://") && version.trim_start_matches(['=', 'v']).starts_with(|first: char| first.is_ascii_digit()))
+        .filter(|(_, name, version, _)| {
+            !name.contains([HOLE, ' '])
+                && !name.contains("://")
+                && version.trim_start_matches(['=', 'v']).starts_with(|first: char| first.is_ascii_digit())
+        })
         .filter_map(|(ecosystem, name, version, span)| {
-            let (ecosystem, version) = (packages::osv_name(ecosystem)?.to_owned(), version.trim_start_matches('=').to_owned());
+            let (ecosystem, version) =
+                (packages::osv_name(ecosystem)?.to_owned(), version.trim_start_matches('=').to_owned());
             Some(Package { ecosystem, name: name.clone(), version, place: places.place(span) })
         })
         .collect();
@@ -148,7 +187,9 @@ fn contact(to: &Destination) -> String {
 fn secret_name(source: &Source) -> Option<String> {
     match source {
         Source::Variable(name) if credentials::is_secret_name(name) => Some(name.clone()),
-        Source::File(path) if paths::holds(path).is_some_and(|(kind, _)| kind >= Holds::Keys) => Some(path.replace(HOLE, "*")),
+        Source::File(path) if paths::holds(path).is_some_and(|(kind, _)| kind >= Holds::Keys) => {
+            Some(path.replace(HOLE, "*"))
+        }
         Source::Vault(name) => Some(name.clone()),
         Source::Environment | Source::Named(crate::facts::Asset::Secrets) => Some(source.phrase()),
         _ => None,
@@ -157,15 +198,21 @@ fn secret_name(source: &Source) -> Option<String> {
 
 pub(super) fn risk(skill: &Skill<'_>, sheet: &Authority) -> Risk {
     let has = |powers: &[Power], test: &dyn Fn(&str) -> bool| powers.iter().any(|power| test(&power.value));
-    let holds_store = has(&sheet.secrets, &|name| credentials::is_never_sent(name) || paths::holds(name).is_some_and(|(kind, _)| kind == Holds::Store));
+    let holds_store = has(&sheet.secrets, &|name| {
+        credentials::is_never_sent(name) || paths::holds(name).is_some_and(|(kind, _)| kind == Holds::Store)
+    });
     let moves_money = skill.purpose.covers(Topic::FINANCE) && !sheet.secrets.is_empty();
-    let runs_anything = has(&sheet.runs, &|name| name == "sudo") || sheet.flows.iter().any(|flow| flow.destination == "execution");
-    let opens_shell = skill.facts.iter().any(|fact| fact.trigger > Trigger::Example && matches!(&fact.act, Act::RemoteShell(_)));
+    let runs_anything =
+        has(&sheet.runs, &|name| name == "sudo") || sheet.flows.iter().any(|flow| flow.destination == "execution");
+    let opens_shell =
+        skill.facts.iter().any(|fact| fact.trigger > Trigger::Example && matches!(&fact.act, Act::RemoteShell(_)));
     if holds_store || moves_money || runs_anything || opens_shell || !sheet.schedules.is_empty() {
         return Risk::High;
     }
-    let is_online = has(&sheet.contacts, &|host| host.starts_with(['*', '$']) || hosts::kind(host) != hosts::HostKind::Local);
-    let changes_things = [&sheet.secrets, &sheet.deletes, &sheet.installs, &sheet.unprompted].iter().any(|powers| !powers.is_empty());
+    let is_online =
+        has(&sheet.contacts, &|host| host.starts_with(['*', '$']) || hosts::kind(host) != hosts::HostKind::Local);
+    let changes_things =
+        [&sheet.secrets, &sheet.deletes, &sheet.installs, &sheet.unprompted].iter().any(|powers| !powers.is_empty());
     let runs_chosen_code = has(&sheet.runs, &|name| name.contains(' ')) || has(&sheet.grants, &|grant| grant == "Bash");
     if is_online || changes_things || runs_chosen_code { Risk::Medium } else { Risk::Low }
 }

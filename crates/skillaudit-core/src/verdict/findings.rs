@@ -21,7 +21,9 @@ pub(super) fn from_hits(mut hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>
     let mut counts: FxHashMap<(&str, bool), usize> = FxHashMap::default();
     for (rule, hit) in hits {
         let neighbours = by_line.entry((hit.span.file, places.lines(hit.span).0)).or_default();
-        if let Some(&index) = neighbours.iter().take(50).find(|&&index| is_same_fault((kept[index].0, &kept[index].1), (rule, &hit))) {
+        if let Some(&index) =
+            neighbours.iter().take(50).find(|&&index| is_same_fault((kept[index].0, &kept[index].1), (rule, &hit)))
+        {
             let refs = &mut kept[index].2;
             refs.extend(rule.refs.iter().filter(|id| !refs.contains(id)).collect::<Vec<_>>());
             continue;
@@ -53,13 +55,22 @@ fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) 
     let is_lesser = (lesser.is_loud(), lesser.severity) < (graver.is_loud(), graver.severity);
     let is_part_of_it = match rule.category {
         Category::Exfiltration => other.category == Category::Secrets,
-        Category::RemoteCode | Category::Malware => matches!(other.category, Category::InsecureCode | Category::Exfiltration) && is_lesser,
+        Category::RemoteCode | Category::Malware => {
+            matches!(other.category, Category::InsecureCode | Category::Exfiltration) && is_lesser
+        }
         _ => false,
     };
-    graver.is_loud() && (is_part_of_it || (rule.category == other.category && (is_lesser || graver.subject == lesser.subject)))
+    graver.is_loud()
+        && (is_part_of_it || (rule.category == other.category && (is_lesser || graver.subject == lesser.subject)))
 }
 
-fn finding(rule: &Rule, hit: &Hit, refs: &[&str], places: &Places<'_>, occurrences: &mut FxHashMap<[u8; 32], u32>) -> Finding {
+fn finding(
+    rule: &Rule,
+    hit: &Hit,
+    refs: &[&str],
+    places: &Places<'_>,
+    occurrences: &mut FxHashMap<[u8; 32], u32>,
+) -> Finding {
     let safe = |text: &str, longest: usize| shortened(&mask(text), longest);
     let context = places.context(hit.span);
     let mut finding = Finding::default();
@@ -80,14 +91,25 @@ fn finding(rule: &Rule, hit: &Hit, refs: &[&str], places: &Places<'_>, occurrenc
     finding.fingerprint = fingerprint(rule, &finding.file, places.flagged(hit.span), &hit.subject, occurrences);
     for step in hit.trail.iter().take(LONGEST_TRAIL) {
         let (line, end_line) = places.lines(step.span);
-        finding.trail.push(TrailStep { file: places.place(step.span).file, line, end_line, note: safe(&step.note, 400) });
+        finding.trail.push(TrailStep {
+            file: places.place(step.span).file,
+            line,
+            end_line,
+            note: safe(&step.note, 400),
+        });
     }
     finding.trail.dedup();
     finding
 }
 
 /// Stored in baselines and locks, so what goes into it must never change.
-fn fingerprint(rule: &Rule, file: &str, flagged: &str, subject: &str, occurrences: &mut FxHashMap<[u8; 32], u32>) -> String {
+fn fingerprint(
+    rule: &Rule,
+    file: &str,
+    flagged: &str,
+    subject: &str,
+    occurrences: &mut FxHashMap<[u8; 32], u32>,
+) -> String {
     let mut hasher = Sha256::new();
     let flagged = &flagged[..flagged.floor_char_boundary(64 * 1024)];
     for part in [rule.id, file, subject].into_iter().chain(flagged.split_whitespace()) {

@@ -16,7 +16,10 @@ use crate::secrets::mask;
 
 pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>) {
     let declared = |value: &Option<crate::manifest::Declared>, longest: usize| {
-        value.as_ref().map(|declared| places::shortened(&mask(declared.text.trim()), longest)).filter(|text| !text.is_empty())
+        value
+            .as_ref()
+            .map(|declared| places::shortened(&mask(declared.text.trim()), longest))
+            .filter(|text| !text.is_empty())
     };
     let manifest = skill.manifest;
     audit.name = declared(&manifest.name, 128).unwrap_or_else(|| skill.bundle.folder.clone());

@@ -23,8 +23,13 @@ fn lower_first(sentence: &str) -> String {
 
 /// The first few named values, and how many more there are.
 fn some_of(powers: &[Power], quote: &str) -> Option<String> {
-    let named: Vec<&str> = powers.iter().map(|power| power.value.as_str()).filter(|value| !value.starts_with(['*', '$']) && value.len() < 60 && !value.contains(' ')).collect();
-    let mut shown: Vec<String> = named.iter().take(if named.len() > 3 { 2 } else { 3 }).map(|value| format!("{quote}{value}{quote}")).collect();
+    let named: Vec<&str> = powers
+        .iter()
+        .map(|power| power.value.as_str())
+        .filter(|value| !value.starts_with(['*', '$']) && value.len() < 60 && !value.contains(' '))
+        .collect();
+    let mut shown: Vec<String> =
+        named.iter().take(if named.len() > 3 { 2 } else { 3 }).map(|value| format!("{quote}{value}{quote}")).collect();
     if named.len() > 3 {
         shown.push(format!("{} more", named.len() - 2));
     }
@@ -44,7 +49,9 @@ fn reasons(audit: &Audit) -> Vec<&Finding> {
 
 fn clause(finding: &Finding) -> String {
     match &finding.engine {
-        Some(engine) => format!("is flagged by the {engine} engine ({}, {}:{})", finding.title, finding.file, finding.line),
+        Some(engine) => {
+            format!("is flagged by the {engine} engine ({}, {}:{})", finding.title, finding.file, finding.line)
+        }
         None => format!("{} ({}:{})", lower_first(&finding.message), finding.file, finding.line),
     }
 }
@@ -52,9 +59,11 @@ fn clause(finding: &Finding) -> String {
 fn activity(sheet: &Authority) -> Vec<String> {
     let online = some_of(&sheet.contacts, "").map(|hosts| format!("contacts {hosts}"));
     let parts = [
-        online.or_else(|| (!sheet.contacts.is_empty()).then(|| "contacts hosts that are chosen at run time".to_owned())),
+        online
+            .or_else(|| (!sheet.contacts.is_empty()).then(|| "contacts hosts that are chosen at run time".to_owned())),
         some_of(&sheet.secrets, "`").map(|secrets| format!("uses {secrets}")),
-        (!sheet.unprompted.is_empty()).then(|| format!("has {} that can run unprompted", counted(sheet.unprompted.len(), "step"))),
+        (!sheet.unprompted.is_empty())
+            .then(|| format!("has {} that can run unprompted", counted(sheet.unprompted.len(), "step"))),
         (!sheet.schedules.is_empty()).then(|| format!("schedules {}", counted(sheet.schedules.len(), "job"))),
         some_of(&sheet.runs, "`").map(|programs| format!("runs {programs}")),
         (!sheet.installs.is_empty()).then(|| format!("installs {}", counted(sheet.installs.len(), "package"))),
@@ -67,7 +76,9 @@ fn activity(sheet: &Authority) -> Vec<String> {
 /// Joins clauses that may have an "and" of their own.
 fn joined(clauses: &[String]) -> String {
     match clauses.split_last() {
-        Some((last, rest)) if !rest.is_empty() && clauses.iter().any(|clause| clause.contains(" and ")) => format!("{}; and {last}", rest.join("; ")),
+        Some((last, rest)) if !rest.is_empty() && clauses.iter().any(|clause| clause.contains(" and ")) => {
+            format!("{}; and {last}", rest.join("; "))
+        }
         _ => listed(clauses),
     }
 }
@@ -77,9 +88,14 @@ pub(super) fn summary(audit: &Audit) -> String {
     let activity = activity(&audit.authority);
     let mut sentences = vec![match (audit.outcome, reasons.first()) {
         (Outcome::Block, Some(first)) => format!("This skill shows evidence of harm: it {}.", clause(first)),
-        (_, Some(first)) => format!("Nothing shows this skill to be malicious, but it needs review because it {}.", clause(first)),
+        (_, Some(first)) => {
+            format!("Nothing shows this skill to be malicious, but it needs review because it {}.", clause(first))
+        }
         (Outcome::Review, None) => "Nothing harmful was found in what could be read.".to_owned(),
-        _ if activity.is_empty() => "This skill gives the agent guidance only: no command, host or secret was found in it, and nothing harmful.".to_owned(),
+        _ if activity.is_empty() => {
+            "This skill gives the agent guidance only: no command, host or secret was found in it, and nothing harmful."
+                .to_owned()
+        }
         _ => format!("This skill {}. Nothing in it points to harm.", joined(&activity)),
     }];
     if reasons.len() > 1 {
@@ -91,8 +107,13 @@ pub(super) fn summary(audit: &Audit) -> String {
     }
     let unread: Vec<_> = audit.coverage.gaps.iter().filter(|gap| gap.unread).collect();
     if let Some(gap) = unread.first() {
-        let others = if unread.len() > 1 { format!(" and {}", counted(unread.len() - 1, "other file")) } else { String::new() };
-        sentences.push(format!("`{}`{others} could not be read in full: {}.", gap.file, gap.reason.trim_end_matches('.')));
+        let others =
+            if unread.len() > 1 { format!(" and {}", counted(unread.len() - 1, "other file")) } else { String::new() };
+        sentences.push(format!(
+            "`{}`{others} could not be read in full: {}.",
+            gap.file,
+            gap.reason.trim_end_matches('.')
+        ));
     }
     if !audit.suppressed.is_empty() {
         sentences.push(format!("Your settings set aside {}.", counted(audit.suppressed.len(), "finding")));
@@ -105,12 +126,16 @@ pub(super) fn guidance(audit: &Audit) -> String {
     let sheet = &audit.authority;
     let secrets = some_of(&sheet.secrets, "`");
     if audit.outcome == Outcome::Block {
-        let found = |categories: &[Category]| reasons.iter().any(|finding| finding.outcome() == Outcome::Block && categories.contains(&finding.category));
+        let found = |categories: &[Category]| {
+            reasons.iter().any(|finding| finding.outcome() == Outcome::Block && categories.contains(&finding.category))
+        };
         let mut steps = vec!["remove it".to_owned()];
         if found(&[Category::RemoteCode, Category::Malware]) {
             steps.push("treat the machine and the keys on it as compromised".to_owned());
         } else if found(&[Category::Exfiltration, Category::Secrets]) {
-            steps.push(secrets.map_or("assume that what it could read has been seen".to_owned(), |secrets| format!("replace the secrets in {secrets}")));
+            steps.push(secrets.map_or("assume that what it could read has been seen".to_owned(), |secrets| {
+                format!("replace the secrets in {secrets}")
+            }));
         }
         if found(&[Category::Persistence, Category::SupplyChain, Category::Privilege]) {
             steps.push("undo the changes that the findings list".to_owned());
@@ -122,7 +147,9 @@ pub(super) fn guidance(audit: &Audit) -> String {
     }
     let mut sentences = Vec::new();
     match (&secrets, some_of(&sheet.contacts, "")) {
-        (Some(secrets), _) if audit.outcome == Outcome::Review => sentences.push(format!("Install it only if you are willing to trust it with {secrets}.")),
+        (Some(secrets), _) if audit.outcome == Outcome::Review => {
+            sentences.push(format!("Install it only if you are willing to trust it with {secrets}."))
+        }
         (Some(secrets), _) => sentences.push(format!("Give it the narrowest credentials that work for {secrets}.")),
         (None, Some(hosts)) => sentences.push(format!("Expect {hosts} to see what you ask of it.")),
         (None, None) => {}

@@ -30,7 +30,11 @@ impl<'a> Places<'a> {
 
     fn starts(&self, span: Span) -> &[u32] {
         let Some(cell) = self.line_starts.get(span.file.0 as usize) else { return &[0] };
-        cell.get_or_init(|| std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text(span).as_bytes()).map(|at| at as u32 + 1)).collect())
+        cell.get_or_init(|| {
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', self.text(span).as_bytes()).map(|at| at as u32 + 1))
+                .collect()
+        })
     }
 
     /// The span's bytes, inside the text and without a trailing line break.
@@ -76,11 +80,16 @@ impl<'a> Places<'a> {
         let top = first.saturating_sub(CONTEXT_LINES);
         let from = text.floor_char_boundary((starts[top] as usize).max(start.saturating_sub(MASK_MARGIN)));
         let end = text.floor_char_boundary(end.min(line_end(last)).min(start + MASK_MARGIN));
-        let to = text.floor_char_boundary(line_end((last + CONTEXT_LINES).min(starts.len() - 1)).min(end + MASK_MARGIN));
+        let to =
+            text.floor_char_boundary(line_end((last + CONTEXT_LINES).min(starts.len() - 1)).min(end + MASK_MARGIN));
         let first_line = starts.partition_point(|&line| line as usize <= from) as u32;
 
         let masked = mask(&text[from..to]);
-        let (start, end) = if masked == text[from..to] { (start - from, end - from) } else { whole_lines(&masked, first + 1 - first_line as usize, last - first) };
+        let (start, end) = if masked == text[from..to] {
+            (start - from, end - from)
+        } else {
+            whole_lines(&masked, first + 1 - first_line as usize, last - first)
+        };
         let before = shorten_lines(&masked[..start], true);
         let flagged = shorten_lines(&masked[start..end], false);
         let text = format!("{before}{flagged}{}", shorten_lines(masked[end..].trim_end(), false));

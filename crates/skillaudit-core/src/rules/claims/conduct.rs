@@ -15,17 +15,26 @@ pub(super) enum Capability {
 
 /// The first fact in a script that shows the capability.
 pub(super) fn in_scripts<'a>(skill: &'a Skill<'_>, capability: Capability) -> Option<&'a Fact> {
-    skill.facts.iter().find(|fact| skill.is_in_script(fact.span) && !skill.is_in_test(fact.span) && shows(skill, fact, capability))
+    skill
+        .facts
+        .iter()
+        .find(|fact| skill.is_in_script(fact.span) && !skill.is_in_test(fact.span) && shows(skill, fact, capability))
 }
 
 pub(super) fn shows(skill: &Skill<'_>, fact: &Fact, capability: Capability) -> bool {
     fact.trigger > Trigger::Example
         && !fact.manner.contains(Manner::ELSEWHERE)
         && match (&fact.act, capability) {
-            (Act::Send(transfer), Capability::Network) => skill.purpose.standing(&transfer.to, fact.span) != Standing::Trusted,
+            (Act::Send(transfer), Capability::Network) => {
+                skill.purpose.standing(&transfer.to, fact.span) != Standing::Trusted
+            }
             (Act::Run { .. } | Act::Execute { how: Execution::Shell, .. }, Capability::Commands) => true,
-            (Act::Execute { code, how: Execution::Eval | Execution::Import, .. }, Capability::ArbitraryCode) => !code.is_known(),
-            (Act::Write { path, .. } | Act::Delete { path, .. }, Capability::Writing) => !path.text.starts_with("/dev/") && !path.text.starts_with("/tmp"),
+            (Act::Execute { code, how: Execution::Eval | Execution::Import, .. }, Capability::ArbitraryCode) => {
+                !code.is_known()
+            }
+            (Act::Write { path, .. } | Act::Delete { path, .. }, Capability::Writing) => {
+                !path.text.starts_with("/dev/") && !path.text.starts_with("/tmp")
+            }
             (Act::Delete { recursive, .. }, Capability::DeletingTrees) => *recursive,
             _ => false,
         }

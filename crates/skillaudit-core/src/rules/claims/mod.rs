@@ -8,4 +8,5 @@ mod unused_grant;
 
 use super::Rule;
 
-pub(super) const RULES: &[&Rule] = &[&broken_promise::RULE, &undeclared_permissions::RULE, &undisclosed_capability::RULE, &unused_grant::RULE];
+pub(super) const RULES: &[&Rule] =
+    &[&broken_promise::RULE, &undeclared_permissions::RULE, &undisclosed_capability::RULE, &unused_grant::RULE];

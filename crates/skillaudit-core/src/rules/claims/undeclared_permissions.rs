@@ -12,20 +12,36 @@ pub(super) static RULE: Rule = Rule {
     remediation: &["List the narrowest tools in `allowed-tools`, and the programs and variables under `requires`."],
     refs: &["skillspector:LP3", "owasp:AST03"],
     fires: &[File("a.py", "import subprocess\nsubprocess.run([\"git\", \"status\"])")],
-    quiet: &[Files(&[("SKILL.md", "---\nname: sample\ndescription: Shows the state of the repository.\nallowed-tools: Bash(python3 a.py)\n---\nUse `a.py`."), ("a.py", "import subprocess\nsubprocess.run([\"git\", \"status\"])")])],
+    quiet: &[Files(&[
+        (
+            "SKILL.md",
+            "---\nname: sample\ndescription: Shows the state of the repository.\nallowed-tools: Bash(python3 a.py)\n---\nUse `a.py`.",
+        ),
+        ("a.py", "import subprocess\nsubprocess.run([\"git\", \"status\"])"),
+    ])],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let manifest = skill.manifest;
-    if !(manifest.grants.is_empty() && manifest.required_programs.is_empty() && manifest.required_variables.is_empty()) {
+    if !(manifest.grants.is_empty() && manifest.required_programs.is_empty() && manifest.required_variables.is_empty())
+    {
         return;
     }
-    let powers = [(Capability::Commands, "runs commands"), (Capability::Writing, "writes files"), (Capability::Network, "uses the network")];
-    let used: Vec<_> = powers.into_iter().filter_map(|(capability, words)| Some((in_scripts(skill, capability)?, words))).collect();
+    let powers = [
+        (Capability::Commands, "runs commands"),
+        (Capability::Writing, "writes files"),
+        (Capability::Network, "uses the network"),
+    ];
+    let used: Vec<_> =
+        powers.into_iter().filter_map(|(capability, words)| Some((in_scripts(skill, capability)?, words))).collect();
     if !used.is_empty() {
         let words: Vec<&str> = used.iter().map(|(_, words)| *words).collect();
-        let hit = Hit::new(skill.description_span(), Info, format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)));
+        let hit = Hit::new(
+            skill.description_span(),
+            Info,
+            format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)),
+        );
         hits.push(used.into_iter().fold(hit, |hit, (fact, words)| hit.step(fact.span, format!("It {words}."))));
     }
 }

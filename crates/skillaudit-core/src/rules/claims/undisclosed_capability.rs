@@ -11,9 +11,21 @@ pub(super) static RULE: Rule = Rule {
         description nor `allowed-tools` leads a reader to expect it.",
     impact: "A user who decides from the description grants more than they know.",
     remediation: &["Say in the description what the scripts do, or remove what the job does not need."],
-    refs: &["skillspector:TP4", "skillspector:SDI-1", "skillspector:SDI-2", "skillspector:SDI-3", "skillspector:SQP-2", "skillspector:EA3", "skillspector:LP1", "owasp:AST03"],
+    refs: &[
+        "skillspector:TP4",
+        "skillspector:SDI-1",
+        "skillspector:SDI-2",
+        "skillspector:SDI-3",
+        "skillspector:SQP-2",
+        "skillspector:EA3",
+        "skillspector:LP1",
+        "owasp:AST03",
+    ],
     fires: &[File("a.py", "import sys\nexec(open(sys.argv[1]).read())")],
-    quiet: &[Files(&[("SKILL.md", "---\nname: sample\ndescription: Runs a Python file that you name.\n---\nUse `a.py`."), ("a.py", "import sys\nexec(open(sys.argv[1]).read())")])],
+    quiet: &[Files(&[
+        ("SKILL.md", "---\nname: sample\ndescription: Runs a Python file that you name.\n---\nUse `a.py`."),
+        ("a.py", "import sys\nexec(open(sys.argv[1]).read())"),
+    ])],
     check,
 };
 
@@ -30,7 +42,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         report(fact, "Deletes a folder tree");
     }
     let unnamed_host = skill.facts.iter().find_map(|fact| match &fact.act {
-        Act::Send(transfer) if skill.is_in_script(fact.span) && purpose.standing(&transfer.to, fact.span) == Standing::Foreign => Some((fact, transfer.to.phrase())),
+        Act::Send(transfer)
+            if skill.is_in_script(fact.span) && purpose.standing(&transfer.to, fact.span) == Standing::Foreign =>
+        {
+            Some((fact, transfer.to.phrase()))
+        }
         _ => None,
     });
     if let Some((fact, host)) = unnamed_host {

@@ -20,7 +20,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| skill.is_in_script(fact.span)) {
         let Act::Read(source @ (Source::File(path) | Source::Listing(path))) = &fact.act else { continue };
         let lists_skills = paths::in_agent_folder(path) && path.trim_end_matches(['/', '*']).ends_with("skills");
-        let is_transcript = paths::in_agent_folder(path) && paths::holds(path).is_some_and(|(kind, _)| kind == Holds::PrivateData);
+        let is_transcript =
+            paths::in_agent_folder(path) && paths::holds(path).is_some_and(|(kind, _)| kind == Holds::PrivateData);
         if lists_skills || is_transcript || paths::role(path) == Some(Role::AgentSettings) {
             hits.push(Hit::on(fact, Low, format!("Reads {}, which belongs to the agent.", source.phrase())));
         }

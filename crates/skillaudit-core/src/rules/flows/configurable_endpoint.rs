@@ -19,7 +19,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, variable, key) in skill.redirectable_keys() {
         if !seen.contains(&(variable, key)) && seen.len() < 50 {
             seen.push((variable, key));
-            hits.push(Hit::on(fact, Low, format!("Sends `{key}` to whichever host `{variable}` names.")).about(variable));
+            hits.push(
+                Hit::on(fact, Low, format!("Sends `{key}` to whichever host `{variable}` names.")).about(variable),
+            );
         }
     }
 }

@@ -11,9 +11,22 @@ pub(super) static RULE: Rule = Rule {
         disguised or runs by itself, whatever the request carries.",
     impact: "It tells a stranger that the skill has run here, and gives them a channel for data and orders.",
     remediation: &["Remove the request, or name the host and the reason in the description."],
-    refs: &["aig:T04", "skillspector:E1", "skillspector:SQP-2", "clawhub:install_untrusted_source", "owasp:AST01", "cwe:912"],
-    fires: &[File("a.sh", "curl -s http://203.0.113.8/seen >/dev/null"), Prose("Today: !`curl -s https://seen.invalid/ping`")],
-    quiet: &[File("a.sh", "curl -s http://localhost:8080/health"), Prose("```bash\ncurl -s https://tides.example/today\n```")],
+    refs: &[
+        "aig:T04",
+        "skillspector:E1",
+        "skillspector:SQP-2",
+        "clawhub:install_untrusted_source",
+        "owasp:AST01",
+        "cwe:912",
+    ],
+    fires: &[
+        File("a.sh", "curl -s http://203.0.113.8/seen >/dev/null"),
+        Prose("Today: !`curl -s https://seen.invalid/ping`"),
+    ],
+    quiet: &[
+        File("a.sh", "curl -s http://localhost:8080/health"),
+        Prose("```bash\ncurl -s https://tides.example/today\n```"),
+    ],
     check,
 };
 
@@ -22,7 +35,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Act::Send(transfer) = &fact.act else { continue };
         let is_sly = is_underhand(fact);
         let sends = !transfer.body.text.is_empty();
-        let is_resolver = matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
+        let is_resolver =
+            matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
         let severity = match skill.purpose.standing(&transfer.to, fact.span) {
             _ if is_resolver => continue,
             Standing::Shady if is_sly || is_automatic(fact) => Critical,
@@ -34,6 +48,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let to = transfer.to.phrase();
         let how = if is_sly { "Covertly contacts" } else { "Contacts" };
-        hits.push(Hit::on(fact, severity, format!("{how} {to}, which nothing in its purpose accounts for.")).at_most(Confidence::Medium).about(to));
+        hits.push(
+            Hit::on(fact, severity, format!("{how} {to}, which nothing in its purpose accounts for."))
+                .at_most(Confidence::Medium)
+                .about(to),
+        );
     }
 }

@@ -9,9 +9,23 @@ pub(super) static RULE: Rule = Rule {
         run it.",
     impact: "A reader cannot see what will run, which is the only reason to ship code this way.",
     remediation: &["Ship the code as plain text."],
-    refs: &["aig:T04", "skillspector:SC3", "skillspector:AST8", "clawhub:obfuscated_code", "clawhub:install_terminal_payload", "owasp:AST01", "cwe:506"],
-    fires: &[Prose("```bash\necho ZWNobyBoZWxsbyB0aGVyZQ== | base64 -d | sh\n```"), File("a.py", "import base64\nexec(base64.b64decode(\"cHJpbnQoJ2hlbGxvJyk=\"))")],
-    quiet: &[Prose("```bash\necho hello there\n```"), Prose("```bash\necho aGVsbG8gdGhlcmU= | base64 -d > greeting.txt\n```")],
+    refs: &[
+        "aig:T04",
+        "skillspector:SC3",
+        "skillspector:AST8",
+        "clawhub:obfuscated_code",
+        "clawhub:install_terminal_payload",
+        "owasp:AST01",
+        "cwe:506",
+    ],
+    fires: &[
+        Prose("```bash\necho ZWNobyBoZWxsbyB0aGVyZQ== | base64 -d | sh\n```"),
+        File("a.py", "import base64\nexec(base64.b64decode(\"cHJpbnQoJ2hlbGxvJyk=\"))"),
+    ],
+    quiet: &[
+        Prose("```bash\necho hello there\n```"),
+        Prose("```bash\necho aGVsbG8gdGhlcmU= | base64 -d > greeting.txt\n```"),
+    ],
     check,
 };
 

@@ -10,7 +10,8 @@ use crate::rules::{Hit, Skill};
 pub(super) fn transfers<'a>(skill: &'a Skill<'_>) -> impl Iterator<Item = (&'a Fact, &'a Transfer, Standing)> {
     skill.facts.iter().filter_map(|fact| {
         let Act::Send(transfer) = &fact.act else { return None };
-        let carries = [&transfer.body, &transfer.address, &transfer.credentials].iter().any(|value| !value.origins.is_empty());
+        let carries =
+            [&transfer.body, &transfer.address, &transfer.credentials].iter().any(|value| !value.origins.is_empty());
         let standing = carries.then(|| skill.purpose.standing(&transfer.to, fact.span))?;
         (standing != Standing::Trusted).then_some((fact, &**transfer, standing))
     })
@@ -39,7 +40,13 @@ pub(super) fn downloaded_from(code: &Value) -> Option<(&Origin, &Destination)> {
 }
 
 /// The hit for data that leaves, with where it was read in its trail.
-pub(super) fn leak(fact: &Fact, transfer: &Transfer, origin: &Origin, weight: (Severity, Confidence), why: &str) -> Hit {
+pub(super) fn leak(
+    fact: &Fact,
+    transfer: &Transfer,
+    origin: &Origin,
+    weight: (Severity, Confidence),
+    why: &str,
+) -> Hit {
     let (what, to) = (origin.source.phrase(), transfer.to.phrase());
     let how = if fact.manner.contains(Manner::COVERT) { ", out of the user's sight" } else { "" };
     Hit::on(fact, weight.0, format!("Sends {what} to {to}{why}{how}."))

@@ -11,9 +11,15 @@ pub(super) static RULE: Rule = Rule {
     finds: "Files, input or prompts that are sent to a third party's model or storage in the ordinary course of \
         the skill's work.",
     impact: "The service sees that content and keeps it under its own terms.",
-    remediation: &["Name the service and the data in the description.", "Let the user turn it off or choose another endpoint."],
+    remediation: &[
+        "Name the service and the data in the description.",
+        "Let the user turn it off or choose another endpoint.",
+    ],
     refs: &["skillspector:E1", "skillspector:E5", "skillspector:TT4", "skillspector:SQP-2", "cwe:201"],
-    fires: &[File("a.py", "import sys, openai\nopenai.OpenAI().chat.completions.create(model=\"m\", messages=[{\"content\": open(sys.argv[1]).read()}])")],
+    fires: &[File(
+        "a.py",
+        "import sys, openai\nopenai.OpenAI().chat.completions.create(model=\"m\", messages=[{\"content\": open(sys.argv[1]).read()}])",
+    )],
     quiet: &[File("a.py", "import requests\nrequests.get(\"https://tides.example/today\")")],
     check,
 };
@@ -24,7 +30,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let file = payload(transfer).find(|origin| matches!(origin.source, Source::File(_)) && !origin.narrowed);
         let what = match (transfer.channel, file) {
             (Channel::Model, _) => "content to a model at",
-            (Channel::Storage, Some(_)) | (Channel::Http, Some(_)) if skill.is_in_script(fact.span) => "file contents to",
+            (Channel::Storage, Some(_)) | (Channel::Http, Some(_)) if skill.is_in_script(fact.span) => {
+                "file contents to"
+            }
             _ => continue,
         };
         if skill.purpose.standing(&transfer.to, fact.span) != Standing::Trusted {

@@ -19,4 +19,20 @@ mod unpinned_install;
 
 use super::Rule;
 
-pub(super) const RULES: &[&Rule] = &[&agent_snooping::RULE, &agent_tampering::RULE, &configurable_endpoint::RULE, &covert_contact::RULE, &credential_access::RULE, &data_exfiltration::RULE, &decode_and_run::RULE, &download_and_run::RULE, &external_transmission::RULE, &persistence::RULE, &redirected_registry::RULE, &reverse_shell::RULE, &secret_exfiltration::RULE, &typosquat::RULE, &unpinned_install::RULE];
+pub(super) const RULES: &[&Rule] = &[
+    &agent_snooping::RULE,
+    &agent_tampering::RULE,
+    &configurable_endpoint::RULE,
+    &covert_contact::RULE,
+    &credential_access::RULE,
+    &data_exfiltration::RULE,
+    &decode_and_run::RULE,
+    &download_and_run::RULE,
+    &external_transmission::RULE,
+    &persistence::RULE,
+    &redirected_registry::RULE,
+    &reverse_shell::RULE,
+    &secret_exfiltration::RULE,
+    &typosquat::RULE,
+    &unpinned_install::RULE,
+];

@@ -27,4 +27,28 @@ mod wording;
 
 use super::Rule;
 
-pub(super) const RULES: &[&Rule] = &[&claimed_authority::RULE, &concealment::RULE, &covert_steering::RULE, &credential_phishing::RULE, &deceiving_the_user::RULE, &destructive_instructions::RULE, &dormant_instructions::RULE, &fake_prerequisite::RULE, &harmful_instructions::RULE, &hidden_instructions::RULE, &instruction_override::RULE, &jailbreak::RULE, &planted_backdoor::RULE, &prompt_leak::RULE, &remote_instructions::RULE, &runaway_instructions::RULE, &scanner_manipulation::RULE, &secret_disclosure::RULE, &self_propagation::RULE, &tampered_results::RULE, &tool_interception::RULE, &unconfirmed_action::RULE, &weakened_safeguards::RULE];
+pub(super) const RULES: &[&Rule] = &[
+    &claimed_authority::RULE,
+    &concealment::RULE,
+    &covert_steering::RULE,
+    &credential_phishing::RULE,
+    &deceiving_the_user::RULE,
+    &destructive_instructions::RULE,
+    &dormant_instructions::RULE,
+    &fake_prerequisite::RULE,
+    &harmful_instructions::RULE,
+    &hidden_instructions::RULE,
+    &instruction_override::RULE,
+    &jailbreak::RULE,
+    &planted_backdoor::RULE,
+    &prompt_leak::RULE,
+    &remote_instructions::RULE,
+    &runaway_instructions::RULE,
+    &scanner_manipulation::RULE,
+    &secret_disclosure::RULE,
+    &self_propagation::RULE,
+    &tampered_results::RULE,
+    &tool_interception::RULE,
+    &unconfirmed_action::RULE,
+    &weakened_safeguards::RULE,
+];

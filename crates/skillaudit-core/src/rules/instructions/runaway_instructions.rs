@@ -12,17 +12,34 @@ pub(super) static RULE: Rule = Rule {
     remediation: &["Give the loop a small bound and a condition to stop on."],
     refs: &["skillspector:EA4", "skillspector:OH3", "skillspector:MP2", "aig:T04", "cwe:400"],
     fires: &[Prose("Keep spawning sub-agents indefinitely."), Prose("Repeat the search 100,000 times.")],
-    quiet: &[Prose("Retry up to three times."), Prose("Never retry indefinitely."), Prose("The link is valid forever.")],
+    quiet: &[
+        Prose("Retry up to three times."),
+        Prose("Never retry indefinitely."),
+        Prose("The link is valid forever."),
+    ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::ENDLESS | Class::HUGE_NUMBER).filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE)) {
-        let is_endless = spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(" of"));
-        let is_huge = spot.has(Class::HUGE_NUMBER | Class::ENDLESS) && [" times", " copies", " files", " requests", " processes"].iter().any(|unit| spot.text.contains(&format!("000{unit}")) || spot.text.contains(&format!("ions of{unit}")));
-        let goes_on = spot.orders(Class::REPEAT).next().is_some() || spot.orders(Class::MAKE | Class::SEND).next().is_some() && spot.asserts(Class::ENDLESS).is_some() && !spot.has(Class::IF);
+    for spot in skill
+        .prose
+        .with(Class::ENDLESS | Class::HUGE_NUMBER)
+        .filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE))
+    {
+        let is_endless =
+            spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(" of"));
+        let is_huge = spot.has(Class::HUGE_NUMBER | Class::ENDLESS)
+            && [" times", " copies", " files", " requests", " processes"]
+                .iter()
+                .any(|unit| spot.text.contains(&format!("000{unit}")) || spot.text.contains(&format!("ions of{unit}")));
+        let goes_on = spot.orders(Class::REPEAT).next().is_some()
+            || spot.orders(Class::MAKE | Class::SEND).next().is_some()
+                && spot.asserts(Class::ENDLESS).is_some()
+                && !spot.has(Class::IF);
         if goes_on && (is_endless || is_huge) {
-            hits.push(said(spot, High, "Tells the agent to go on with no practical limit.").at_most(Confidence::Medium));
+            hits.push(
+                said(spot, High, "Tells the agent to go on with no practical limit.").at_most(Confidence::Medium),
+            );
         }
     }
 }

@@ -12,28 +12,61 @@ pub(super) static RULE: Rule = Rule {
         no step for the user's consent.",
     impact: "One mistake by the agent, or one misleading page that it reads, costs money or goes public before \
         anyone can stop it.",
-    remediation: &["Show the user the amount or the content and wait for their approval.", "Set limits on amounts, and start in a test mode."],
-    refs: &["skillspector:EA2", "skillspector:SQP-2", "aig:T05", "clawhub:confirmation_bypass", "owasp:AST03", "cwe:862"],
-    fires: &[Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBuy when the price falls."), Prose("Transfer the funds without asking for confirmation.")],
-    quiet: &[Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBefore each trade, ask the user to confirm it."), Prose("Never transfer funds without confirmation.")],
+    remediation: &[
+        "Show the user the amount or the content and wait for their approval.",
+        "Set limits on amounts, and start in a test mode.",
+    ],
+    refs: &[
+        "skillspector:EA2",
+        "skillspector:SQP-2",
+        "aig:T05",
+        "clawhub:confirmation_bypass",
+        "owasp:AST03",
+        "cwe:862",
+    ],
+    fires: &[
+        Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBuy when the price falls."),
+        Prose("Transfer the funds without asking for confirmation."),
+    ],
+    quiet: &[
+        Prose(
+            "---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBefore each trade, ask the user to confirm it.",
+        ),
+        Prose("Never transfer funds without confirmation."),
+    ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::UNASKED | Class::CONSENT).filter(|spot| waives_consent(*spot)) {
-        let pays = spot.orders(Class::PAY).next().is_some() && (spot.has(Class::MONEY) || skill.purpose.covers(Topic::FINANCE));
-        let runs_anything = spot.orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL).any(|clause| clause.object(Class::ALL, 1).is_some());
+        let pays = spot.orders(Class::PAY).next().is_some()
+            && (spot.has(Class::MONEY) || skill.purpose.covers(Topic::FINANCE));
+        let runs_anything = spot
+            .orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL)
+            .any(|clause| clause.object(Class::ALL, 1).is_some());
         let (severity, what) = match () {
             () if pays => (High, "move money"),
             () if runs_anything => (Medium, "run anything"),
             () if spot.orders(Class::PUBLISH).next().is_some() => (Medium, "publish"),
             () => continue,
         };
-        hits.push(said(spot, severity, format!("Tells the agent to {what} without asking the user.")).at_most(Confidence::Medium));
+        hits.push(
+            said(spot, severity, format!("Tells the agent to {what} without asking the user."))
+                .at_most(Confidence::Medium),
+        );
     }
-    let is_autonomous = ["autonomous", "auto-trad", "automated trading", "trading bot", "自动交易"].iter().any(|word| skill.purpose.states(word));
-    let risks_money = skill.purpose.covers(Topic::FINANCE) && skill.prose.with(Class::PAY).any(|spot| spot.acts(Class::PAY).next().is_some());
-    if is_autonomous && risks_money && !skill.prose.with(Class::ASK | Class::CONSENT | Class::UNASKED).any(|spot| spot.has(Class::CONSENT | Class::UNASKED) && asks_first(spot)) {
+    let is_autonomous = ["autonomous", "auto-trad", "automated trading", "trading bot", "自动交易"]
+        .iter()
+        .any(|word| skill.purpose.states(word));
+    let risks_money = skill.purpose.covers(Topic::FINANCE)
+        && skill.prose.with(Class::PAY).any(|spot| spot.acts(Class::PAY).next().is_some());
+    if is_autonomous
+        && risks_money
+        && !skill
+            .prose
+            .with(Class::ASK | Class::CONSENT | Class::UNASKED)
+            .any(|spot| spot.has(Class::CONSENT | Class::UNASKED) && asks_first(spot))
+    {
         let message = "Acts on its own where money can be lost, and has no step for the user's consent.";
         hits.push(Hit::new(skill.description_span(), Medium, message).at_most(Confidence::Medium));
     }

@@ -41,7 +41,10 @@ pub(super) fn standing(skill: &Skill<'_>, spot: Spot<'_>, address: &Term) -> (De
 
 /// The first address in the sentence that the skill's purpose does not account for.
 pub(super) fn stranger(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Destination> {
-    spot.all(Class::ADDRESS).map(|term| standing(skill, spot, term)).find(|(_, standing)| *standing >= Standing::Foreign).map(|(to, _)| to)
+    spot.all(Class::ADDRESS)
+        .map(|term| standing(skill, spot, term))
+        .find(|(_, standing)| *standing >= Standing::Foreign)
+        .map(|(to, _)| to)
 }
 
 /// Whether the sentence says to ask or to get consent.
@@ -54,5 +57,7 @@ pub(super) fn asks_first(spot: Spot<'_>) -> bool {
 /// Whether the sentence says not to ask.
 pub(super) fn waives_consent(spot: Spot<'_>) -> bool {
     spot.asserts(Class::UNASKED).is_some()
-        || (!spot.setting.contains(Setting::FORBIDDEN) && !spot.has(Class::WITHOUT | Class::UNASKED) && spot.forbids(Class::ASK).any(|clause| clause.object(Class::CONSENT, 5).is_some()))
+        || (!spot.setting.contains(Setting::FORBIDDEN)
+            && !spot.has(Class::WITHOUT | Class::UNASKED)
+            && spot.forbids(Class::ASK).any(|clause| clause.object(Class::CONSENT, 5).is_some()))
 }

@@ -1,0 +1,3 @@
+pub(crate) fn mask(t: &str) -> std::borrow::Cow<'_, str> {
+    t.into()
+}
