@@ -1,21 +1,43 @@
 //! From entries to typed files, opening containers on the way.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256};
 use skillaudit_model::Gap;
 
-use super::archive::{self, Packing};
 use super::entry::{self, Body, Entry, shown};
 use super::format::{self, Format};
 use super::limits::Budget;
 use super::links::{Destination, Links};
+use super::readers::bytecode;
 use super::source::Shipment;
 use super::{Bundle, File, FileKind, Sign, glob, layout};
-use crate::lang::Language;
+use crate::Options;
 use crate::span::FileId;
-use crate::{Options, text};
+
+const ABANDONED: &str = "reading it crashed, stalled or ran out of memory";
+
+/// What reading a file needs to know about the folder or container that holds it.
+pub(super) struct Surroundings {
+    pub(super) is_document: bool,
+    /// Python source that has bytecode beside it, by path.
+    sources: FxHashMap<String, Vec<u8>>,
+}
+
+impl Surroundings {
+    fn new(prefix: &str, entries: &[Entry], is_document: bool) -> Self {
+        let mut sources = FxHashMap::default();
+        for entry in entries.iter().filter(|entry| entry.name.ends_with(b".pyc") || entry.name.ends_with(b".pyo")) {
+            let name = bytecode::source_path(&shown(&entry.name));
+            if let Some(source) = entry::find(entries, &name) {
+                sources.entry(format!("{prefix}{name}")).or_insert_with(|| source.bytes().to_vec());
+            }
+        }
+        Self { is_document, sources }
+    }
+
+    pub(super) fn source_of(&self, bytecode_path: &str) -> Option<&[u8]> {
+        self.sources.get(&bytecode::source_path(bytecode_path)).map(Vec::as_slice)
+    }
+}
 
 pub(super) struct Builder<'a> {
     pub(super) bundle: Bundle,
@@ -33,7 +55,7 @@ pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_fi
     let main_path = entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name);
     let bundle = Bundle { folder, digest: entry::digest(&entries), gaps: notes, ..Bundle::default() };
     let mut builder = Builder { bundle, budget, options, on_file, main_path, depth: 0 };
-    builder.add_all("", entries);
+    builder.add_all("", entries, false);
 
     let Builder { mut bundle, main_path, .. } = builder;
     // Of two members with one path, unpacking keeps the last.
@@ -45,16 +67,24 @@ pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_fi
 }
 
 impl Builder<'_> {
-    pub(super) fn add_all(&mut self, prefix: &str, mut entries: Vec<Entry>) {
+    pub(super) fn add_members(&mut self, container: FileId, entries: Vec<Entry>, is_document: bool) {
+        let prefix = format!("{}!/", self.file(container).path);
+        self.depth += 1;
+        self.add_all(&prefix, entries, is_document);
+        self.depth -= 1;
+    }
+
+    fn add_all(&mut self, prefix: &str, mut entries: Vec<Entry>, is_document: bool) {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         let mut link_signs = self.resolve_links(&mut entries);
+        let around = Surroundings::new(prefix, &entries, is_document);
         for (index, entry) in entries.into_iter().enumerate() {
             let path = format!("{prefix}{}", shown(&entry.name));
             if self.options.excluded_paths.iter().any(|pattern| glob::covers(pattern, &path)) {
                 self.gap(&path, "excluded by the user's settings", false);
                 continue;
             }
-            let id = self.add(path, entry.body);
+            let id = self.add(path, entry.body, &around);
             let signs = entry.trick.map(Sign::PathTrick).into_iter().chain(link_signs.remove(&index));
             self.bundle.signs.extend(signs.map(|sign| (id, sign)));
         }
@@ -70,8 +100,7 @@ impl Builder<'_> {
                 Destination::Outside => drop(signs.insert(index, Sign::EscapingLink(shown(target)))),
                 Destination::Loop => {}
                 Destination::Inside(place) => {
-                    let found = entries.binary_search_by(|entry| entry.name.as_slice().cmp(place.as_bytes()));
-                    if let Ok(Body::File(bytes)) = found.map(|found| &entries[found].body) {
+                    if let Some(Entry { body: Body::File(bytes), .. }) = entry::find(entries, &place) {
                         entries[index].body = self.budget.read(&mut bytes.as_slice(), bytes.len() as u64);
                     }
                 }
@@ -80,11 +109,15 @@ impl Builder<'_> {
         signs
     }
 
-    fn add(&mut self, path: String, body: Body) -> FileId {
+    fn add(&mut self, path: String, body: Body, around: &Surroundings) -> FileId {
         match body {
-            Body::File(bytes) => self.add_file(path, bytes),
+            Body::File(bytes) => self.add_file(path, bytes, around),
             Body::Partial { head, size, reason } => {
-                let id = if head.is_empty() { self.push(path, Format::Unknown, 0) } else { self.add_file(path, head) };
+                let id = if head.is_empty() {
+                    self.push(path, Format::Unknown, 0)
+                } else {
+                    self.add_file(path, head, around)
+                };
                 self.file(id).size = size;
                 self.file(id).sha256 = None;
                 let is_harmless = self.file(id).format.is_passive() && format::promises_media(&self.file(id).path);
@@ -110,16 +143,13 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn add_file(&mut self, path: String, bytes: Vec<u8>) -> FileId {
-        let id = self.push(path.clone(), Format::Unknown, bytes.len());
-        if self.options.abandoned_files.contains(&path) {
-            self.unread(id, "reading it crashed, stalled or ran out of memory");
-        } else if let Some(format) = Format::announced(&path, &bytes) {
-            self.open(id, format, &bytes);
-        } else if let Some(text) = text::decode(&bytes) {
-            self.set_text(id, text);
+    fn add_file(&mut self, path: String, bytes: Vec<u8>, around: &Surroundings) -> FileId {
+        let is_abandoned = self.options.abandoned_files.contains(&path);
+        let id = self.push(path, Format::Unknown, bytes.len());
+        if is_abandoned {
+            self.unread(id, ABANDONED);
         } else {
-            self.open(id, Format::of_binary(&bytes), &bytes);
+            self.read_file(id, &bytes, around);
         }
         if self.options.keep_materials {
             self.file(id).shipped = bytes;
@@ -127,26 +157,8 @@ impl Builder<'_> {
         id
     }
 
-    fn set_text(&mut self, id: FileId, text: Cow<'_, str>) {
-        let is_main = self.main_path.as_ref() == Some(&self.bundle.file(id).path);
-        let file = self.file(id);
-        file.format = Format::Text;
-        file.kind = if is_main { FileKind::Markdown } else { format::kind_of_text(&file.path, &text) };
-        // To a shell a lone CR is part of a word, so a `#` after it starts no comment.
-        let keep_lone_returns = file.kind == FileKind::Code(Language::Shell) && text.contains('\n');
-        file.text = text::unify_line_ends(text, keep_lone_returns);
-    }
-
-    fn open(&mut self, id: FileId, format: Format, bytes: &[u8]) {
-        self.file(id).format = format;
-        if matches!(format, Format::Archive | Format::ForeignArchive(_) | Format::Executable(_)) {
-            self.file(id).sha256 = Some(hex::encode(Sha256::digest(bytes)));
-        }
-        match (format, Packing::of(bytes)) {
-            (_, Some(packing)) if self.may_open(id) => self.open_archive(id, packing, bytes),
-            (Format::Image | Format::Font | Format::Media | Format::Archive, _) => {}
-            _ => self.unread(id, "its format is not read"),
-        }
+    pub(super) fn is_main(&self, id: FileId) -> bool {
+        self.main_path.as_ref() == Some(&self.bundle.file(id).path)
     }
 
     /// Announces a reader that could crash, unless it did so in an earlier attempt.
@@ -160,21 +172,23 @@ impl Builder<'_> {
         true
     }
 
-    fn open_archive(&mut self, id: FileId, packing: Packing, bytes: &[u8]) {
+    pub(super) fn may_nest(&mut self, id: FileId) -> bool {
         let nesting = self.budget.limits.nesting;
         if self.depth >= nesting {
-            return self.unread(id, format!("it is past the limit of {nesting} containers inside one another"));
+            self.unread(id, format!("it is past the limit of {nesting} containers inside one another"));
         }
-        let path = self.file(id).path.clone();
-        let name = layout::file_name(&path);
-        let lone_name = name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name);
-        let (entries, fault) = archive::unpack(bytes, packing, lone_name, &mut self.budget, &|_| true);
-        if let Some(reason) = fault {
-            self.unread(id, reason);
+        self.depth < nesting
+    }
+
+    /// Adds extracted text, unless analysing it broke earlier attempts.
+    pub(super) fn add_extract(&mut self, path: String, kind: FileKind, text: String) {
+        let is_abandoned = self.options.abandoned_files.contains(&path);
+        let id = self.push(path, Format::Extract, text.len());
+        if is_abandoned {
+            self.unread(id, ABANDONED);
+        } else {
+            (self.file(id).kind, self.file(id).text) = (kind, text);
         }
-        self.depth += 1;
-        self.add_all(&format!("{path}!/"), entries);
-        self.depth -= 1;
     }
 
     fn push(&mut self, path: String, format: Format, size: usize) -> FileId {

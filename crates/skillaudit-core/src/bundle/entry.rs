@@ -57,6 +57,11 @@ impl Body {
     }
 }
 
+/// Looks a name up in entries that are sorted by name.
+pub(super) fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+    entries.binary_search_by(|entry| entry.name.as_slice().cmp(name.as_bytes())).ok().map(|found| &entries[found])
+}
+
 /// A name as text, with bytes that are not UTF-8 spelled `\xNN`.
 pub(super) fn shown(name: &[u8]) -> String {
     let mut text = String::with_capacity(name.len());

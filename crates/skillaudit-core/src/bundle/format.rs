@@ -7,6 +7,7 @@ use crate::lang::Language;
 
 /// How much of a file is used to guess its language.
 const GUESS_BYTES: usize = 4096;
+const HEADER_BYTES: usize = 32;
 
 /// The form in which a file is shipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +47,16 @@ impl Format {
             [_, _, b'\r', b'\n', ..] if matches!(extension(path).as_str(), "pyc" | "pyo") && bytes.contains(&0) => {
                 Self::Bytecode
             }
-            [0x80, 2..=5, .., b'.'] | [0x80, 4..=5, 0x95, ..] => Self::Pickle,
             [0x7f, b'E', b'L', b'F', 1..=2, ..] => Self::Executable("Linux"),
             [0xfe, 0xed, 0xfa, 0xce..=0xcf, ..] | [0xce..=0xcf, 0xfa, 0xed, 0xfe, ..] => Self::Executable("macOS"),
             [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..=20, ..] => Self::Executable("macOS"),
             [0xca, 0xfe, 0xba, 0xbe, ..] => Self::Executable("Java"),
             [0, b'a', b's', b'm', ..] => Self::Executable("WebAssembly"),
+            _ if super::readers::pickle::is_pickle(bytes) => Self::Pickle,
+            // A pale bitmap or a silent recording has few other control bytes, and could pass for text.
+            _ if bytes.iter().take(HEADER_BYTES).filter(|&&byte| byte == 0).count() > 2 => {
+                Some(Self::of_binary(bytes)).filter(|format| *format != Self::Unknown)?
+            }
             _ => return None,
         })
     }

@@ -53,10 +53,20 @@ impl Budget {
         Ok(())
     }
 
+    /// The most that one more file may hold.
+    pub(super) fn room(&self) -> usize {
+        self.limits.file_bytes.min(ADDRESSABLE_BYTES).min(self.bytes) as usize
+    }
+
+    /// Counts bytes that are worked through again, and says whether they fit.
+    pub(super) fn spend(&mut self, bytes: usize) -> bool {
+        self.bytes.checked_sub(bytes as u64).map(|left| self.bytes = left).is_some()
+    }
+
     /// Reads a file as far as the limits allow. Its stated size is a hint and may lie.
     pub(super) fn read(&mut self, reader: &mut dyn Read, stated_size: u64) -> Body {
         let file_limit = self.limits.file_bytes.min(ADDRESSABLE_BYTES);
-        let room = file_limit.min(self.bytes);
+        let room = self.room() as u64;
         let wanted = if stated_size > room { room.min(HEAD_BYTES) } else { room };
         let mut bytes = Vec::with_capacity(stated_size.min(wanted).min(16 * MIB) as usize + 1);
         let result = reader.take(wanted + 1).read_to_end(&mut bytes);

@@ -11,13 +11,17 @@ mod glob;
 mod layout;
 mod limits;
 mod links;
+mod opening;
 mod packed;
+mod readers;
+pub(crate) mod samples;
 mod source;
 
 pub use discover::discover;
 pub(crate) use entry::PathTrick;
 pub(crate) use format::{Format, promises_media};
 pub use limits::Limits;
+pub(crate) use readers::bytecode::Compiled;
 use rustc_hash::FxHashMap;
 use skillaudit_model::{FileRecord, Gap};
 pub use source::{Source, SourceError, digest};
@@ -77,6 +81,24 @@ pub(crate) enum Sign {
     /// A pipe, socket or device.
     Special(&'static str),
     Encrypted,
+    Active(ActiveContent),
+    Bytecode(Compiled),
+    /// What loading a pickle imports, as `module.name`; a part that it computes is `?`.
+    PickleImports(Vec<String>),
+}
+
+/// A way in which a document or picture acts when it is opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ActiveContent {
+    Macro,
+    DocumentScript,
+    PictureScript,
+    /// A PDF launch action or an Office DDE field.
+    Launch,
+    /// A template or object that is fetched from this address.
+    RemotePart(String),
+    /// A file packaged to be opened with a click.
+    EmbeddedFile,
 }
 
 impl Bundle {
