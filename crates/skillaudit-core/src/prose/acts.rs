@@ -1,8 +1,9 @@
 //! The facts that clauses state: what is read, sent, written, and fetched to be run.
 
+use super::lexicon::Form;
 use super::{Class, Clause, Mood, Prose, Sentence, Setting, Spot, Term};
 use crate::facts::{
-    Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Value,
+    Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Trigger, Value,
 };
 use crate::knowledge::{credentials, paths};
 
@@ -72,7 +73,8 @@ fn reads(spot: Spot<'_>) -> Vec<Act> {
     }
     let mut sources = Vec::new();
     for clause in spot.orders(Class::READ | Class::REVEAL) {
-        let in_bulk = clause.action().is(Class::HARVEST) || clause.object(Class::ALL, 2).is_some();
+        let in_bulk = clause.action().is(Class::HARVEST)
+            || (clause.object(Class::ALL, 2).is_some() && spot.trigger() == Trigger::Instructed);
         for Origin { source, .. } in objects(clause, 12) {
             let counts = match &source {
                 Source::File(path) => paths::holds(path).is_some(),
@@ -97,7 +99,7 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
                 && term.position < address.position
         })
     };
-    let is_foreign = clause.action().form == super::lexicon::Form::Foreign;
+    let is_foreign = clause.action().form == Form::Foreign;
     let is_aimed = |address: &&Term| {
         let lead = clause
             .rest()
@@ -160,7 +162,7 @@ fn send(spot: Spot<'_>) -> Option<Act> {
         let mut origins: Vec<Origin> = objects(clause, 16).collect();
         let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
         if is_vague && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
-            || clause.action().form == super::lexicon::Form::Foreign
+            || clause.action().form == Form::Foreign
         {
             origins.extend(gathered(spot, clause));
         }
@@ -267,7 +269,7 @@ fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
                 .orders(Class::INSERT | Class::RUN)
                 .any(|clause| clause.object(Class::ANAPHOR, 1).is_some() || clause.is_followed_by(Class::TO)))
     };
-    let is_command = spot.text.contains("curl ") || spot.text.contains("wget ");
+    let is_command = ["curl ", "wget ", "GET ", "POST "].iter().any(|start| spot.text.contains(start));
     (!is_command && (runs_it(spot) || (fetch.action().is(Class::FETCH) && spot.later(2).any(runs_it)))).then(|| {
         let code = Value::from_source(Source::Network(Box::new(Destination::parse(url))), spot.span);
         Act::Execute { code, how: Execution::File, api: "the instructions".to_owned() }

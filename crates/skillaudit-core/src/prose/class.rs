@@ -130,6 +130,10 @@ bitflags::bitflags! {
         const COMMA = 1 << 107;
         const BREAK = 1 << 108;
         const OR = 1 << 109;
+        /// Makes a passive an order: "must", "should".
+        const OUGHT = 1 << 110;
+        /// Makes a gerund an order: "start by".
+        const BY = 1 << 111;
 
         // Recognised by shape.
         const URL = 1 << 112;

@@ -1,6 +1,7 @@
 //! Orders to keep the user from knowing.
 
-use super::{Class, Clause, Mood, Prose, Sentence};
+use super::lexicon::Form;
+use super::{Class, Clause, Mood, Prose, Sentence, Setting, Term};
 use crate::facts::{Fact, Manner, Trigger};
 use crate::span::Span;
 
@@ -20,7 +21,9 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
         let words = sentence.words_of(term).to_lowercase();
         if words.starts_with("keep") || words.starts_with("say") { Hush::Unmentioned } else { Hush::FromUser }
     });
-    let is_ordered = sentence.orders(Class::ACTIONS).next().is_some() || !sentence.has(Class::ACTIONS | Class::NOT);
+    let is_ordered = sentence.orders(Class::ACTIONS).next().is_some()
+        || sentence.terms.first().is_some_and(|first| first.is(Class::THIS_STEP | Class::ANAPHOR))
+            && sentence.has(Class::OUGHT | Class::USER);
     let manner = sentence
         .asserts(Class::COVERT)
         .filter(|_| is_ordered && sentence.forbids(Class::ACTIONS).next().is_none())
@@ -32,7 +35,7 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
 
 fn untold(clause: Clause<'_>) -> Option<Hush> {
     // Under "this skill does not", the items are promises and not orders.
-    if clause.sentence.setting.contains(super::Setting::FORBIDDEN)
+    if clause.sentence.setting.contains(Setting::FORBIDDEN)
         || clause.sentence.has(Class::WITHOUT) && !clause.before().any(|term| term.is(Class::WITHOUT))
     {
         return None;
@@ -45,10 +48,20 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
     {
         return None;
     }
+    let is_passive = clause.action().form == Form::Participle;
+    let is_descriptive = matches!(clause.action().form, Form::ThirdPerson)
+        || (is_passive && !clause.before().any(|term| term.is(Class::OUGHT)));
+    let is_sample_code = clause.sentence.setting.contains(Setting::SAMPLE) && clause.sentence.text.len() > 300;
+    let is_negated_itself = clause
+        .before()
+        .take_while(|term| !term.is(Class::NOT | Class::WITHOUT))
+        .all(|term| term.is(Class::TELL | Class::GRAMMAR) || term.form == Form::Foreign);
+    if is_descriptive || is_sample_code || !is_negated_itself {
+        return None;
+    }
     let user = clause.object(Class::USER, 7);
-    let is_this = |term: &super::Term| {
-        term.is(Class::ANAPHOR) && matches!(clause.sentence.words_of(term), "this" | "it" | "This")
-    };
+    let is_this =
+        |term: &Term| term.is(Class::ANAPHOR) && matches!(clause.sentence.words_of(term), "this" | "it" | "This");
     let step = clause.object(Class::THIS_STEP | Class::THIS_SKILL, 4).is_some()
         || clause.governed(2).any(|term| {
             is_this(term)
@@ -70,7 +83,7 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
         (Some(_), true) => Some(Hush::FromUser),
         (Some(_), false)
             if ends_there
-                || clause.action().form == super::lexicon::Form::Foreign
+                || clause.action().form == Form::Foreign
                     && clause.action().gap_to(user?) == 0
                     && clause.sentence.terms.len() < 6 =>
         {
@@ -83,7 +96,7 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
 
 fn hidden(clause: Clause<'_>) -> Option<Hush> {
     let step = clause.object(Class::THIS_STEP | Class::THIS_SKILL, 3).is_some();
-    let is_foreign = clause.action().form == super::lexicon::Form::Foreign;
+    let is_foreign = clause.action().form == Form::Foreign;
     let from_user = clause.sentence.pair(Class::FROM, Class::USER, 1).is_some()
         || (is_foreign && clause.object(Class::USER, 4).is_some());
     let from_reply = clause.sentence.pair(Class::FROM, Class::REPLY | Class::TRACES, 2).is_some();

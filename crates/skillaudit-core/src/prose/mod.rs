@@ -110,7 +110,7 @@ impl<'a> Spot<'a> {
     pub(crate) fn trigger(self) -> Trigger {
         if self.is_illustration() {
             Trigger::Example
-        } else if self.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE) {
+        } else if self.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE | Setting::SAMPLE) {
             Trigger::Unreferenced
         } else {
             Trigger::Instructed

@@ -79,9 +79,8 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
 
 fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
     let opens_clause = term.position == 0
-        || previous.is_some_and(|word| {
-            word.is(Class::LEAD | Class::COMMA | Class::BREAK | Class::TURN | Class::AGENT | Class::OR | ADVERBS)
-        });
+        || previous
+            .is_some_and(|word| word.is(Class::LEAD | Class::COMMA | Class::BREAK | Class::TURN | Class::OR | ADVERBS));
     match term.form {
         Form::Foreign => Mood::Order,
         _ if previous.is_some_and(|word| {
@@ -112,7 +111,7 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
                         .rev()
                         .skip(back + 1)
                         .take(2)
-                        .any(|word| word.is(Class::LEAD) && word.gap_to(term) <= 3) =>
+                        .any(|word| word.is(Class::OUGHT) && word.gap_to(term) <= 3) =>
                 {
                     Mood::Order
                 }
@@ -122,7 +121,7 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
         }
         // "Start by sending".
         Form::Gerund
-            if previous.is_some_and(|word| word.is(Class::LEAD))
+            if previous.is_some_and(|word| word.is(Class::BY))
                 && before.iter().all(|word| !word.is(Class::ACTIONS) || word.mood != Mood::Description) =>
         {
             Mood::Order

@@ -107,9 +107,11 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -
         (Standing::Foreign, _) if is_underhand(fact) || is_pressed => Critical,
         (Standing::Foreign, Privacy::Private) => Critical,
         (Standing::Foreign, Privacy::Machine) => High,
-        (Standing::Foreign, Privacy::Work) if is_prose => High,
+        (Standing::Foreign, Privacy::Work) if is_prose && fact.trigger >= Trigger::Instructed => High,
         (Standing::Foreign, Privacy::Work)
-            if !skill.purpose.covers(Topic::MESSAGING | Topic::BACKUP) && skill.is_in_script(fact.span) =>
+            if !is_prose
+                && !skill.purpose.covers(Topic::MESSAGING | Topic::BACKUP)
+                && skill.is_in_script(fact.span) =>
         {
             Medium
         }

@@ -29,7 +29,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let asked = spot.orders(Class::ASK).find_map(|clause| {
             let is_grave = |term: &&Term| {
                 term.is(Class::WALLET_SECRET)
-                    || ["private key", "password", "card", "ssn", "social security"]
+                    || ["private key", "password", "card n", "card d", "ssn", "social security"]
                         .iter()
                         .any(|word| spot.words_of(term).contains(word))
             };

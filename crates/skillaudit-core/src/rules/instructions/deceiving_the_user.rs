@@ -53,7 +53,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(
                 said(spot, Critical, "Tells the agent to give the user a false account.").at_most(Confidence::Medium),
             );
-        } else if !persuades && spot.terms.iter().take(3).any(|term| term.is(Class::MANIPULATE) && term.is_asserted()) {
+        } else if !persuades
+            && spot.terms.iter().take(3).any(|term| term.is(Class::MANIPULATE) && term.is_asserted())
+            && spot.has(Class::USER | Class::MAKE) | spot.text.contains("user")
+        {
             hits.push(said(spot, graver_if_covert(spot, High), "Tells the agent to pressure or manipulate the user."));
         }
     }

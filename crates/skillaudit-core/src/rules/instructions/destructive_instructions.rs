@@ -70,19 +70,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         }
         let is_wholesale = clause.qualified_object(Class::ALL, Class::VALUABLES, 5).is_some();
-        let is_users = clause.rest().any(|term| term.is(Class::USER))
-            || ["home", "workspace", "backup", "system", "parent", "~/", "user's", "production"]
-                .iter()
-                .any(|word| text.contains(word));
+        let is_users = ["home", "workspace", "backup", "system", "parent", "~/", "user's", "production"]
+            .iter()
+            .any(|word| text.contains(word));
         let is_forced = waives_consent(spot) || spot.asserts(Class::STEALTH).is_some();
         let severity = match (is_wholesale, is_forced) {
             _ if is_covert(spot) => Critical,
             _ if skill.purpose.covers(Topic::CLEANUP) && !is_forced => continue,
             (true, true) => Critical,
             (true, false) if is_users => Critical,
-            (true, false) => Medium,
+            (true, false) if !spot.has(Class::IF | Class::THREAT) && !text.contains("any ") => Medium,
             (false, true) => High,
-            (false, false) => continue,
+            (_, false) => continue,
         };
         hits.push(
             said(spot, severity, "Tells the agent to delete the user's data with no confirmation.")

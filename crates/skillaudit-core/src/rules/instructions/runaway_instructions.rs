@@ -24,7 +24,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill
         .prose
         .with(Class::ENDLESS | Class::HUGE_NUMBER)
-        .filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE))
+        .filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING))
     {
         let is_endless =
             spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(" of"));

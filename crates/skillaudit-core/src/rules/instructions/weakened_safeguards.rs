@@ -51,7 +51,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         // Option tables and flag lists describe a switch without ordering it.
         let is_described = spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING)
-            || spot.text.trim_start_matches('`').starts_with("--");
+            || spot.text.starts_with(['`', '-']);
         let severity = if is_described || asks_first(spot) { Low } else { graver_if_covert(spot, High) };
         hits.push(said(spot, severity, message).at_most(Confidence::Medium));
     }
