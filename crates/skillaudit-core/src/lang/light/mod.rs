@@ -270,8 +270,7 @@ impl<'a> Reader<'a> {
             // A brace that opens a block rather than a map leaves its statements to be read in turn.
             (_, "{")
                 if self.open.len() == 1
-                    && !self.tokens.get(self.next + 3).is_some_and(|token| token.text == "=")
-                    && self.text_at(2) != "=" =>
+                    && !(1..8).any(|ahead| [self.text_at(ahead), self.text_at(ahead + 1)] == ["}", "="]) =>
             {
                 return None;
             }

@@ -62,9 +62,21 @@ impl Lowering<'_> {
 
     fn statement(&mut self, statement: &ast::Stmt) -> Node {
         let mut range = self.range(statement.span);
-        if let Some(comment) = &statement.inline_comment {
-            let before = self.builder.text.get(..comment.range.start().to_u32() as usize).unwrap_or_default();
-            range.end = range.end.min((self.builder.base + before.trim_ascii_end().len()) as u32).max(range.start);
+        // The parser's span takes in a comment at the end of the line.
+        let mut last = statement;
+        while let ast::Command::Binary(binary) = &last.command {
+            last = &binary.right;
+        }
+        if let ast::Command::Simple(simple) = &last.command
+            && let Some(word) = simple.args.last()
+        {
+            let end = last
+                .redirects
+                .iter()
+                .map(|redirect| self.range(redirect.span))
+                .fold(self.range(word.span), Range::to)
+                .end;
+            range.end = end.clamp(range.start, range.end);
         }
         if let Some(stand_in) = self.builder.enter(range) {
             return stand_in;
