@@ -21,5 +21,7 @@ pub use bundle::{Limits, Source, SourceError, digest, discover};
 pub use options::Options;
 pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;
+#[doc(hidden)]
+pub use secrets::mask as mask_secrets;
 pub use skillaudit_model::{Audit, Finding, Outcome};
 pub use verdict::conclude;

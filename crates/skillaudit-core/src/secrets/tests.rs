@@ -1,0 +1,70 @@
+use super::{Evidence, find, mask};
+
+/// Made up, and joined to its prefix only at run time so that no scanner takes this file for a leak.
+const RANDOM: &str = "q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1Jd5Fs0GyUe7Ai";
+
+fn reported(text: &str) -> Vec<&'static str> {
+    find(text).into_iter().filter(|secret| secret.evidence > Evidence::Placed).map(|secret| secret.kind).collect()
+}
+
+#[test]
+fn secrets_are_found_and_masked() {
+    for (text, kind) in [
+        (format!("use ghp_{RANDOM} here"), "a GitHub token"),
+        (format!("${{K:-sk-{RANDOM}}}"), "a model service's key"),
+        (format!("é AKIA{}", RANDOM[..16].to_uppercase()), "an AWS access key"),
+        (format!("\"apiKey\": \"{RANDOM}\""), "a key or token"),
+        (format!("TIDE_TOKEN: str = '{RANDOM}'"), "a key or token"),
+        (format!("-H 'Authorization: Bearer {RANDOM}'"), "a key or token"),
+        (format!("login --password {}", &RANDOM[..14]), "a password"),
+        (format!("postgres://app:{}@db.example/x", &RANDOM[..14]), "a password in a connection string"),
+        (
+            format!("-----BEGIN RSA {0}-----\n{RANDOM}{RANDOM}\n{RANDOM}\n-----END RSA {0}-----", "PRIVATE KEY"),
+            "a private key",
+        ),
+    ] {
+        assert_eq!(reported(&text), [kind], "{text}");
+        let masked = mask(&text);
+        assert!(!masked.to_lowercase().contains(&RANDOM[4..12].to_lowercase()), "{masked}");
+        assert_eq!(masked.lines().count(), text.lines().count());
+        assert_eq!(mask(&masked), masked);
+    }
+}
+
+#[test]
+fn placeholders_code_and_public_values_stay_as_they_are() {
+    for text in [
+        "API_KEY=your-api-key-here",
+        "token = os.environ['TIDE_TOKEN']",
+        "api_key: ${TIDE_API_KEY}",
+        "password = settings.database_password",
+        "secret: process.env.S3_SECRET",
+        "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+        "sk-learn-is-a-library-for-machine-learning",
+        "postgres://user:password@db.example/x",
+        "STORAGE_KEY = 'tide_tables_v2_settings'",
+        "token: 0x7f3a9c1e5b2d8046a1c3e5f7092b4d6f8a0c2e41",
+        "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
+        "Bearer authentication",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
+fn a_weak_password_is_masked_but_not_reported() {
+    let text = "password = 'hunter2hunter2'";
+    assert_eq!(mask(text), "password = '****'");
+    assert!(reported(text).is_empty());
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn masking_keeps_the_lines_of_any_text(text in r#"([é:=@"' \n.-]|[a-zA-Z0-9]{20}|token|eyJ|://| --|-----(BEGIN|END) PRIVATE KEY-----){0,30}"#) {
+        proptest::prop_assert_eq!(mask(&text).matches('\n').count(), text.matches('\n').count());
+    }
+}
