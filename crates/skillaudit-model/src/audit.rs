@@ -23,6 +23,9 @@ pub struct Audit {
     pub digest: Option<String>,
     /// Where a remote target was read from.
     pub source: Option<Provenance>,
+    /// The agents that load it. Only `installed` gives this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub installed: Vec<Installation>,
     pub outcome: Outcome,
     /// The cause, when the outcome is `error`.
     pub error: Option<String>,
@@ -120,6 +123,15 @@ pub struct Provenance {
     /// SHA-256 of the downloaded bytes, in hex.
     pub sha256: Option<String>,
     pub version: Option<String>,
+}
+
+/// One path by which an agent loads a skill.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Installation {
+    pub agent: String,
+    /// `system`, `user` or `project`.
+    pub scope: String,
+    pub path: String,
 }
 
 /// A finding that the user set aside.

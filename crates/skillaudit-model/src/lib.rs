@@ -13,7 +13,7 @@ mod material;
 mod printable;
 mod rule;
 
-pub use audit::{Audit, Outcome, Provenance, Risk, SCHEMA, Suppressed};
+pub use audit::{Audit, Installation, Outcome, Provenance, Risk, SCHEMA, Suppressed};
 pub use authority::{Authority, DataFlow, Package, Place, Power};
 pub use coverage::{Coverage, FileRecord, Gap};
 pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};

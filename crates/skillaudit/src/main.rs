@@ -1,12 +1,19 @@
 //! The `skillaudit` command.
 
 mod commands;
+mod comparison;
 mod console;
 mod engines;
 mod files;
+mod gate;
+mod installed;
+mod lock;
+mod mcp;
+mod paths;
 mod pipeline;
 mod platform;
 mod reporting;
+mod rulebook;
 mod settings;
 mod skillspector;
 mod status;

@@ -1,27 +1,45 @@
 //! Turns a target as it was typed into something on disk.
 
-use std::path::PathBuf;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 
-use skillaudit_core::Limits;
-use skillaudit_model::{Audit, Provenance};
+use anyhow::bail;
+use skillaudit_core::{Limits, Source, SourceError};
+use skillaudit_model::{Audit, Gap, Provenance};
+use skillaudit_remote::sources::{Fetcher, Omission, OmissionKind, Target};
+
+use crate::console;
 
 pub(crate) struct Resolved {
     pub(crate) path: PathBuf,
     /// Stands for `path` in reports.
     pub(crate) label: String,
-    pub(crate) provenance: Option<Provenance>,
+    provenance: Option<Provenance>,
+    omissions: Vec<Omission>,
     /// Keeps a download on disk until its audits end.
-    pub(crate) guard: Option<tempfile::TempDir>,
+    _folder: Option<tempfile::TempDir>,
 }
 
 impl Resolved {
-    /// A file that is removed with its folder when its audits end.
-    pub(crate) fn temporary(path: PathBuf, label: &str, folder: tempfile::TempDir) -> Self {
-        Self { path, label: label.to_owned(), provenance: None, guard: Some(folder) }
+    fn local(path: PathBuf, label: &str) -> Self {
+        Self { path, label: label.to_owned(), provenance: None, omissions: Vec::new(), _folder: None }
     }
 
-    /// Makes an audit of something under `path` speak of the target as it was typed.
+    /// A file that is removed with its folder when its audits end.
+    pub(crate) fn temporary(path: PathBuf, label: &str, folder: tempfile::TempDir) -> Self {
+        Self { _folder: Some(folder), ..Self::local(path, label) }
+    }
+
+    /// Makes an audit of something under `path` speak of the target as it was typed, and of what the source withheld.
     pub(crate) fn amend(&self, audit: &mut Audit) {
+        for omission in &self.omissions {
+            let Ok(inside) = omission.path.strip_prefix(&audit.path) else { continue };
+            let file = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            audit.coverage.gaps.push(Gap { file, reason: reason(omission).to_owned(), unread: true });
+            audit.coverage.complete = false;
+            // A pointer holds its file's hash, but nothing on disk stands for a submodule.
+            audit.digest.take_if(|_| omission.kind == OmissionKind::Submodule);
+        }
         if let Some(inside) = audit.path.strip_prefix(&*self.path.to_string_lossy()) {
             audit.path = format!("{}{inside}", self.label);
         }
@@ -29,11 +47,72 @@ impl Resolved {
     }
 }
 
+fn reason(omission: &Omission) -> &'static str {
+    match omission.kind {
+        OmissionKind::Submodule => "a git submodule, which is never fetched",
+        OmissionKind::LargeFile => "a Git LFS pointer: the file itself is never fetched",
+    }
+}
+
 pub(crate) fn resolve(target: &str, _limits: &Limits) -> anyhow::Result<Resolved> {
-    Ok(Resolved { path: target.into(), label: label(target), provenance: None, guard: None })
+    if !is_remote(target) {
+        if target.starts_with("git@") && target.contains(':') && !Path::new(target).exists() {
+            bail!("no such file or folder; for a repository, write ssh://{}", target.replacen(':', "/", 1));
+        }
+        return Ok(Resolved::local(target.into(), target));
+    }
+    if target == "-" && std::io::stdin().is_terminal() {
+        bail!("standard input is a terminal: pipe an archive or a SKILL.md into it");
+    }
+    let fetcher = Fetcher::from_env()?;
+    let fetched = fetcher.fetch(&fetcher.parse(target)?)?;
+    let label = label(target);
+    // One that lies outside every skill appears in no audit's coverage.
+    let mut submodules = fetched.omissions.iter().filter(|omission| omission.kind == OmissionKind::Submodule);
+    if let Some(first) = submodules.next().and_then(|first| first.path.strip_prefix(&fetched.path).ok()) {
+        let more = match submodules.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        console::note(format_args!("{label}: submodules are never fetched: {}{more}", first.display()));
+    }
+    let (provenance, omissions) = (Some(fetched.provenance), fetched.omissions);
+    Ok(Resolved { provenance, omissions, ..Resolved::temporary(fetched.path, &label, fetched.folder) })
+}
+
+pub(crate) fn is_remote(target: &str) -> bool {
+    Target::is_remote(target)
 }
 
 /// A target as reports show it.
 pub(crate) fn label(target: &str) -> String {
-    target.to_owned()
+    if is_remote(target) { skillaudit_remote::http::without_secrets(target) } else { target.to_owned() }
+}
+
+/// A remote target without its ref or version.
+pub(crate) fn without_version(target: &str) -> &str {
+    let source = target.split('#').next().unwrap_or(target);
+    match source.rsplit_once('@') {
+        Some((name, _)) if !source.contains("://") && !name.ends_with(':') => name,
+        _ => source,
+    }
+}
+
+/// The skills at `path`, where there need not be any.
+pub(crate) fn skills_in(path: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
+    match skillaudit_core::discover(path, limits) {
+        Err(error) if error.to_string().starts_with("no skill found") => Ok(Vec::new()),
+        Err(_) if matches!(path.try_exists(), Ok(false)) => Ok(Vec::new()),
+        found => found,
+    }
+}
+
+/// Whether a local target is missing or has no skill in it.
+pub(crate) fn holds_nothing(target: &str, limits: &Limits) -> bool {
+    !is_remote(target) && skills_in(Path::new(target), limits).is_ok_and(|skills| skills.is_empty())
+}
+
+/// Which target could not be audited and why, if this one could not.
+pub(crate) fn failure(audit: &Audit) -> Option<String> {
+    audit.error.as_ref().map(|cause| format!("{}: {cause}", audit.path))
 }

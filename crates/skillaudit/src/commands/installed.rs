@@ -1,6 +1,58 @@
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use anyhow::ensure;
+use skillaudit_report::{Format, Options};
+
+use crate::installed::{Agent, Machine, Skill, across, table};
+use crate::pipeline::{AuditArgs, Pipeline};
+use crate::reporting::{self, ReportArgs, Reports};
+use crate::{console, files};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only this agent's skills (repeatable)
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    agent: Vec<Agent>,
+
+    /// The project whose skills count beside your own
+    #[arg(long, value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
+    project: PathBuf,
+
+    #[command(flatten)]
+    reports: ReportArgs,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    ensure!(args.project.is_dir(), "--project {}: no such folder", args.project.display());
+    let pipeline = Pipeline::new(&args.audit)?;
+    let machine = Machine::of_user(&args.project);
+    let mut skills = machine.audit(&pipeline, &args.agent)?;
+    across::judge(&machine, &mut skills);
+
+    let mut reports = args.reports;
+    // The table takes the place of the brief terminal report.
+    if reports.format.is_none_or(|format| format == Format::Terminal) && !reports.verbose {
+        match reports.output.take() {
+            Some(path) => {
+                files::write_atomically(&path, table::render(&machine, &skills, &Options::default()).as_bytes())?
+            }
+            None => console::print(&table::render(&machine, &skills, &reporting::terminal_options()))?,
+        }
+        let Some((format, path)) = reports.report.pop() else {
+            let mut tally = pipeline.tally(reports.fail_on);
+            for skill in &skills {
+                tally.add(&skill.audit);
+                tally.trouble(&skill.audit).into_iter().for_each(console::error);
+            }
+            return Ok(tally.exit_code());
+        };
+        (reports.format, reports.output) = (Some(format), Some(path));
+    }
+    let mut reports = Reports::open(&reports, &pipeline, skills.len())?;
+    skills.into_iter().map(Skill::into_audit).try_for_each(|audit| reports.add(&audit))?;
+    reports.finish()
 }

@@ -1,6 +1,18 @@
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::process::ExitCode;
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use crate::pipeline::{AuditArgs, Pipeline};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Let the agent name remote targets, which skillaudit then fetches
+    #[arg(long)]
+    allow_remote: bool,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    crate::mcp::serve(Pipeline::new(&args.audit)?, args.allow_remote)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,130 @@
+//! A Claude Code hook: `PreToolUse` sees the skills that the model picks, `UserPromptExpansion` those that are typed.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Decision, Gate, GateArgs, Ruling, claude_names, in_time, read_request};
+use crate::rulebook::quote;
+use crate::{console, targets};
+
+/// A broad matcher sends other tools' input too, and that can hold a whole file.
+const MAX_REQUEST_KIB: u64 = 64 << 10;
+
+/// Skills and prompts inside Claude Code itself, which have no file to audit. A file of the same name still is.
+const BUILT_IN: [&str; 21] = [
+    "batch",
+    "claude-api",
+    "code-review",
+    "dataviz",
+    "debug",
+    "deep-research",
+    "design-sync",
+    "doctor",
+    "fewer-permission-prompts",
+    "init",
+    "insights",
+    "loop",
+    "review",
+    "run",
+    "run-skill-generator",
+    "schedule",
+    "security-review",
+    "simplify",
+    "statusline",
+    "update-config",
+    "verify",
+];
+
+#[derive(Deserialize)]
+struct Request {
+    hook_event_name: String,
+    cwd: Option<PathBuf>,
+    tool_name: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+    expansion_type: Option<String>,
+    command_name: Option<String>,
+    command_source: Option<String>,
+}
+
+/// An error becomes status 2, which Claude Code takes as a refusal whatever the event.
+pub(crate) fn answer(args: GateArgs, folders: Vec<PathBuf>, built_in: Vec<String>) -> anyhow::Result<ExitCode> {
+    let reply = in_time(args, move |gate| decide(&gate, &folders, &built_in))
+        .context("skillaudit could not check the skill")?;
+    // Silence leaves the user's own permission rules in force, where `allow` would skip them.
+    reply.map(|reply| console::print_json(&reply)).transpose()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Result<Option<Value>> {
+    let request: Request = read_request(MAX_REQUEST_KIB)?;
+    let Some(name) = request.skill()? else { return Ok(None) };
+    let mut sources = Vec::new();
+    for place in claude_names::resolve(name, request.cwd.as_deref().unwrap_or(Path::new(".")), folders) {
+        sources.extend(targets::skills_in(&place, gate.pipeline.limits())?);
+    }
+    let is_built_in = match request.command_source.as_deref() {
+        Some("builtin" | "bundled") => true,
+        Some("plugin") => false,
+        _ => BUILT_IN.contains(&name),
+    };
+    let ruling = if !sources.is_empty() {
+        gate.judge(sources, false)?
+    } else if is_built_in || built_in.iter().any(|allowed| allowed == name) {
+        return Ok(None);
+    } else {
+        let decision = if gate.args.require_approval { Decision::Deny } else { Decision::Ask };
+        let reason = "its files were not found, so it was not audited (see --dir and --built-in)".to_owned();
+        Ruling { decision, reason, ..Ruling::default() }
+    };
+    Ok(reply(&request.hook_event_name, name, &ruling))
+}
+
+impl Request {
+    /// The skill or command that is about to be used, if one is.
+    fn skill(&self) -> anyhow::Result<Option<&str>> {
+        let (name, field) = match (self.hook_event_name.as_str(), self.tool_name.as_deref()) {
+            ("PreToolUse", Some("Skill")) => {
+                (["skill", "command", "name"].iter().find_map(|key| self.tool_input[key].as_str()), "tool_input.skill")
+            }
+            ("PreToolUse", Some("SlashCommand")) => (
+                self.tool_input["command"].as_str().and_then(|line| line.split_whitespace().next()),
+                "tool_input.command",
+            ),
+            ("PreToolUse", Some(_)) => return Ok(None),
+            ("PreToolUse", None) => (None, "tool_name"),
+            ("UserPromptExpansion", _) if self.expansion_type.as_deref() == Some("mcp_prompt") => return Ok(None),
+            ("UserPromptExpansion", _) => (self.command_name.as_deref(), "command_name"),
+            (other, _) => bail!("this hook is for PreToolUse and UserPromptExpansion, not {}", quote(other, 40)),
+        };
+        let name = name.map(|name| name.trim().trim_start_matches('/')).filter(|name| !name.is_empty());
+        name.map(Some).with_context(|| format!("the request is malformed: it has no {field}"))
+    }
+}
+
+fn reply(event: &str, name: &str, ruling: &Ruling) -> Option<Value> {
+    let mut reason = format!("skillaudit stopped the skill {}: {}.", quote(name, 64), ruling.reason);
+    if !ruling.path.is_empty() {
+        let path = quote(&ruling.path, 200);
+        reason += &format!(
+            " It is at {path}. The user can read its audit with `skillaudit scan`, and only the user may accept it, \
+             with `skillaudit approve`."
+        );
+    }
+    let decision = match ruling.decision {
+        Decision::Allow => return None,
+        Decision::Ask => "ask",
+        Decision::Deny => "deny",
+    };
+    Some(match event {
+        "PreToolUse" => json!({
+            "hookSpecificOutput": { "hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason }
+        }),
+        // A typed command cannot be held for a question, and its inline shell would run at once.
+        _ => json!({ "decision": "block", "reason": reason }),
+    })
+}

@@ -1,0 +1,112 @@
+//! OpenClaw's install policy, version 1.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use skillaudit_core::Source;
+use skillaudit_model::{Finding, Outcome};
+use skillaudit_report::one_line;
+
+use super::{Decision, Gate, GateArgs, Ruling, in_time, read_request};
+use crate::console;
+
+const PROTOCOL: u32 = 1;
+const MAX_REQUEST_KIB: u64 = 256;
+/// OpenClaw turns a warning with more findings than this into a block.
+const MAX_FINDINGS: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request {
+    protocol_version: u32,
+    #[expect(dead_code, reason = "read only to refuse a kind of target that version 1 does not have")]
+    target_type: TargetType,
+    source_path: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum TargetType {
+    Skill,
+    Plugin,
+}
+
+/// Even a failure is answered as a `block` with status 0, since only then does OpenClaw show its cause.
+pub(crate) fn answer(args: GateArgs) -> anyhow::Result<ExitCode> {
+    let ruling = in_time(args, decide).unwrap_or_else(|error| Ruling {
+        decision: Decision::Deny,
+        reason: format!("it could not be checked: {error:#}"),
+        ..Ruling::default()
+    });
+    console::print_json(&response(&ruling))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn decide(gate: Gate) -> anyhow::Result<Ruling> {
+    let Request { protocol_version, source_path, .. } = read_request(MAX_REQUEST_KIB)?;
+    ensure!(
+        protocol_version == PROTOCOL,
+        "the request has protocolVersion {protocol_version}, and this gate speaks {PROTOCOL}"
+    );
+    ensure!(source_path.is_absolute(), "the request's sourcePath is not absolute");
+    source_path.metadata().context("cannot open the request's sourcePath")?;
+    // All of it is about to be installed, so all of it is audited, whether or not it looks like a skill.
+    gate.judge(vec![Source::whole(&source_path)], true)
+}
+
+fn response(ruling: &Ruling) -> Value {
+    let (decision, opening) = match ruling.decision {
+        Decision::Allow => return json!({ "protocolVersion": PROTOCOL, "decision": "allow" }),
+        Decision::Ask => ("warn", "skillaudit asks you to look first"),
+        Decision::Deny => ("block", "skillaudit refuses this install"),
+    };
+    let findings: Vec<Value> = ruling.findings.iter().take(MAX_FINDINGS).map(finding).collect();
+    let reason = text(&format!("{opening}: {}.", ruling.reason), 500);
+    json!({ "protocolVersion": PROTOCOL, "decision": decision, "reason": reason, "findings": findings })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let severity = match finding.outcome() {
+        Outcome::Pass => "info",
+        Outcome::Review => "warn",
+        Outcome::Block | Outcome::Error => "critical",
+    };
+    let message = if finding.message.is_empty() { &finding.title } else { &finding.message };
+    let mut value = json!({ "ruleId": text(&finding.rule, 60), "severity": severity, "message": text(message, 400) });
+    (value["file"], value["line"]) = (text(&finding.file, 160).into(), finding.line.max(1).into());
+    if !finding.excerpt.trim().is_empty() {
+        value["evidence"] = text(&finding.excerpt, 160).into();
+    }
+    value
+}
+
+/// The lengths keep each text within 1,000 UTF-16 units, and the reply within 1 MiB even when all of it is escaped.
+fn text(text: &str, most: usize) -> String {
+    one_line(text).chars().take(most).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_worst_reply_stays_within_the_protocol() {
+        let mut long = Finding::default();
+        let flood = "🌊".repeat(3000);
+        (long.rule, long.message, long.file, long.excerpt) =
+            (flood.clone(), flood.clone(), flood.clone(), flood.clone());
+        let reply = response(&Ruling {
+            decision: Decision::Ask,
+            reason: flood,
+            findings: vec![long; 300],
+            ..Ruling::default()
+        });
+        assert_eq!(reply["findings"].as_array().unwrap().len(), 100);
+        assert!(reply["reason"].as_str().unwrap().encode_utf16().count() <= 1000);
+        let escaped: usize = reply.to_string().chars().map(|c| if c.is_ascii() { 1 } else { 6 * c.len_utf16() }).sum();
+        assert!(escaped < 1 << 20, "{escaped}");
+    }
+}

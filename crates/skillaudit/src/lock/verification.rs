@@ -1,0 +1,155 @@
+//! Sets audits against approvals.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use serde::Serialize;
+use skillaudit_model::{Audit, Diff, DiffVerdict};
+
+use super::approval::{in_plain_text, plain};
+use super::{Approval, Lock};
+use crate::{paths, targets};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Unchanged,
+    NoNewPower,
+    NewPower,
+    NeverApproved,
+    Gone,
+    /// It could not be audited.
+    Error,
+}
+
+impl Status {
+    pub(crate) fn words(self) -> &'static str {
+        match self {
+            Self::Unchanged => "unchanged",
+            Self::NoNewPower => "changed, no new power",
+            Self::NewPower => "changed, new power",
+            Self::NeverApproved => "never approved",
+            Self::Gone => "gone",
+            Self::Error => "not audited",
+        }
+    }
+}
+
+/// How one skill stands against the lock.
+#[derive(Debug, Serialize)]
+pub(crate) struct Check {
+    pub(crate) status: Status,
+    pub(crate) name: String,
+    pub(crate) path: String,
+    /// The `path` of the lock's entry that it was compared with.
+    pub(crate) approved_as: Option<String>,
+    pub(crate) error: Option<String>,
+    /// From the approved version to this one. Null when there is nothing to tell.
+    pub(crate) diff: Option<Diff>,
+}
+
+impl Check {
+    fn of(audit: &Audit, approval: Option<&Approval>) -> Self {
+        let diff = match approval {
+            _ if audit.error.is_some() => None,
+            Some(approval) => Some(Diff::between(&approval.audit(), &in_plain_text(audit))),
+            None => Some(Diff::added(audit)),
+        };
+        let status = match diff.as_ref().map(|diff| diff.verdict) {
+            None => Status::Error,
+            Some(_) if approval.is_none() => Status::NeverApproved,
+            Some(DiffVerdict::Unchanged) => Status::Unchanged,
+            // What was not hashed may have changed in any way.
+            Some(DiffVerdict::NoNewPower) if audit.digest.is_some() => Status::NoNewPower,
+            Some(_) => Status::NewPower,
+        };
+        Self {
+            status,
+            name: audit.name.clone(),
+            path: audit.path.clone(),
+            approved_as: approval.map(|approval| approval.path.clone()),
+            error: audit.error.clone(),
+            diff: diff.filter(|diff| status != Status::Unchanged || !diff.new_findings.is_empty()),
+        }
+    }
+
+    fn gone(approval: &Approval) -> Self {
+        let (name, path) = (approval.name.clone(), approval.path.clone());
+        Self { status: Status::Gone, name, approved_as: Some(path.clone()), path, error: None, diff: None }
+    }
+}
+
+impl Lock {
+    /// A check for each audit, then one for each approved skill under `targets` that is no longer there.
+    pub(crate) fn verify(&self, targets: &[String], audits: &[Audit]) -> Vec<Check> {
+        let by_digest: HashMap<&str, &Approval> =
+            self.approvals.values().map(|approval| (approval.digest.as_str(), approval)).collect();
+        let mut checks = Vec::new();
+        for audit in audits {
+            let same_bytes = || by_digest.get(audit.digest.as_deref()?).copied();
+            let approval = self
+                .approvals
+                .get(&self.key(&audit.path))
+                .or_else(same_bytes)
+                .or_else(|| self.predecessor(audit, false));
+            checks.push(Check::of(audit, approval));
+        }
+
+        let present: HashSet<_> = checks.iter().filter_map(|check| check.approved_as.as_ref()).collect();
+        let failed: Vec<_> =
+            audits.iter().filter(|audit| audit.error.is_some()).map(|audit| audit.path.as_str()).collect();
+        let is_gone = |approval: &&Approval| {
+            let under = |target: &str| self.is_under(approval, target);
+            !present.contains(&approval.path)
+                && targets.iter().any(|target| under(&targets::label(target)))
+                && !failed.iter().any(|path| under(path))
+        };
+        let gone: Vec<Check> = self.approvals.values().filter(is_gone).map(Check::gone).collect();
+        checks.extend(gone);
+        checks
+    }
+
+    /// Checks one skill for a gate. A `staged` one lies in a temporary folder, on its way to replace its namesake.
+    pub(crate) fn check(&self, audit: &Audit, staged: bool) -> Check {
+        let same_bytes = self.approvals.values().find(|approval| Some(&approval.digest) == audit.digest.as_ref());
+        Check::of(
+            audit,
+            same_bytes
+                .or_else(|| self.approvals.get(&self.key(&audit.path)))
+                .or_else(|| self.predecessor(audit, staged)),
+        )
+    }
+
+    /// Whether `target` holds, or held, an approved skill.
+    pub(crate) fn covers(&self, target: &str) -> bool {
+        self.approvals.values().any(|approval| self.is_under(approval, target))
+    }
+
+    /// The approval of an earlier version under another path: behind a link, or of the same name.
+    /// A namesake that is still in its own place is another skill.
+    fn predecessor(&self, audit: &Audit, staged: bool) -> Option<&Approval> {
+        let real = Path::new(&audit.path).canonicalize().ok();
+        let is_linked = |approval: &&Approval| {
+            real.is_some() && self.location(&approval.path).and_then(|path| path.canonicalize().ok()) == real
+        };
+        let name = plain(&audit.name);
+        let may_have_moved = |approval: &Approval| {
+            staged || targets::is_remote(&audit.path) || self.location(&approval.path).is_none_or(|path| !path.exists())
+        };
+        let is_namesake =
+            |approval: &&Approval| audit.error.is_none() && approval.name == name && may_have_moved(approval);
+        self.approvals.values().find(is_linked).or_else(|| self.approvals.values().find(is_namesake))
+    }
+
+    fn is_under(&self, approval: &Approval, target: &str) -> bool {
+        let starts = |path: &str, root: &str| {
+            path.strip_prefix(root.trim_end_matches(['/', '\\']))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\', '!']))
+        };
+        match self.location(&approval.path) {
+            Some(_) if targets::is_remote(target) => false,
+            Some(path) => starts(&path.to_string_lossy(), &paths::absolute(Path::new(target)).to_string_lossy()),
+            None => starts(&approval.path, target),
+        }
+    }
+}
