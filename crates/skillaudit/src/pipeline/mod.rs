@@ -179,7 +179,9 @@ impl Pipeline {
         if let Some(audit) = slot.as_ref().and_then(|slot| self.timings.of("cache", || slot.load(source))) {
             return Ok((audit, Vec::new()));
         }
+        let start = Instant::now();
         let inspection = self.supervisor.inspect(source, options, self.deadline)?;
+        self.timings.add_inspection(&inspection.stages, start.elapsed());
         if let Some(cause) = inspection.audit.error {
             anyhow::bail!(cause);
         }

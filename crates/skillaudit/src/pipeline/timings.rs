@@ -20,7 +20,15 @@ impl Timings {
         result
     }
 
-    pub(super) fn add(&self, stage: &str, time: Duration) {
+    /// What the stages leave of `whole` went on starting workers, the pipe and failed attempts.
+    pub(super) fn add_inspection(&self, stages: &[(String, Duration)], whole: Duration) {
+        for (stage, time) in stages {
+            self.add(stage, *time);
+        }
+        self.add("workers", whole.saturating_sub(stages.iter().map(|(_, time)| time).sum()));
+    }
+
+    fn add(&self, stage: &str, time: Duration) {
         let Some(stages) = &self.0 else { return };
         let mut stages = stages.lock().unwrap_or_else(PoisonError::into_inner);
         match stages.iter_mut().find(|(name, _)| name == stage) {
