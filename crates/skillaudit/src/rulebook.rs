@@ -9,16 +9,21 @@ use crate::installed::across;
 static RULES: LazyLock<Vec<RuleInfo>> =
     LazyLock::new(|| skillaudit_core::catalogue().into_iter().chain(across::RULES).collect());
 
+/// The audit's rules, and those that need several skills.
+pub(crate) fn all() -> &'static [RuleInfo] {
+    &RULES
+}
+
 /// The rule with this id, or the rules that answer to an outside id such as `SC1` or `cwe:502`.
 pub(crate) fn matching(id: &str) -> impl Iterator<Item = &'static RuleInfo> {
     let is_id = move |name: &str| name.eq_ignore_ascii_case(id);
     let is_ref =
         move |reference: &&str| is_id(reference) || reference.split_once(':').is_some_and(|(_, bare)| is_id(bare));
-    RULES.iter().filter(move |rule| is_id(rule.id) || rule.refs.iter().any(is_ref))
+    all().iter().filter(move |rule| is_id(rule.id) || rule.refs.iter().any(is_ref))
 }
 
 pub(crate) fn rule(id: &str) -> Option<&'static RuleInfo> {
-    RULES.iter().find(|rule| rule.id == id)
+    all().iter().find(|rule| rule.id == id)
 }
 
 /// Untrusted text between `«` and `»`: short, on one line, with `·` for spaces, and with nothing that could
