@@ -51,7 +51,9 @@ pub(super) struct Builder<'a> {
 
 pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_file: &mut dyn FnMut(&str)) -> Bundle {
     let Shipment { folder, entries, notes, is_lone_file } = shipment;
-    let rank = |name: String| Some((if is_lone_file { 0 } else { layout::main_rank(&name)? }, name));
+    let is_document = |name: &str| !matches!(format::kind_by_name(name), Some(FileKind::Code(_) | FileKind::Data));
+    let rank =
+        |name: String| Some((if is_lone_file && is_document(&name) { 0 } else { layout::main_rank(&name)? }, name));
     let main_path = entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name);
     let bundle = Bundle { folder, digest: entry::digest(&entries), gaps: notes, ..Bundle::default() };
     let mut builder = Builder { bundle, budget, options, on_file, main_path, depth: 0 };

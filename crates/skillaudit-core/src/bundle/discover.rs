@@ -13,19 +13,16 @@ use super::{Limits, Source, SourceError, archive, folder, packed};
 
 /// How far beneath a link named `skills` or after an agent the search goes.
 const DEPTH_BEHIND_LINKS: usize = 6;
+const HEAD_BYTES: u64 = 1024;
 
 /// The skills in a folder, Markdown file or archive, in path order.
 pub fn discover(target: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
-    let metadata = fs::metadata(target)?;
-    let mut sources = if metadata.is_dir() {
-        in_folder(target, limits)?
-    } else if metadata.is_file() {
-        in_file(target, limits)?
-    } else {
-        return Err(SourceError("it is a pipe, socket or device, not a folder or a file".to_owned()));
+    let mut sources = match head(target)? {
+        None => in_folder(target, limits)?,
+        Some(head) => in_file(target, &head, limits)?,
     };
     if sources.is_empty() {
-        return Err(SourceError("no skill found: there is no SKILL.md or plugin manifest in it".to_owned()));
+        return Err(SourceError(SourceError::NO_SKILL.to_owned()));
     }
     sources.sort_by(|a, b| a.label().cmp(b.label()));
     Ok(sources)
@@ -39,15 +36,35 @@ pub(super) fn label(path: &Path) -> String {
     }
 }
 
-fn in_file(path: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
+/// The start of a file, or `None` for a folder.
+fn head(target: &Path) -> Result<Option<Vec<u8>>, SourceError> {
+    let metadata = fs::metadata(target)?;
+    if metadata.is_dir() {
+        return Ok(None);
+    } else if !metadata.is_file() {
+        return Err(SourceError("it is a pipe, socket or device, not a folder or a file".to_owned()));
+    }
     let mut head = Vec::new();
-    fs::File::open(path)?.take(1024).read_to_end(&mut head)?;
+    fs::File::open(target)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(Some(head))
+}
+
+/// Where all of a target is, without a search for skills.
+pub(super) fn as_one(target: &Path, limits: &Limits) -> Result<Location, SourceError> {
+    Ok(match head(target)? {
+        None => Location::Folder(target.into()),
+        Some(head) if archive::Packing::of(&head).is_none() => Location::LoneFile(target.into()),
+        Some(_) => Location::Packed { archive: target.into(), part: packed::everything(target, limits)? },
+    })
+}
+
+fn in_file(path: &Path, head: &[u8], limits: &Limits) -> Result<Vec<Source>, SourceError> {
     let label = label(path);
-    if archive::Packing::of(&head).is_some() {
+    if archive::Packing::of(head).is_some() {
         return packed::discover(path, &label, limits);
     }
     let extension = layout::extension(&label);
-    let has_frontmatter = || crate::text::decode(&head).is_some_and(|text| text.trim_start().starts_with("---"));
+    let has_frontmatter = || crate::text::decode(head).is_some_and(|text| text.trim_start().starts_with("---"));
     let cause = match extension.as_str() {
         "md" | "markdown" | "mdx" | "mdc" => None,
         _ if head.is_empty() => Some("the file is empty"),
@@ -143,7 +160,7 @@ impl Search<'_> {
                 self.note_configuration(&path);
                 self.found.links.insert((path, depth.min(reach)));
             } else if layout::extension(name) == "skill" && path.is_file() {
-                match in_file(&path, self.limits) {
+                match discover(&path, self.limits) {
                     Ok(sources) => self.found.others.extend(sources),
                     Err(error) => self.unreadable(&path, error.0),
                 }
@@ -187,6 +204,6 @@ impl Search<'_> {
     }
 
     fn unreadable(&mut self, path: &Path, cause: String) {
-        self.found.others.push(Source::new(label(path), Location::Unreadable(cause)));
+        self.found.others.push(Source::new(label(path), Location::Unreadable { path: path.into(), cause }));
     }
 }

@@ -111,6 +111,12 @@ pub(crate) fn promises_media(path: &str) -> bool {
     EXTENSIONS.split(' ').any(|media| media == extension)
 }
 
+/// Whether a name promises prose, data or source code.
+pub(crate) fn promises_text(path: &str) -> bool {
+    kind_by_name(path).is_some_and(|kind| kind != FileKind::Code(Language::Other))
+        && !matches!(extension(path).as_str(), "exe" | "node" | "mod" | "map")
+}
+
 /// What a file's name alone says that its text is.
 pub(super) fn kind_by_name(path: &str) -> Option<FileKind> {
     let name = file_name(path).to_ascii_lowercase();

@@ -19,7 +19,7 @@ mod source;
 
 pub use discover::discover;
 pub(crate) use entry::PathTrick;
-pub(crate) use format::{Format, promises_media};
+pub(crate) use format::{Format, promises_media, promises_text};
 pub use limits::Limits;
 pub(crate) use readers::bytecode::Compiled;
 use rustc_hash::FxHashMap;
@@ -54,7 +54,8 @@ pub(crate) struct File {
     pub(crate) text: String,
     pub(crate) size: u64,
     pub(crate) format: Format,
-    sha256: Option<String>,
+    /// In hex, for a file that holds code or other files in binary form.
+    pub(crate) sha256: Option<String>,
     shipped: Vec<u8>,
 }
 

@@ -74,7 +74,10 @@ impl Builder<'_> {
 
     fn read_binary(&mut self, id: FileId, format: Format, bytes: &[u8], around: &Surroundings) {
         self.file(id).format = format;
-        if matches!(format, Format::Archive | Format::ForeignArchive(_) | Format::Executable(_)) {
+        if matches!(
+            format,
+            Format::Archive | Format::ForeignArchive(_) | Format::Executable(_) | Format::Bytecode | Format::Office
+        ) {
             self.file(id).sha256 = Some(hex::encode(Sha256::digest(bytes)));
         }
         if !self.may_open(id) {
@@ -96,7 +99,7 @@ impl Builder<'_> {
             _ if format.is_passive() => strings::read_passive(bytes, format),
             _ => self.read_unknown(bytes),
         };
-        let promises_words = matches!(format::kind_by_name(&path), Some(FileKind::Markdown | FileKind::Code(_)));
+        let promises_words = format::promises_text(&path) && format::kind_by_name(&path) != Some(FileKind::Data);
         if (promises_words || self.is_main(id)) && !layout::file_name(&path).starts_with("._") {
             reading.note = None;
             reading

@@ -101,3 +101,8 @@ pub(crate) fn bytecode(constants: &[&str], names: &[&str]) -> Vec<u8> {
     let blanks = |count| string("").repeat(count);
     [header, vec![0; 20], blanks(1), tuple(constants), tuple(names), blanks(5), vec![0; 4], blanks(2)].concat()
 }
+
+/// A module's source, and bytecode in its cache.
+pub(crate) fn compiled_module(source: &str, constants: &[&str], names: &[&str]) -> Vec<(String, Vec<u8>)> {
+    [one("tides.py", source), one("__pycache__/tides.cpython-311.pyc", bytecode(constants, names))].concat()
+}

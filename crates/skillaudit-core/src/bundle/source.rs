@@ -33,16 +33,28 @@ pub(super) enum Location {
         archive: OsString,
         part: packed::Part,
     },
-    /// A file to be audited as one bundle, whatever it turns out to hold.
+    /// A folder or file to be audited as one bundle, whatever it turns out to hold.
     Whole(OsString),
     /// A place that may hold skills but could not be searched.
-    Unreadable(String),
+    Unreadable {
+        path: OsString,
+        cause: String,
+    },
 }
 
 /// Why a target cannot be audited, in one line that does not repeat the target.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SourceError(pub(super) String);
+
+impl SourceError {
+    pub(super) const NO_SKILL: &str = "no skill found: there is no SKILL.md or plugin manifest in it";
+
+    /// Whether the target was searched in full and holds no skill.
+    pub fn is_no_skill(&self) -> bool {
+        self.0 == Self::NO_SKILL
+    }
+}
 
 impl From<io::Error> for SourceError {
     fn from(error: io::Error) -> Self {
@@ -79,7 +91,7 @@ impl Source {
         Self { label, location }
     }
 
-    /// A Markdown file or an archive as one bundle, with nothing in it left out. It is not opened until it is audited.
+    /// Any folder, archive or other file as one bundle, skill or not. It is not opened until it is audited.
     pub fn whole(path: &Path) -> Self {
         Self::new(super::discover::label(path), Location::Whole(path.into()))
     }
@@ -87,6 +99,18 @@ impl Source {
     /// The audit's `path`.
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// The folder, file or archive that holds it.
+    pub fn path(&self) -> &Path {
+        match &self.location {
+            Location::Folder(path)
+            | Location::LoneFile(path)
+            | Location::Whole(path)
+            | Location::Configuration { root: path, .. }
+            | Location::Packed { archive: path, .. }
+            | Location::Unreadable { path, .. } => path.as_ref(),
+        }
     }
 
     /// The same skill under another `path`.
@@ -123,13 +147,10 @@ impl Source {
                 shipment
             }
             Location::Whole(path) => {
-                let mut source = super::discover(path.as_ref(), &budget.limits)?.swap_remove(0);
-                if let Location::Packed { archive, part } = &mut source.location {
-                    *part = packed::everything(archive.as_ref(), &budget.limits)?;
-                }
-                return source.read(budget);
+                let location = super::discover::as_one(path.as_ref(), &budget.limits)?;
+                return Self::new(String::new(), location).read(budget);
             }
-            Location::Unreadable(cause) => return Err(SourceError(cause.clone())),
+            Location::Unreadable { cause, .. } => return Err(SourceError(cause.clone())),
         };
         shipment.entries.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(shipment)

@@ -6,6 +6,7 @@ use encoding_rs::{BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_16BE, UTF_16LE, WI
 
 /// How much of a file is looked at to tell text from binary data.
 const SAMPLE: usize = 8192;
+const NARROW_RUN: usize = 24;
 
 /// The text of a file without its byte-order mark, or `None` if it is binary.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
@@ -36,8 +37,10 @@ fn is_control(byte: u8) -> bool {
     byte < 0x20 && !matches!(byte, b'\t'..=b'\r' | 0x1b)
 }
 
+/// Whether there is ASCII text here that UTF-16 would garble. Ideographs spell no long run of it by chance.
 fn is_narrow(bytes: &[u8]) -> bool {
-    !bytes.contains(&0) && bytes.contains(&b' ') && std::str::from_utf8(bytes).is_ok()
+    let is_line = |run: &[u8]| run.contains(&b' ') && (run.len() >= NARROW_RUN || run.len() * 2 > bytes.len());
+    bytes.split(|byte| !matches!(byte, b' '..=b'~' | b'\n')).any(is_line)
 }
 
 /// Latin text in UTF-16 has a zero in every other byte; other scripts have them at spaces and line ends.
@@ -46,11 +49,8 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     memchr::memchr(0, sample).filter(|_| bytes.len().is_multiple_of(2))?;
     let zeros = |first: usize| sample.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
     let (even, odd) = (zeros(0), zeros(1));
-    (even.max(odd) > sample.len() / 16 && even.min(odd) * 8 < even.max(odd)).then_some(if odd > even {
-        UTF_16LE
-    } else {
-        UTF_16BE
-    })
+    (even.max(odd) > sample.len() / 16 && even.min(odd) * 8 < even.max(odd) && !is_narrow(bytes))
+        .then_some(if odd > even { UTF_16LE } else { UTF_16BE })
 }
 
 fn utf16<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> Option<Cow<'a, str>> {
