@@ -1,0 +1,122 @@
+//! Turns a model's claims into findings, if their quotes are in the skill.
+
+use std::cell::OnceCell;
+
+use skillaudit_model::{Confidence, Finding, Material, Severity};
+
+use super::dossier::defuse;
+use super::prompt::{CONFIDENCES, Claim, SEVERITIES, choice, kinds};
+use crate::engines::evidence::{self, Passage, squeeze, tidy};
+use crate::engines::rules::MODEL_RULES;
+
+/// A shorter quote is in almost any file, so it proves nothing.
+const MIN_QUOTE_BYTES: usize = 8;
+const MAX_OCCURRENCES: usize = 1000;
+const MAX_WORDS_CHARS: usize = 800;
+const MARK: &str = "A model's words:";
+
+pub(super) struct Checker<'a> {
+    materials: Vec<(&'a Material, OnceCell<Haystack>)>,
+}
+
+/// A text as the model saw it, without white space, which models rarely copy exactly.
+struct Haystack {
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(materials: &'a [Material]) -> Self {
+        Self { materials: materials.iter().map(|material| (material, OnceCell::new())).collect() }
+    }
+
+    /// `None` if the quote is not in the file that the claim names.
+    pub(super) fn check(&self, claim: &Claim) -> Option<Finding> {
+        let (material, mut passage @ Passage { line, end_line, .. }) = self.locate(claim)?;
+        let rule = &MODEL_RULES[choice(&claim.kind, &kinds())?];
+        // A model words and trims a quote differently each time; the lines that it lies on stay the same.
+        let lines = material.text.lines().skip(line as usize - 1).take((end_line - line) as usize + 1);
+        let mut finding = evidence::finding(rule, &material.file, &[&squeeze(&lines.collect::<Vec<_>>().join(" "))]);
+        passage.offset = with_spaces(material.text.lines().nth(line as usize - 1)?, passage.offset);
+        evidence::cite(&mut finding, material, passage);
+
+        let severities = [Severity::Low, Severity::Medium, Severity::High, Severity::Critical];
+        let confidences = [Confidence::Low, Confidence::Medium, Confidence::High];
+        finding.severity = severities[choice(&claim.severity, &SEVERITIES)?].min(rule.severity);
+        finding.confidence = confidences[choice(&claim.confidence, &CONFIDENCES)?];
+        finding.message = marked(&claim.explanation).unwrap_or_else(|| format!("{}.", rule.title));
+        if let Some(impact) = marked(&claim.impact) {
+            finding.impact = impact;
+        }
+        finding.remediation.extend(marked(&claim.remedy));
+        if let Some(path) = marked(&claim.attack_path) {
+            evidence::step(&mut finding, path);
+        }
+        Some(finding)
+    }
+
+    /// The occurrence of the quote that is nearest to the claimed line.
+    fn locate(&self, claim: &Claim) -> Option<(&'a Material, Passage)> {
+        let named = defuse(claim.file.trim_start_matches("./"));
+        let unnumbered: String = claim.quote.lines().map(without_number).collect();
+        [&claim.quote, &unnumbered].into_iter().find_map(|quote| {
+            let quote: String = quote.lines().map(compact).collect();
+            if quote.len() < MIN_QUOTE_BYTES {
+                return None;
+            }
+            let mut places = Vec::new();
+            for (material, haystack) in self.materials.iter().filter(|(material, _)| defuse(&material.file) == named) {
+                let haystack = haystack.get_or_init(|| Haystack::of(&material.text));
+                let found = haystack.text.match_indices(&quote).take(MAX_OCCURRENCES);
+                places.extend(found.map(|(at, _)| (*material, haystack.passage(at, quote.len()))));
+            }
+            places.into_iter().min_by_key(|(_, passage)| claim.line.abs_diff(passage.line.into()))
+        })
+    }
+}
+
+impl Haystack {
+    fn of(source: &str) -> Self {
+        let mut haystack = Self { text: String::new(), line_starts: Vec::new() };
+        for line in source.lines() {
+            haystack.line_starts.push(haystack.text.len());
+            haystack.text += &compact(line);
+        }
+        haystack
+    }
+
+    /// Its offset does not count white space.
+    fn passage(&self, at: usize, length: usize) -> Passage {
+        let line_of = |offset| self.line_starts.partition_point(|&start| start <= offset);
+        let line = line_of(at);
+        Passage {
+            line: line as u32,
+            end_line: line_of(at + length - 1) as u32,
+            offset: at - self.line_starts[line - 1],
+        }
+    }
+}
+
+/// Where in `line` an offset that leaves out white space lies.
+fn with_spaces(line: &str, offset: usize) -> usize {
+    let solid = line.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
+    solid.map(|(at, _)| at).nth(offset).unwrap_or_default()
+}
+
+fn compact(line: &str) -> String {
+    defuse(line).split_whitespace().collect()
+}
+
+fn without_number(row: &str) -> &str {
+    let rest = row.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.strip_prefix(['|', '+']).filter(|_| rest.len() < row.trim_start().len()).unwrap_or(row)
+}
+
+/// A model's prose, bounded; `None` if it is blank.
+pub(super) fn words(text: &str) -> Option<String> {
+    Some(tidy(text, MAX_WORDS_CHARS)).filter(|text| !text.is_empty())
+}
+
+fn marked(text: &str) -> Option<String> {
+    words(text).map(|words| format!("{MARK} {words}"))
+}

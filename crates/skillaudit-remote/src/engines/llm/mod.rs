@@ -1,0 +1,243 @@
+//! A model's review. The skill is hostile to it, so the model is trusted only to point at text that is there.
+
+mod cache;
+mod claims;
+mod command;
+mod dossier;
+mod meter;
+mod prompt;
+mod provider;
+mod weighing;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use skillaudit_model::{Audit, EngineReport, EngineStatus, Outcome, Severity};
+
+use self::cache::Cache;
+use self::meter::Meter;
+use self::prompt::Review;
+pub use self::provider::Provider;
+use self::provider::{Backend, Question};
+use super::{Engine, Failure, Opinion, Outgoing, Subject, count, evidence, map_in_parallel, section};
+
+/// Prose has about four bytes a token and code about three.
+const BYTES_PER_TOKEN: usize = 3;
+
+/// Which skills the model is asked about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    #[default]
+    All,
+    /// Those under review, and those that pass only because a serious finding has low confidence.
+    Doubtful,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LlmOptions {
+    pub scope: Scope,
+    /// The size of one prompt; a larger skill is sent in parts.
+    pub chunk_tokens: u32,
+    /// The longest answer, reasoning included.
+    pub reply_tokens: u32,
+    /// Tokens for the whole life of the engine.
+    pub budget: Option<u64>,
+    /// Requests in flight at once.
+    pub jobs: usize,
+    /// For each request, retries included.
+    pub timeout: Duration,
+    /// The folder for answers.
+    pub cache: Option<PathBuf>,
+}
+
+impl LlmOptions {
+    pub const MIN_CHUNK_TOKENS: u32 = 2000;
+    pub const DEFAULT: Self = Self {
+        scope: Scope::All,
+        chunk_tokens: 24_000,
+        reply_tokens: 8000,
+        budget: Some(2_000_000),
+        jobs: 4,
+        timeout: Duration::from_secs(300),
+        cache: None,
+    };
+}
+
+pub struct Llm {
+    backend: Backend,
+    options: LlmOptions,
+    instructions: String,
+    meter: Meter,
+    cache: Option<Cache>,
+}
+
+/// What came of one part of a skill.
+struct Exchange {
+    review: Result<Review, Failure>,
+    /// `None` if no request was answered.
+    usage: Option<Usage>,
+    cache_error: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Usage {
+    read: u64,
+    written: u64,
+    estimated: bool,
+}
+
+impl Llm {
+    pub const NAME: &str = "llm";
+    pub const TITLE: &str = "A model's review";
+
+    pub fn new(provider: Provider, options: LlmOptions) -> Result<Self, Failure> {
+        Ok(Self {
+            backend: Backend::new(provider, options.timeout)?,
+            instructions: prompt::instructions(),
+            meter: Meter::new(options.jobs, options.budget),
+            cache: options.cache.clone().map(|folder| Cache { folder }),
+            options,
+        })
+    }
+
+    fn parts(&self, subject: &Subject<'_>) -> Vec<String> {
+        let tokens = self.options.chunk_tokens.max(LlmOptions::MIN_CHUNK_TOKENS) as usize;
+        dossier::parts(subject, tokens * BYTES_PER_TOKEN - self.instructions.len())
+    }
+
+    fn wants(&self, audit: &Audit) -> bool {
+        let has_hunch = || audit.findings.iter().any(|finding| finding.severity >= Severity::Medium);
+        self.options.scope == Scope::All
+            || audit.outcome == Outcome::Review
+            || audit.outcome == Outcome::Pass && has_hunch()
+    }
+
+    fn question<'a>(&'a self, part: &'a str) -> Question<'a> {
+        Question { system: &self.instructions, user: part, reply_tokens: self.options.reply_tokens }
+    }
+
+    fn cache_key(&self, part: &str) -> String {
+        evidence::digest(&[&self.backend.identity(), &self.instructions, &prompt::schema().to_string(), part])
+    }
+
+    fn cached(&self, part: &str) -> Option<Review> {
+        prompt::parse(&self.cache.as_ref()?.get(&self.cache_key(part))?).ok()
+    }
+
+    /// `halt` is set when a request gets no reply; the skill's remaining parts are then not sent.
+    fn exchange(&self, part: &str, halt: &OnceLock<Failure>) -> Exchange {
+        let unsent = |review| Exchange { review, usage: None, cache_error: None };
+        if let Some(review) = self.cached(part) {
+            return unsent(Ok(review));
+        }
+        if let Some(failure) = halt.get() {
+            return unsent(Err(failure.clone()));
+        }
+        self.ask(part).unwrap_or_else(|failure| unsent(Err(halt.get_or_init(|| failure).clone())))
+    }
+
+    fn ask(&self, part: &str) -> Result<Exchange, Failure> {
+        let prompt_tokens = estimate(&self.instructions) + estimate(part);
+        let mut permit = self.meter.admit(prompt_tokens + u64::from(self.options.reply_tokens))?;
+        let reply = self.backend.ask(&self.question(part))?;
+        let usage = match reply.usage {
+            Some((read @ 1.., written)) => Usage { read, written, estimated: false },
+            _ => Usage { read: prompt_tokens, written: reply.answer.as_deref().map_or(0, estimate), estimated: true },
+        };
+        permit.spent = usage.read.saturating_add(usage.written);
+
+        // Some servers drop what does not fit and answer anyway. No tokenizer needs less than a token a word.
+        let words = part.split_whitespace().count() as u64;
+        let mut answer = reply.answer;
+        if !usage.estimated && usage.read < words {
+            answer = Err(Failure::new(format!(
+                "the server read only {} tokens of a prompt of {words} words; enlarge its context or lower \
+                 --llm-chunk-tokens",
+                usage.read
+            )));
+        }
+        let mut cache_error = None;
+        let review = answer.and_then(|answer| {
+            let review = prompt::parse(&answer)?;
+            let stored = self.cache.as_ref().map(|cache| cache.put(&self.cache_key(part), &answer));
+            cache_error = stored.and_then(Result::err).map(|error| error.to_string());
+            Ok(review)
+        });
+        Ok(Exchange { review, usage: Some(usage), cache_error })
+    }
+}
+
+impl Engine for Llm {
+    fn report(&self, status: EngineStatus, summary: String) -> EngineReport {
+        section(Self::NAME, Self::TITLE, status, summary)
+    }
+
+    fn fault(&self) -> Option<Failure> {
+        self.backend.missing_key()
+    }
+
+    fn identity(&self) -> String {
+        format!("{} {} {:?} {}", Self::NAME, self.cache_key(""), self.options.scope, self.options.chunk_tokens)
+    }
+
+    fn examine(&self, subject: &Subject<'_>) -> Opinion {
+        let summary = "The offline audit leaves no doubt, so the skill was not sent.".to_owned();
+        let mut opinion = Opinion::from(self.report(EngineStatus::Skipped, summary));
+        if let Some(failure) = self.fault() {
+            opinion.fail(&failure);
+            return opinion;
+        }
+        if !self.wants(subject.audit) {
+            return opinion;
+        }
+        let halt = OnceLock::new();
+        let exchanges = map_in_parallel(&self.parts(subject), self.options.jobs, |part| self.exchange(part, &halt));
+        let reviews: Vec<&Review> = exchanges.iter().filter_map(|exchange| exchange.review.as_ref().ok()).collect();
+
+        opinion.report.status = EngineStatus::Ran;
+        weighing::weigh(subject, &reviews, reviews.len() == exchanges.len(), &mut opinion);
+        opinion.detail("Model", self.backend.name());
+        if exchanges.len() > 1 {
+            opinion.detail("Parts reviewed", format!("{} of {}", reviews.len(), exchanges.len()));
+        }
+        opinion.detail("Usage", describe_usage(&exchanges));
+        if let Some(error) = exchanges.iter().find_map(|exchange| exchange.cache_error.as_ref()) {
+            opinion.detail("Cache", format!("The answer could not be stored: {error}"));
+        }
+        if let Some(failure) = exchanges.iter().find_map(|exchange| exchange.review.as_ref().err()) {
+            opinion.fail(failure);
+        }
+        opinion
+    }
+
+    fn closing_note(&self) -> Option<String> {
+        let spent = Some(self.meter.spent()).filter(|&tokens| tokens > 0)?;
+        let budget = self.options.budget.map(|budget| format!(" of a budget of {budget}")).unwrap_or_default();
+        Some(format!("the model used {spent} tokens{budget}"))
+    }
+
+    fn preview(&self, subject: &Subject<'_>) -> Option<Vec<Outgoing>> {
+        let parts = if self.wants(subject.audit) { self.parts(subject) } else { Vec::new() };
+        let uncached = parts.iter().filter(|part| self.cached(part).is_none());
+        Some(uncached.map(|part| self.backend.preview(&self.question(part))).collect())
+    }
+}
+
+fn estimate(text: &str) -> u64 {
+    text.len().div_ceil(BYTES_PER_TOKEN) as u64
+}
+
+fn describe_usage(exchanges: &[Exchange]) -> String {
+    let usages: Vec<Usage> = exchanges.iter().filter_map(|exchange| exchange.usage).collect();
+    let total = |tokens: fn(&Usage) -> u64| usages.iter().map(tokens).fold(0, u64::saturating_add);
+    let about = if usages.iter().any(|usage| usage.estimated) { "about " } else { "" };
+    let cached = exchanges.iter().filter(|exchange| exchange.usage.is_none() && exchange.review.is_ok()).count();
+    format!(
+        "{about}{} tokens in and {} out, in {}; {cached} from the cache",
+        total(|usage| usage.read),
+        total(|usage| usage.written),
+        count(usages.len(), "answered request"),
+    )
+}
