@@ -6,8 +6,13 @@ use skillaudit_model::{RuleInfo, printable};
 
 use crate::installed::across;
 
-static RULES: LazyLock<Vec<RuleInfo>> =
-    LazyLock::new(|| skillaudit_core::catalogue().into_iter().chain(across::RULES).collect());
+static RULES: LazyLock<Vec<RuleInfo>> = LazyLock::new(|| {
+    skillaudit_core::catalogue()
+        .into_iter()
+        .chain(across::RULES)
+        .chain(skillaudit_remote::engines::catalogue())
+        .collect()
+});
 
 /// The audit's rules, and those that need several skills.
 pub(crate) fn all() -> &'static [RuleInfo] {

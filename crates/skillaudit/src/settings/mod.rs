@@ -79,7 +79,7 @@ impl Settings {
 
 /// The rules of the analysis and of the outside engines.
 pub(crate) fn known_rules() -> Vec<RuleInfo> {
-    skillaudit_core::catalogue()
+    [skillaudit_core::catalogue(), skillaudit_remote::engines::catalogue()].concat()
 }
 
 /// Gives a file's text and name to `interpret`, and puts the name before any mistake.

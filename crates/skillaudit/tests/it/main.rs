@@ -3,7 +3,9 @@
 
 mod baseline;
 mod cache;
+mod engines;
 mod generate;
+mod loopback;
 mod scan;
 mod settings;
 mod skillspector;
