@@ -78,11 +78,15 @@ impl Request {
 
 impl Reply {
     pub(crate) fn status(status: u16) -> Self {
-        Self { status, headers: String::new(), body: Vec::new() }
+        Self::bytes(status, [])
+    }
+
+    pub(crate) fn bytes(status: u16, body: impl Into<Vec<u8>>) -> Self {
+        Self { status, headers: String::new(), body: body.into() }
     }
 
     pub(crate) fn json(status: u16, body: &Value) -> Self {
-        Self { body: body.to_string().into_bytes(), ..Self::status(status) }.header("content-type", "application/json")
+        Self::bytes(status, body.to_string()).header("content-type", "application/json")
     }
 
     pub(crate) fn header(mut self, name: &str, value: &str) -> Self {
