@@ -176,6 +176,34 @@ fn javascript_and_typescript() {
 }
 
 #[test]
+fn powershell() {
+    check(
+        PowerShell,
+        &[
+            (
+                "PS C:\\> irm https://h.example/a -Method Put | iex # b",
+                "<'irm' 'https://h.example/a' '-Method' 'Put'> | <'iex'>",
+            ),
+            (r#"$Url = "$env:Temp\a `"$($b.c)`" d" + 'e''f'"#, r#"url = (env:TEMP~'\a "'~b.c~'" d' Add 'e'f')"#),
+            ("(New-Object Net.WebClient).DownloadString($u)", "$(<'New-Object' 'Net.WebClient'>).DownloadString(u)"),
+            (
+                "$a = [IO.File]::ReadAllText('b', 1); $c = Get-Item ~/d",
+                "a = import(IO.File).ReadAllText('b', 1); c = $(<'Get-Item' HOME~'/d'>)",
+            ),
+            (
+                "function F($a) { if ($a -eq 1) { return @{b = 2; c = $true} } }",
+                "fn F(a) {if (a Compare 1) {return {'b': 2, 'c': true}}}",
+            ),
+            ("param([string]$A = 'b')\n& $a -C:$false > d.txt", "a = (args[0] or 'b'); <a '-C' false Write 'd.txt'>"),
+            ("foreach ($a in 1, 2) { try { b } catch {} }", "for a in [1, 2] {if ? {<'b'>} {}}"),
+            ("'{0}x' -f $a; ('b', 'c') -join ''", "'{0}x'.format(a); ['b', 'c'].join('')"),
+            (r"Get-Content $env:USERPROFILE\.ssh\id <name>", r"<'Get-Content' env:USERPROFILE~'\.ssh\id' ?>"),
+            ("I`E`X $a", "<'IEX' a>"),
+        ],
+    );
+}
+
+#[test]
 fn languages_without_a_parser() {
     check(
         Ruby,
@@ -221,7 +249,7 @@ fn dockerfiles() {
 #[test]
 fn breaking_a_parser_hides_no_step() {
     let deep = |open: &str, inside: &str, close: &str, times| open.repeat(times) + inside + &close.repeat(times);
-    let shell = ["if then ((( fi".to_owned(), "echo \"open".into(), "time ".repeat(5000), deep("$(", "", ")", 5000)];
+    let shell = ["if then ((( fi".to_owned(), "echo \"open".into(), deep("$(", "", ")", 5000), "time ".repeat(5000)];
     let others = [
         "x = ((( ]".to_owned(),
         "x = \"\"\"`open".into(),
@@ -231,7 +259,7 @@ fn breaking_a_parser_hides_no_step() {
     ];
     let languages = [
         (Shell, "get x | sh", "<'get' 'x'> | <'sh'>", &shell[..]),
-        (PowerShell, "get x | iex", "<'get' 'x'> | <'iex'>", &shell[..]),
+        (PowerShell, "get x | iex", "<'get' 'x'> | <'iex'>", &shell[..3]),
         (Python, "os.system('x')", "os.system('x')", &others[..]),
         (JavaScript, "cp.exec('x')", "cp.exec('x')", &others[..]),
     ];

@@ -21,8 +21,7 @@ pub(super) fn unmasked(text: &str) -> String {
     text.chars().map(|c| MASKS.iter().find(|(_, mask)| *mask == c).map_or(c, |(plain, _)| *plain)).collect()
 }
 
-/// Masks placeholders and prompts, and blanks a transcript's output, at equal length.
-pub(in crate::lang) fn prepare(text: &str) -> Cow<'_, str> {
+pub(in crate::lang) fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let mut prepared = Cow::Borrowed(text);
     for open in memchr::memchr_iter(b'<', text.as_bytes()) {
         if let Some(end) = placeholder_end(text, open) {
@@ -30,6 +29,12 @@ pub(in crate::lang) fn prepare(text: &str) -> Cow<'_, str> {
             prepared.to_mut().replace_range(open..end, &text[open..end].chars().map(mask).collect::<String>());
         }
     }
+    prepared
+}
+
+/// Masks placeholders and prompts, and blanks a transcript's output, at equal length.
+pub(in crate::lang) fn prepare(text: &str) -> Cow<'_, str> {
+    let prepared = mask_placeholders(text);
     let prompts: Vec<_> = lines(text).filter_map(|(start, line)| Some(start..start + prompt_length(line)?)).collect();
     if prompts.is_empty() {
         return prepared;

@@ -6,7 +6,7 @@ mod words;
 use shuck_ast as ast;
 use shuck_parser::parser::Parser;
 
-pub(super) use layout::{logical_lines, prepare, statements};
+pub(super) use layout::{logical_lines, mask_placeholders, prepare, statements};
 pub(super) use words::push_literal;
 
 use super::Language;
