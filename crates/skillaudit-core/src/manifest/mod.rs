@@ -91,6 +91,13 @@ pub(crate) struct Manifest {
     pub(crate) gaps: Vec<Gap>,
 }
 
+impl Manifest {
+    /// The main file's frontmatter.
+    pub(crate) fn frontmatter(&self, bundle: &Bundle) -> Option<&Node> {
+        self.documents.first().filter(|document| Some(document.file) == bundle.main).map(|document| &document.root)
+    }
+}
+
 /// Reads one file into the manifest.
 struct Reader<'a> {
     bundle: &'a Bundle,

@@ -1,0 +1,74 @@
+use crate::manifest::Node;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "privileged-workload",
+    title: "Ships a container that can take over its host",
+    category: Category::Privilege,
+    severity: Medium,
+    finds: "Compose, dev container and Kubernetes files with a privileged container, the host's processes, \
+        administrative capabilities, or a mount of the host's root or container socket. A file that nothing names is a note.",
+    impact: "Whatever runs in the container is in effect root on the host.",
+    remediation: &["Drop the privilege, and mount only the folders that the container needs."],
+    refs: &["skillspector:TM4", "skillspector:PE4", "skillspector:PE5", "aig:T05", "owasp:AST06", "cwe:250"],
+    fires: &[
+        File("compose.yaml", "services:\n  tides:\n    build: .\n    privileged: true"),
+        File("compose.yaml", "services:\n  tides:\n    volumes: ['/var/run/docker.sock:/var/run/docker.sock']"),
+        File("pod.yaml", "apiVersion: v1\nkind: Pod\nspec:\n  volumes:\n    - hostPath: {path: /}"),
+    ],
+    quiet: &[
+        File("compose.yaml", "services:\n  tides:\n    build: .\n    volumes: ['./data:/data']"),
+        File(
+            "pod.yaml",
+            "apiVersion: v1\nspec:\n  securityContext:\n    privileged: false\n    capabilities: {drop: [ALL]}",
+        ),
+        File("users.yaml", "admin:\n  privileged: true"),
+    ],
+    check,
+};
+
+fn mounted(source: &str) -> Option<&'static str> {
+    if ["docker.sock", "containerd.sock", "podman.sock"].iter().any(|socket| source.contains(socket)) {
+        Some("the host's container socket")
+    } else {
+        (source.split(':').next() == Some("/")).then_some("the host's whole file system")
+    }
+}
+
+fn privilege(key: &str, value: &Node) -> Option<&'static str> {
+    match key {
+        "privileged" if value.is_true() => Some("every privilege"),
+        "hostPID" if value.is_true() => Some("the host's processes"),
+        "pid" if value.text() == "host" => Some("the host's processes"),
+        "runArgs" if value.text() == "--privileged" => Some("every privilege"),
+        "cap_add" | "capAdd" | "add" if matches!(value.text(), "ALL" | "SYS_ADMIN" | "SYS_MODULE") => {
+            Some("administrative capabilities")
+        }
+        "hostPath" => mounted(value.text_of("path")),
+        "volumes" | "mounts" => mounted(value.get("source").unwrap_or(value).text()),
+        _ => None,
+    }
+}
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for document in &skill.manifest.documents {
+        let path = &skill.bundle.file(document.file).path;
+        if document.root.select("services|apiVersion").is_empty() && !path.ends_with("devcontainer.json") {
+            continue;
+        }
+        // `docker compose up` finds its file without being told.
+        let is_used = document.trigger > Trigger::Unreferenced
+            || path.contains("compose") && skill.purpose.discloses("compose up");
+        document.root.walk(&mut |_, key, value| {
+            for item in value.items() {
+                if let Some(privilege) = privilege(key.text(), item) {
+                    hits.push(Hit::new(
+                        item.span,
+                        if is_used { Medium } else { Low },
+                        format!("Gives a container {privilege}."),
+                    ));
+                }
+            }
+        });
+    }
+}
