@@ -12,6 +12,9 @@ use crate::rules::{Hit, Rule, Skill};
 use crate::verdict::{self, Places};
 use crate::{Options, Source, flow, manifest, prose, rules, secrets};
 
+/// Named in place of a file while the work belongs to none.
+const WHOLE_SKILL: &str = "";
+
 /// An audit with what it was made from.
 #[doc(hidden)]
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
@@ -70,6 +73,7 @@ pub(crate) fn judge<T>(
     clock: &mut Clock,
     conclude: impl FnOnce(&Skill<'_>, Vec<(&'static Rule, Hit)>, Vec<Gap>) -> T,
 ) -> T {
+    on_file(WHOLE_SKILL);
     let mut manifest = manifest::read(bundle);
     let purpose = Purpose::new(bundle, &manifest, options);
     clock.lap("manifests");
@@ -80,6 +84,7 @@ pub(crate) fn judge<T>(
         on_file(&file.path);
         reader.read_file(id);
     }
+    on_file(WHOLE_SKILL);
     let inline = reader.snippets.iter().filter(|snippet| snippet.trigger == Trigger::OnLoad);
     manifest.unprompted.extend(inline.map(|snippet| Declared {
         text: format!("inline shell: {}", snippet.text.trim()),
@@ -90,6 +95,7 @@ pub(crate) fn judge<T>(
     let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.snippets)).collect();
     let entries: Vec<_> = manifest.entries.iter().cloned().chain(std::mem::take(&mut reader.entries)).collect();
     let mut analysis = flow::analyse(bundle, &snippets, &entries, options, on_file);
+    on_file(WHOLE_SKILL);
     clock.lap("code");
 
     analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
