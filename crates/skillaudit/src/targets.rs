@@ -33,7 +33,9 @@ impl Resolved {
     /// Makes an audit of something under `path` speak of the target as it was typed, and of what the source withheld.
     pub(crate) fn amend(&self, audit: &mut Audit) {
         for omission in &self.omissions {
-            let Ok(inside) = omission.path.strip_prefix(&audit.path) else { continue };
+            // Spelled as the audit spells paths, which matters for a name that is not UTF-8.
+            let omitted = Source::whole(&omission.path);
+            let Ok(inside) = Path::new(omitted.label()).strip_prefix(&audit.path) else { continue };
             let file = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             audit.coverage.gaps.push(Gap { file, reason: reason(omission).to_owned(), unread: true });
             audit.coverage.complete = false;
@@ -64,6 +66,8 @@ pub(crate) fn resolve(target: &str, _limits: &Limits) -> anyhow::Result<Resolved
     if target == "-" && std::io::stdin().is_terminal() {
         bail!("standard input is a terminal: pipe an archive or a SKILL.md into it");
     }
+    #[cfg(unix)]
+    clean_up_when_interrupted();
     let fetcher = Fetcher::from_env()?;
     let fetched = fetcher.fetch(&fetcher.parse(target)?)?;
     let label = label(target);
@@ -78,6 +82,23 @@ pub(crate) fn resolve(target: &str, _limits: &Limits) -> anyhow::Result<Resolved
     }
     let (provenance, omissions) = (Some(fetched.provenance), fetched.omissions);
     Ok(Resolved { provenance, omissions, ..Resolved::temporary(fetched.path, &label, fetched.folder) })
+}
+
+#[cfg(unix)]
+fn clean_up_when_interrupted() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    static INSTALLED: std::sync::Once = std::sync::Once::new();
+    INSTALLED.call_once(|| {
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+        std::thread::spawn(move || {
+            for signal in &mut signals {
+                skillaudit_remote::sources::abandon_all(|| {
+                    drop(signal_hook::low_level::emulate_default_handler(signal))
+                });
+            }
+        });
+    });
 }
 
 pub(crate) fn is_remote(target: &str) -> bool {
@@ -101,7 +122,7 @@ pub(crate) fn without_version(target: &str) -> &str {
 /// The skills at `path`, where there need not be any.
 pub(crate) fn skills_in(path: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
     match skillaudit_core::discover(path, limits) {
-        Err(error) if error.to_string().starts_with("no skill found") => Ok(Vec::new()),
+        Err(error) if error.is_no_skill() => Ok(Vec::new()),
         Err(_) if matches!(path.try_exists(), Ok(false)) => Ok(Vec::new()),
         found => found,
     }

@@ -3,6 +3,7 @@
 mod clawhub;
 mod download;
 mod git;
+mod leftovers;
 mod target;
 
 use std::path::PathBuf;
@@ -12,6 +13,8 @@ use skillaudit_model::Provenance;
 use tempfile::TempDir;
 
 use crate::http;
+pub use leftovers::abandon_all;
+use leftovers::temporary_folder;
 use target::Kind;
 pub use target::Target;
 
@@ -157,13 +160,6 @@ impl Job<'_> {
             other => other.into(),
         })
     }
-}
-
-fn temporary_folder() -> std::io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("skillaudit-").tempdir()
 }
 
 /// A name from a URL as one harmless path component.

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use url::Url;
 
 use crate::http::{is_loopback, without_secrets};
+use crate::sources::leftovers::Group;
 use crate::sources::{Error, Job, temporary_folder};
 
 const SETTINGS: [(&str, &str); 9] = [
@@ -73,28 +74,20 @@ impl<'a> Git<'a> {
         let mut output = tempfile::tempfile()?;
         let mut command = self.command();
         command.args(arguments).stdin(stdin).stdout(output.try_clone()?).stderr(Stdio::piped());
-        let mut child =
-            command.spawn().map_err(|error| Error::Git(format!("cannot run it ({error}): is it installed?")))?;
-        let stderr = child.stderr.take();
+        let mut child = Group::spawn(&mut command)
+            .map_err(|error| Error::Git(format!("cannot run it ({error}): is it installed?")))?;
+        let stderr = child.0.stderr.take();
         let messages = std::thread::spawn(|| stderr.map(last_words).unwrap_or_default());
-        match self.watch(&mut child, &output) {
-            Ok(true) => {
-                output.rewind()?;
-                Ok(output)
-            }
-            Ok(false) => {
-                // A lingering `ssh` master can hold the pipe open for ever.
-                for _ in (0..200).take_while(|_| !messages.is_finished()) {
-                    std::thread::sleep(Duration::from_millis(5));
-                }
-                let messages = messages.is_finished().then(|| messages.join().ok()).flatten();
-                Err(Error::Git(self.cause(&messages.unwrap_or_default())))
-            }
-            Err(error) => {
-                stop(&mut child);
-                Err(error)
-            }
+        if self.watch(&mut child.0, &output)? {
+            output.rewind()?;
+            return Ok(output);
         }
+        // A lingering `ssh` master can hold the pipe open for ever.
+        for _ in (0..200).take_while(|_| !messages.is_finished()) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let messages = messages.is_finished().then(|| messages.join().ok()).flatten();
+        Err(Error::Git(self.cause(&messages.unwrap_or_default())))
     }
 
     /// Waits for git, and says whether it succeeded.
@@ -152,8 +145,6 @@ impl<'a> Git<'a> {
             command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         command.env("GIT_CONFIG_COUNT", (first + settings.len()).to_string());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command
     }
 
@@ -192,15 +183,4 @@ fn size_of(folder: &Path) -> u64 {
         .filter_map(|entry| Some((entry.metadata().ok()?, entry.path())))
         .map(|(metadata, path)| if metadata.is_dir() { size_of(&path) } else { metadata.len() })
         .sum()
-}
-
-/// Ends git and the helpers that it started, which would otherwise go on downloading.
-fn stop(child: &mut Child) {
-    if let Ok(None) = child.try_wait() {
-        #[cfg(unix)]
-        let _ =
-            rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
-        let _ = child.kill();
-        let _ = child.wait();
-    }
 }
