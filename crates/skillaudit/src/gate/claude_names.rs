@@ -11,8 +11,8 @@ pub(super) fn resolve(name: &str, cwd: &Path, extra_folders: &[PathBuf]) -> Vec<
     let (qualifier, leaf) = name.rsplit_once(':').map_or((None, name), |(qualifier, leaf)| (Some(qualifier), leaf));
     let plugin_name = name.split_once(':').map(|(plugin, _)| plugin);
     // The agent may have left the folder that it started in.
-    let starts = [Some(cwd.to_owned()), std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)];
-    let machines: Vec<Machine> = starts.iter().flatten().map(|start| Machine::of_user(start)).collect();
+    let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|start| start != cwd);
+    let machines: Vec<Machine> = [cwd].into_iter().chain(start.as_deref()).map(Machine::of_user).collect();
 
     let mut folders: Vec<PathBuf> =
         machines.iter().flat_map(Machine::claude_folders).map(|(_, folder)| folder).collect();

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 use serde::de::DeserializeOwned;
 use skillaudit_core::Source;
-use skillaudit_model::{Audit, Finding, Outcome};
+use skillaudit_model::{Audit, EngineStatus, Finding, Outcome};
 
 use crate::lock::{self, Check, Lock, Status};
 use crate::pipeline::{AuditArgs, Pipeline};
@@ -116,7 +116,7 @@ impl Gate {
         if let Some(lock) = &self.lock {
             let mut options = skillaudit_core::Options::default();
             options.limits = self.pipeline.limits().clone();
-            let may_hash = |source: &Source| std::path::Path::new(source.label()).is_dir();
+            let may_hash = |source: &Source| source.path().is_dir();
             sources.retain(|source| {
                 !(may_hash(source)
                     && skillaudit_core::digest(source, &options).is_some_and(|digest| lock.has_digest(&digest)))
@@ -137,8 +137,7 @@ impl Gate {
         if let Some(cause) = &audit.error {
             return (Decision::Deny, format!("it could not be audited: {}", rulebook::quote(cause, 160)));
         }
-        let tally = self.pipeline.tally(None);
-        if audit.coverage.complete && tally.trouble(audit).is_some() {
+        if audit.engines.iter().any(|engine| engine.status == EngineStatus::Failed) {
             return (Decision::Deny, "an outside engine failed".to_owned());
         }
         match check.as_ref().map_or(Status::NeverApproved, |check| check.status) {

@@ -72,10 +72,15 @@ impl Machine {
 fn search(root: &Root, limits: &Limits) -> Vec<Found> {
     let places = if root.holds == Holds::Commands { command_files(&root.path) } else { vec![root.path.clone()] };
     let search = |place: PathBuf| match targets::skills_in(&place, limits) {
-        Ok(sources) => sources.into_iter().map(|source| (source.label().into(), Ok(source))).collect(),
+        Ok(sources) => sources.into_iter().map(|source| (place_of(&source), Ok(source))).collect(),
         Err(error) => vec![(place, Err(error.to_string()))],
     };
     places.into_iter().flat_map(search).collect()
+}
+
+/// The skills in one archive share its path, and only their labels tell them apart.
+fn place_of(source: &Source) -> PathBuf {
+    if source.path().is_dir() { source.path().to_owned() } else { source.label().into() }
 }
 
 /// The Markdown files in and below a folder of commands, following links.

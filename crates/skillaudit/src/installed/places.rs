@@ -1,5 +1,6 @@
 //! Where each agent keeps its skills.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
@@ -104,11 +105,12 @@ const CLAUDE_MANAGED: &str = if cfg!(target_os = "macos") {
 pub(crate) struct Machine {
     pub(super) home: Option<PathBuf>,
     pub(crate) project: PathBuf,
+    nested: OnceCell<Vec<PathBuf>>,
 }
 
 impl Machine {
     pub(crate) fn of_user(project: &Path) -> Self {
-        Self { home: paths::home(), project: paths::absolute(project) }
+        Self { home: paths::home(), project: paths::absolute(project), nested: OnceCell::new() }
     }
 
     pub(crate) fn roots(&self) -> Vec<Root> {
@@ -157,6 +159,10 @@ impl Machine {
 
     /// The `.claude` folders below the project, which load once the agent works there.
     pub(crate) fn nested_claude_folders(&self) -> Vec<PathBuf> {
+        self.nested.get_or_init(|| self.search_below()).clone()
+    }
+
+    fn search_below(&self) -> Vec<PathBuf> {
         let mut found = Vec::new();
         // A home folder is no project, and far too large to search.
         let is_project = self.home.as_ref().is_none_or(|home| !home.starts_with(&self.project));
@@ -179,10 +185,14 @@ impl Machine {
         found
     }
 
+    pub(crate) fn claude_plugin_folder(&self) -> Option<PathBuf> {
+        let default = || Some(self.own_folder("CLAUDE_CONFIG_DIR", ".claude")?.join("plugins"));
+        variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(default)
+    }
+
     /// Each installed plugin's name and folder. The cache is `MARKETPLACE/PLUGIN/VERSION`.
     pub(crate) fn claude_plugins(&self) -> Vec<(String, PathBuf)> {
-        let default = || Some(self.own_folder("CLAUDE_CONFIG_DIR", ".claude")?.join("plugins"));
-        let Some(plugins) = variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(default) else { return Vec::new() };
+        let Some(plugins) = self.claude_plugin_folder() else { return Vec::new() };
         let mut found = listed_plugins(&plugins.join("installed_plugins.json"));
         for plugin in paths::subfolders(&plugins.join("cache")).iter().flat_map(|market| paths::subfolders(market)) {
             // Replaced versions linger. Only the agent's own list may rule one out, never a mark inside it.

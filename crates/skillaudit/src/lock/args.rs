@@ -54,7 +54,8 @@ impl LockArgs {
         let pipeline = Pipeline::new(&self.audit)?;
         if self.installed {
             let machine = Machine::of_user(Path::new("."));
-            let targets = machine.roots().iter().map(|root| root.path.display().to_string()).collect();
+            let folders = machine.roots().into_iter().map(|root| root.path).chain(machine.claude_plugin_folder());
+            let targets = folders.map(|folder| folder.display().to_string()).collect();
             let skills = machine.audit(&pipeline, &[])?;
             return Ok(Survey { targets, audits: skills.into_iter().map(|skill| skill.audit).collect() });
         }

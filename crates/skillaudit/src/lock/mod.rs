@@ -5,8 +5,9 @@ mod args;
 pub(crate) mod report;
 mod verification;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,8 @@ pub(crate) struct Lock {
     folder: PathBuf,
     /// By path.
     approvals: BTreeMap<String, Approval>,
+    /// The approvals' paths by their [`slot`], worked out when first needed.
+    slots: OnceLock<HashMap<PathBuf, String>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +43,12 @@ struct Document {
 impl Lock {
     pub(crate) fn empty(path: &Path) -> Self {
         let path = paths::absolute(path);
-        Self { folder: path.parent().unwrap_or(&path).to_owned(), path, approvals: BTreeMap::new() }
+        Self {
+            folder: path.parent().unwrap_or(&path).to_owned(),
+            path,
+            approvals: BTreeMap::new(),
+            slots: OnceLock::new(),
+        }
     }
 
     pub(crate) fn read(path: &Path) -> anyhow::Result<Self> {
@@ -64,7 +72,9 @@ impl Lock {
     pub(crate) fn forget_if_superseded(&mut self, check: &Check) {
         let Some(key) = &check.approved_as else { return };
         let superseded = match self.location(key) {
-            Some(path) => !targets::is_remote(&check.path) && !path.exists(),
+            Some(path) => {
+                !targets::is_remote(&check.path) && (!path.exists() || slot(&path) == slot(check.path.as_ref()))
+            }
             None => targets::without_version(key) == targets::without_version(&check.path),
         };
         if superseded || check.status == Status::Gone {
@@ -94,6 +104,17 @@ impl Lock {
     fn location(&self, key: &str) -> Option<PathBuf> {
         (!targets::is_remote(key)).then(|| paths::expand(key, &self.folder))
     }
+}
+
+/// A path that stays the same behind links and across updates, which put a plugin in a new
+/// `plugins/cache/MARKETPLACE/PLUGIN/VERSION` and leave the old one for a while.
+fn slot(path: &Path) -> PathBuf {
+    let path = path.canonicalize().unwrap_or_else(|_| paths::absolute(path));
+    let mut parts: Vec<_> = path.iter().collect();
+    if let Some(at) = parts.windows(5).position(|five| five[0] == "plugins" && five[1] == "cache") {
+        parts.remove(at + 4);
+    }
+    parts.into_iter().collect()
 }
 
 fn parse(text: &str) -> anyhow::Result<BTreeMap<String, Approval>> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use skillaudit_model::{Audit, Diff, DiffVerdict};
 
 use super::approval::{in_plain_text, plain};
-use super::{Approval, Lock};
+use super::{Approval, Lock, slot};
 use crate::{paths, targets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -125,20 +125,20 @@ impl Lock {
         self.approvals.values().any(|approval| self.is_under(approval, target))
     }
 
-    /// The approval of an earlier version under another path: behind a link, or of the same name.
+    /// The approval of an earlier version under another path: in the same slot, or of the same name.
     /// A namesake that is still in its own place is another skill.
     fn predecessor(&self, audit: &Audit, staged: bool) -> Option<&Approval> {
-        let real = Path::new(&audit.path).canonicalize().ok();
-        let is_linked = |approval: &&Approval| {
-            real.is_some() && self.location(&approval.path).and_then(|path| path.canonicalize().ok()) == real
-        };
+        let slots = self.slots.get_or_init(|| {
+            self.approvals.keys().filter_map(|key| Some((slot(&self.location(key)?), key.clone()))).collect()
+        });
+        let in_slot = slots.get(&slot(Path::new(&audit.path))).and_then(|key| self.approvals.get(key));
         let name = plain(&audit.name);
         let may_have_moved = |approval: &Approval| {
             staged || targets::is_remote(&audit.path) || self.location(&approval.path).is_none_or(|path| !path.exists())
         };
         let is_namesake =
             |approval: &&Approval| audit.error.is_none() && approval.name == name && may_have_moved(approval);
-        self.approvals.values().find(is_linked).or_else(|| self.approvals.values().find(is_namesake))
+        in_slot.or_else(|| self.approvals.values().find(is_namesake))
     }
 
     fn is_under(&self, approval: &Approval, target: &str) -> bool {
