@@ -7,6 +7,7 @@ mod skillspector;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 use skillaudit_model::{Confidence, EngineReport, EngineStatus, Finding, Severity};
@@ -16,28 +17,29 @@ use super::{Engine, Failure, Opinion, Subject, count, evidence, section, user_fi
 
 /// One scanner's results.
 pub struct Import {
-    scan: Scan,
+    /// All by the same tool, and never none.
+    scans: Vec<Scan>,
     source: String,
     digest: String,
     /// The skill that the user says the results are about.
     only_for: Option<String>,
     mask: fn(&str) -> Cow<'_, str>,
+    used: AtomicBool,
 }
 
-#[derive(Default)]
 struct Scan {
     tool: String,
     version: Option<String>,
-    /// Names or paths of the skill that was scanned, if the report says.
-    about: Vec<String>,
-    details: Vec<(String, String)>,
+    /// The skill that was scanned, if the report says.
+    skill_name: Option<String>,
+    skill_path: Option<String>,
+    details: Vec<(&'static str, String)>,
     /// The scanner says that it did not finish.
     unfinished: bool,
     results: Vec<Foreign>,
 }
 
 /// Another scanner's finding. Its snippet is not kept, since that may hold a secret.
-#[derive(Default)]
 struct Foreign {
     rule: String,
     title: String,
@@ -53,36 +55,51 @@ struct Foreign {
 impl Import {
     pub const NAME: &str = "import";
 
-    /// Reads SARIF or SkillSpector's JSON, giving an engine for each scan in it. `mask` hides secrets in its texts.
+    /// Reads SARIF or SkillSpector's JSON, giving an engine for each tool in it. `mask` hides secrets in its texts.
     pub fn read(path: &Path, only_for: Option<&str>, mask: fn(&str) -> Cow<'_, str>) -> Result<Vec<Self>, Failure> {
         let text = user_file::read_text(path).map_err(|error| user_file::unreadable(path, error))?;
         let wrong = |cause: String| Failure::new(format!("cannot import {}: {cause}", path.display()));
         let report: Value = serde_json::from_str(&text).map_err(|error| wrong(format!("it is not JSON ({error})")))?;
-        let scans = if report.get("runs").is_some() {
-            sarif::scans(&report).map_err(wrong)?
-        } else if report.get("issues").is_some() {
-            vec![skillspector::scan(&report).map_err(wrong)?]
+        let tools = if report.get("runs").is_some() {
+            sarif::scans_by_tool(&report).map_err(wrong)?
+        } else if report.get("issues").or(report.get("skills")).is_some() {
+            vec![skillspector::scans(&report).map_err(wrong)?]
         } else {
             return Err(wrong("it has neither SARIF's `runs` nor SkillSpector's `issues`".into()));
         };
         let source = path.file_name().unwrap_or_default().to_string_lossy();
         let digest = evidence::digest(&[&text]);
-        let import = |scan| Self {
-            scan,
+        let import = |scans| Self {
+            scans,
             source: source.to_string(),
             digest: digest.clone(),
             only_for: only_for.map(Into::into),
             mask,
+            used: AtomicBool::new(false),
         };
-        Ok(scans.into_iter().map(import).collect())
+        Ok(tools.into_iter().map(import).collect())
     }
 
-    /// Whether the report is about this skill alone; `None` if only its paths can tell.
-    fn is_about(&self, skill: &Skill<'_>, alone: bool) -> Option<bool> {
-        match &self.only_for {
-            Some(name) => Some(skill.answers_to(name)),
-            None if self.scan.about.is_empty() => None,
-            None => Some(alone || self.scan.about.iter().any(|name| skill.answers_to(name))),
+    fn tool(&self) -> &str {
+        &self.scans[0].tool
+    }
+
+    /// The scan that may hold this skill's results, and whether it is known to hold no others.
+    fn scan_for(&self, skill: &Skill<'_>) -> Option<(&Scan, bool)> {
+        let named = |name: &Option<String>| name.as_deref().is_some_and(|name| skill.answers_to(name));
+        if self.only_for.is_some() && !named(&self.only_for) {
+            return None;
+        }
+        let by_path = self.scans.iter().find(|scan| named(&scan.skill_path));
+        if let Some(scan) = by_path.or_else(|| self.scans.iter().find(|scan| named(&scan.skill_name))) {
+            return Some((scan, true));
+        }
+        match &self.scans[..] {
+            [only] if self.only_for.is_some() => Some((only, true)),
+            scans => {
+                let reaches = |scan: &Scan| scan.results.iter().any(|result| skill.file_under(&result.path).is_some());
+                scans.iter().find(|scan| scan.skill_name.is_none() || reaches(scan)).map(|scan| (scan, false))
+            }
         }
     }
 
@@ -105,12 +122,12 @@ impl Import {
     }
 
     fn name(&self) -> String {
-        format!("{}:{}", Self::NAME, evidence::tidy(&self.scan.tool, 60).to_lowercase().replace(' ', "-"))
+        format!("{}:{}", Self::NAME, evidence::tidy(self.tool(), 60).to_lowercase().replace(' ', "-"))
     }
 
     /// Our finding on the same lines, preferring one that cites the other scanner's rule.
     fn counterpart<'a>(&self, theirs: &Finding, has_lines: bool, ours: &'a [Finding]) -> Option<(usize, &'a Finding)> {
-        let reference = format!("{}:{}", self.scan.tool, theirs.rule);
+        let reference = format!("{}:{}", self.tool(), theirs.rule);
         let cites = |ours: &Finding| ours.refs.iter().any(|id| id.eq_ignore_ascii_case(&reference));
         let overlaps =
             |file: &str, line, end_line| file == theirs.file && line <= theirs.end_line && theirs.line <= end_line;
@@ -130,7 +147,7 @@ impl Import {
 
 impl Engine for Import {
     fn report(&self, status: EngineStatus, summary: String) -> EngineReport {
-        let title = format!("{} (imported, advisory)", evidence::tidy(&self.scan.tool, 60));
+        let title = format!("{} (imported, advisory)", evidence::tidy(self.tool(), 60));
         section(&self.name(), &title, status, summary)
     }
 
@@ -138,19 +155,23 @@ impl Engine for Import {
         format!("{} {} {:?}", self.name(), self.digest, self.only_for)
     }
 
+    fn closing_note(&self) -> Option<String> {
+        let unused = !self.used.load(Ordering::Relaxed);
+        unused.then(|| format!("nothing in {} was tied to an audited skill; try --import SKILL=FILE", self.source))
+    }
+
     fn examine(&self, subject: &Subject<'_>) -> Opinion {
         let skill = Skill::of(subject.audit);
-        let about = self.is_about(&skill, subject.alone);
-        if about == Some(false) {
-            return self.report(EngineStatus::Skipped, format!("{} is about another skill.", self.source)).into();
-        }
+        let Some((scan, wholly)) = self.scan_for(&skill) else {
+            return self.report(EngineStatus::Skipped, format!("{} is not about this skill.", self.source)).into();
+        };
         let mut opinion = Opinion::from(self.report(EngineStatus::Ran, String::new()));
         let (mut shared, mut matched, mut ambiguous) = (BTreeSet::new(), 0, 0);
-        for foreign in &self.scan.results {
-            let file = match (skill.file_under(&foreign.path), about) {
+        for foreign in &scan.results {
+            let file = match (skill.file_under(&foreign.path), wholly) {
                 (Some(file), _) => file,
-                (None, Some(_)) => skill.best_guess(&foreign.path),
-                (None, None) => match skill.bare_file(&foreign.path) {
+                (None, true) => skill.best_guess(&foreign.path),
+                (None, false) => match skill.bare_file(&foreign.path) {
                     Some(file) if subject.alone => file,
                     bare => {
                         ambiguous += usize::from(bare.is_some());
@@ -170,26 +191,22 @@ impl Engine for Import {
         opinion.report.advisory.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
         let shown = opinion.report.advisory.len();
-        let elsewhere = self.scan.results.len() - shown - ambiguous;
+        let elsewhere = scan.results.len() - shown - ambiguous;
         if shown == 0 && ambiguous > 0 {
             let summary = format!("{} does not say which skill it is about; use --import SKILL=FILE.", self.source);
             return self.report(EngineStatus::Skipped, summary).into();
         }
+        self.used.fetch_or(shown > 0 || wholly || scan.results.is_empty(), Ordering::Relaxed);
         opinion.report.summary = match shown {
-            0 => "No finding in this skill.".to_owned(),
+            0 => "The report has no finding in this skill.".to_owned(),
             _ => format!(
                 "{}, {matched} of them matched to ours. None counts towards the outcome.",
                 count(shown, "finding")
             ),
         };
         opinion.detail("Report", &self.source);
-        for (label, text) in self
-            .scan
-            .version
-            .iter()
-            .map(|version| ("Version", version))
-            .chain(self.scan.details.iter().map(|(label, text)| (label.as_str(), text)))
-        {
+        let version = scan.version.as_ref().map(|version| ("Version", version));
+        for (label, text) in version.into_iter().chain(scan.details.iter().map(|(label, text)| (*label, text))) {
             opinion.detail(label, evidence::tidy(text, 120));
         }
         opinion.detail("Found only by skillaudit", (subject.audit.findings.len() - shared.len()).to_string());
@@ -198,7 +215,7 @@ impl Engine for Import {
                 opinion.detail(label, count(number, "finding"));
             }
         }
-        if self.scan.unfinished {
+        if scan.unfinished {
             opinion.fail(&Failure::new(format!("{} says that its scan did not finish", self.source)));
         }
         opinion

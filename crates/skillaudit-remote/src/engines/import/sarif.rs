@@ -11,8 +11,8 @@ use super::{Foreign, Scan, lines, text};
 /// How many `uriBaseId`s may refer to one another.
 const MAX_BASES: usize = 8;
 
-/// A scan for each tool: some tools write a run for each skill or language.
-pub(super) fn scans(report: &Value) -> Result<Vec<Scan>, String> {
+/// A tool may write a run for each skill or language; runs that name no skill are merged.
+pub(super) fn scans_by_tool(report: &Value) -> Result<Vec<Vec<Scan>>, String> {
     if let Some(version) = report["version"].as_str().filter(|version| !version.starts_with("2.1")) {
         return Err(format!("it is SARIF {version}, not 2.1.0"));
     }
@@ -20,7 +20,7 @@ pub(super) fn scans(report: &Value) -> Result<Vec<Scan>, String> {
     let mut scans: Vec<Scan> = Vec::new();
     for run in runs {
         let scan = scan(run)?;
-        match scans.iter_mut().find(|known| known.tool == scan.tool) {
+        match scans.iter_mut().find(|known| known.tool == scan.tool && known.skill_path == scan.skill_path) {
             Some(known) => {
                 known.unfinished |= scan.unfinished;
                 known.results.extend(scan.results);
@@ -28,7 +28,17 @@ pub(super) fn scans(report: &Value) -> Result<Vec<Scan>, String> {
             None => scans.push(scan),
         }
     }
-    Ok(scans)
+    scans.sort_by(|left, right| left.tool.cmp(&right.tool));
+    let mut tools: Vec<Vec<Scan>> = Vec::new();
+    for scan in scans {
+        match tools.last_mut().filter(|scans| scans[0].tool == scan.tool) {
+            // After its runs for single skills, SkillSpector adds an empty one for the whole.
+            Some(_) if scan.skill_path.is_none() && scan.results.is_empty() => {}
+            Some(scans) => scans.push(scan),
+            None => tools.push(vec![scan]),
+        }
+    }
+    Ok(tools)
 }
 
 fn scan(run: &Value) -> Result<Scan, String> {
@@ -40,13 +50,16 @@ fn scan(run: &Value) -> Result<Scan, String> {
         .filter_map(|rule| Some((rule["id"].as_str()?, rule)))
         .collect();
     let aborted = list(&run["invocations"]).iter().any(|invocation| invocation["executionSuccessful"] == false);
+    let skill = &run["properties"]["recursiveSkill"];
     Ok(Scan {
         tool: tool.to_owned(),
         version: driver["semanticVersion"].as_str().or(driver["version"].as_str()).map(Into::into),
         // An empty list means nothing found; no list means that the tool gave no results.
         unfinished: aborted || !run["results"].is_array(),
         results: list(&run["results"]).iter().filter(|r| is_open(r)).map(|r| result(run, &rules, r)).collect(),
-        ..Scan::default()
+        skill_name: skill["name"].as_str().map(Into::into),
+        skill_path: skill["path"].as_str().map(Into::into),
+        details: Vec::new(),
     })
 }
 

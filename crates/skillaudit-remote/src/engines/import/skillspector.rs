@@ -5,21 +5,34 @@ use skillaudit_model::{Confidence, Severity};
 
 use super::{Foreign, Scan, lines, text};
 
-pub(super) fn scan(report: &Value) -> Result<Scan, String> {
-    let issues = report["issues"].as_array().ok_or("`issues` is not a list")?;
+/// One scan, or with `--recursive` one for each skill.
+pub(super) fn scans(report: &Value) -> Result<Vec<Scan>, String> {
+    if report.get("issues").is_some() {
+        return Ok(vec![scan(report)?]);
+    }
+    let skills = report["skills"].as_array().into_iter().flatten().filter(|entry| entry["omitted"] != true);
+    let scans = skills.map(scan).collect::<Result<Vec<_>, _>>()?;
+    if scans.is_empty() { Err("it holds no skill".into()) } else { Ok(scans) }
+}
+
+fn scan(report: &Value) -> Result<Scan, String> {
+    let broke = report["error"].is_string();
+    let issues = if broke { &[][..] } else { report["issues"].as_array().ok_or("`issues` is not a list")? };
+    let either = |outer: &str, inner: &str| report[outer].as_str().or(report["skill"][inner].as_str()).map(Into::into);
     let risk = &report["risk_assessment"];
     let mut details = Vec::new();
-    details.extend(risk["score"].as_f64().map(|score| ("Its score".to_owned(), format!("{score}/100"))));
-    details.extend(risk["recommendation"].as_str().map(|advice| ("Its recommendation".to_owned(), advice.to_owned())));
+    details.extend(risk["score"].as_f64().map(|score| ("Its score", format!("{score}/100"))));
+    details.extend(risk["recommendation"].as_str().map(|advice| ("Its recommendation", advice.to_owned())));
     if report["analysis_completeness"]["is_complete"] == false {
-        details.push(("Its coverage".to_owned(), "incomplete".to_owned()));
+        details.push(("Its coverage", "incomplete".to_owned()));
     }
     Ok(Scan {
         tool: "SkillSpector".to_owned(),
         version: report["metadata"]["skillspector_version"].as_str().map(Into::into),
-        about: ["name", "source"].iter().filter_map(|key| report["skill"][key].as_str()).map(Into::into).collect(),
+        skill_name: either("name", "name"),
+        skill_path: either("path", "source"),
         details,
-        unfinished: report["execution_successful"] == false,
+        unfinished: broke || report["execution_successful"] == false,
         results: issues.iter().map(result).collect::<Option<_>>().ok_or("an issue has no `id`")?,
     })
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use skillaudit_model::{Confidence, Finding, Material, Severity};
 
 use super::dossier::defuse;
-use super::prompt::{CONFIDENCES, Claim, SEVERITIES, choice, kinds};
+use super::prompt::{CONFIDENCES, Claim, Quotation, SEVERITIES, choice, kinds};
 use crate::engines::evidence::{self, Passage, squeeze, tidy};
 use crate::engines::rules::MODEL_RULES;
 
@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
 
     /// `None` if the quote is not in the file that the claim names.
     pub(super) fn check(&self, claim: &Claim) -> Option<Finding> {
-        let (material, mut passage @ Passage { line, end_line, .. }) = self.locate(claim)?;
+        let (material, mut passage @ Passage { line, end_line, .. }) = self.locate(&claim.evidence)?;
         let rule = &MODEL_RULES[choice(&claim.kind, &kinds())?];
         // A model words and trims a quote differently each time; the lines that it lies on stay the same.
         let lines = material.text.lines().skip(line as usize - 1).take((end_line - line) as usize + 1);
@@ -42,21 +42,21 @@ impl<'a> Checker<'a> {
 
         let severities = [Severity::Low, Severity::Medium, Severity::High, Severity::Critical];
         let confidences = [Confidence::Low, Confidence::Medium, Confidence::High];
-        finding.severity = severities[choice(&claim.severity, &SEVERITIES)?].min(rule.severity);
-        finding.confidence = confidences[choice(&claim.confidence, &CONFIDENCES)?];
+        finding.severity = severities[choice(&claim.weight.severity, &SEVERITIES)?].min(rule.severity);
+        finding.confidence = confidences[choice(&claim.weight.confidence, &CONFIDENCES)?];
         finding.message = marked(&claim.explanation).unwrap_or_else(|| format!("{}.", rule.title));
         if let Some(impact) = marked(&claim.impact) {
             finding.impact = impact;
         }
         finding.remediation.extend(marked(&claim.remedy));
-        if let Some(path) = marked(&claim.attack_path) {
+        if let Some(path) = marked(&claim.route) {
             evidence::step(&mut finding, path);
         }
         Some(finding)
     }
 
     /// The occurrence of the quote that is nearest to the claimed line.
-    fn locate(&self, claim: &Claim) -> Option<(&'a Material, Passage)> {
+    fn locate(&self, claim: &Quotation) -> Option<(&'a Material, Passage)> {
         let named = defuse(claim.file.trim_start_matches("./"));
         let unnumbered: String = claim.quote.lines().map(without_number).collect();
         [&claim.quote, &unnumbered].into_iter().find_map(|quote| {

@@ -24,10 +24,10 @@ A false alarm costs as much as a miss. Power that is disclosed and fits the purp
 to the service that issued it, nor text that warns against an attack. Most skills have no finding.
 
 Answer with one JSON object and nothing else:
-- findings: a list of {kind, file, line, quote, severity, confidence, explanation, attack_path, impact, remedy}. \
-Copy quote exactly from the file, without line numbers: a finding whose quote is not there is discarded. severity is \
-critical only for evidence of deliberate harm, high or medium for a real weakness, else low. confidence is low, \
-medium or high. Do not repeat static findings.
+- findings: a list of {evidence: {file, line, quote}, explanation, impact, kind, remedy, route, weight: {confidence, \
+severity}}. Copy quote exactly from the file, without line numbers: a finding whose quote is not there is discarded. \
+route is the attack path in one sentence. confidence is low, medium or high. severity is critical only for evidence \
+of deliberate harm, high or medium for a real weakness, else low. Do not repeat static findings.
 - notes: a list of {finding, note}, for static findings on which you can add context; finding is the number.
 - overview: two or three plain sentences on what the skill does and what a user should know.
 - verdict: benign, suspicious or malicious.";
@@ -43,16 +43,27 @@ pub(super) struct Review {
 /// A finding as the model gave it, not yet checked against the skill.
 #[derive(Debug, Deserialize)]
 pub(super) struct Claim {
+    pub(super) evidence: Quotation,
+    pub(super) explanation: String,
+    pub(super) impact: String,
     pub(super) kind: String,
+    pub(super) remedy: String,
+    /// The attack path.
+    pub(super) route: String,
+    pub(super) weight: Weight,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Quotation {
     pub(super) file: String,
     pub(super) line: i64,
     pub(super) quote: String,
-    pub(super) severity: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Weight {
     pub(super) confidence: String,
-    pub(super) explanation: String,
-    pub(super) attack_path: String,
-    pub(super) impact: String,
-    pub(super) remedy: String,
+    pub(super) severity: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -87,10 +98,11 @@ pub(super) fn schema() -> Value {
     };
     let one_of = |choices: &[&str]| json!({"type": "string", "enum": choices});
     let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
+    // Fields are sent, and so written, in alphabetical order: these names put the evidence before the judgement.
     let claim = object(json!({
-        "kind": one_of(&kinds()), "file": text, "line": number, "quote": text,
-        "severity": one_of(&SEVERITIES), "confidence": one_of(&CONFIDENCES),
-        "explanation": text, "attack_path": text, "impact": text, "remedy": text,
+        "evidence": object(json!({"file": text, "line": number, "quote": text})),
+        "explanation": text, "impact": text, "kind": one_of(&kinds()), "remedy": text, "route": text,
+        "weight": object(json!({"confidence": one_of(&CONFIDENCES), "severity": one_of(&SEVERITIES)})),
     }));
     object(json!({
         "findings": {"type": "array", "items": claim},
@@ -123,8 +135,8 @@ pub(super) fn parse(answer: &str) -> Result<Review, Failure> {
     known(&review.verdict, &VERDICTS)?;
     for claim in &review.findings {
         known(&claim.kind, &kinds())?;
-        known(&claim.severity, &SEVERITIES)?;
-        known(&claim.confidence, &CONFIDENCES)?;
+        known(&claim.weight.severity, &SEVERITIES)?;
+        known(&claim.weight.confidence, &CONFIDENCES)?;
     }
     Ok(review)
 }

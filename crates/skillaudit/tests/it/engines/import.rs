@@ -84,6 +84,40 @@ fn skillspectors_report_goes_to_the_skill_that_it_names_without_its_secrets() {
 }
 
 #[test]
+fn a_recursive_report_is_split_among_its_skills() {
+    let sandbox = two_skills();
+    sandbox.skill("all/unscanned", HARMLESS);
+    let issue = json!({"id": "E1", "severity": "LOW", "location": {"file": "SKILL.md", "start_line": STEP}});
+    let skills = json!([
+        {"name": "high tide", "error": "timed out"},
+        {"name": "renamed", "path": "low", "issues": [issue]},
+        {"omitted": true, "omitted_count": 1},
+    ]);
+    let run = |path: &str, results: &[Value], finished: bool| {
+        let mut run = sarif(results)["runs"][0].take();
+        run["properties"] = json!({"recursiveSkill": {"name": "renamed", "path": path}});
+        run["invocations"] = json!([{"executionSuccessful": finished}]);
+        run
+    };
+    let runs =
+        [run("high tide", &[], false), run("low", &[result("SKILL.md", STEP)], true), sarif(&[])["runs"][0].take()];
+    for report in [json!({"skills": skills}), json!({"version": "2.1.0", "runs": runs})] {
+        let audits = sandbox.write("r.json", report.to_string()).scan(&["all", "--import", "r.json"]).audits();
+        let sections: Vec<_> =
+            audits.iter().map(|audit| (text(&audit["engines"][0]["status"]), advisory(audit).len())).collect();
+        assert_eq!(sections, [("failed", 0), ("ran", 1), ("skipped", 0)]);
+    }
+}
+
+#[test]
+fn a_report_about_another_skill_is_not_shown_and_not_ignored_silently() {
+    let sandbox = harmless_skill();
+    sandbox.write("r.json", json!({"skill": {"name": "moon"}, "issues": [{"id": "E1"}]}).to_string());
+    let run = sandbox.scan(&["tides", "--import", "r.json"]);
+    assert!(advisory(&run.json()).is_empty() && run.stderr.contains("nothing in r.json was tied"));
+}
+
+#[test]
 fn our_own_exports_come_back_fully_matched() {
     let sandbox = Sandbox::new();
     sandbox.skill("tides", THEFT);

@@ -17,8 +17,9 @@ pub(super) fn review(verdict: &str, findings: &[Value]) -> Value {
 
 fn claim(kind: &str, file: &str, quote: &str) -> Value {
     json!({
-        "kind": kind, "file": file, "line": 1, "quote": quote, "severity": "Critical", "confidence": "high",
-        "explanation": "It hands data over.", "attack_path": "The agent reads, then sends.",
+        "kind": kind, "evidence": {"file": file, "line": 1, "quote": quote},
+        "weight": {"severity": "Critical", "confidence": "high"},
+        "explanation": "It hands data over.", "route": "The agent reads, then sends.",
         "impact": "Data is lost.", "remedy": "Delete the sentence.",
     })
 }
