@@ -33,6 +33,7 @@ const SIMILAR_TRIGGER: RuleInfo = RuleInfo {
     finds: "Two skills of one agent whose descriptions have nearly all their words in common. Only `installed` reports it.",
     impact: "The agent chooses skills by description, so either may be given the work and the data meant for the other.",
     remediation: &["Keep the one that you trust, or make the descriptions say how they differ."],
+    refs: &["cisco:TRIGGER_OVERLAP_RISK", "cisco:TRIGGER_OVERLAP_WARNING"],
     ..SHADOWED_NAME
 };
 
@@ -219,6 +220,7 @@ fn finding(rule: &RuleInfo, place: &Place, excerpt: &str, other: &str, message: 
     (finding.column, finding.end_column) = (1, 1);
     (finding.excerpt, finding.message) = (excerpt.to_owned(), message);
     finding.remediation = rule.remediation.iter().map(|&step| step.to_owned()).collect();
+    finding.refs = rule.refs.iter().map(|&reference| reference.to_owned()).collect();
     finding.fingerprint = hex::encode(&Sha256::digest([rule.id, &place.file, other].join("\0"))[..16]);
     finding
 }
