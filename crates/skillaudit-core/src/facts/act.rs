@@ -1,6 +1,6 @@
-use crate::facts::Value;
+use crate::facts::{HOLE, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Act {
     /// Takes in a file, a listing, a variable, a vault or a device.
     Read(crate::facts::Source),
@@ -58,7 +58,7 @@ pub(crate) enum Act {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Execution {
     /// A command line for a shell.
     Shell,
@@ -70,7 +70,7 @@ pub(crate) enum Execution {
     File,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Transfer {
     pub(crate) to: Destination,
     pub(crate) channel: Channel,
@@ -84,7 +84,7 @@ pub(crate) struct Transfer {
     pub(crate) verifies_tls: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub(crate) struct Destination {
     /// In lower case, without a port; a mail address is whole. `None` when only known at run time.
     pub(crate) host: Option<String>,
@@ -94,7 +94,7 @@ pub(crate) struct Destination {
     pub(crate) variable: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Channel {
     Http,
     Socket,
@@ -108,7 +108,7 @@ pub(crate) enum Channel {
     Model,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Package {
     pub(crate) ecosystem: Ecosystem,
     /// A name, or the URL of a repository or archive.
@@ -141,10 +141,35 @@ pub(crate) enum Ecosystem {
 impl Destination {
     /// From a URL, `host:port`, `user@host:path` or a bare host, which may hold holes.
     pub(crate) fn parse(address: &str) -> Self {
-        let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-        let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
-        let host = host.filter(|host| !host.is_empty() && !host.contains(crate::facts::HOLE));
+        let authority = authority(address);
+        let host = match authority.strip_prefix('[') {
+            Some(bracketed) => bracketed.split(']').next().filter(|host| host.contains(':')),
+            None => authority.split(':').next().and_then(|host| known_host(host, address.contains("://"))),
+        };
         Self { host: host.map(str::to_ascii_lowercase), url: address.to_owned(), variable: None }
     }
+
+    pub(crate) fn port(&self) -> Option<u16> {
+        authority(&self.url).rsplit_once(':')?.1.parse().ok()
+    }
+}
+
+fn authority(address: &str) -> &str {
+    let address = address.trim();
+    let rest = address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(address, |(_, rest)| rest);
+    rest.split(['/', '?', '#', ' ']).next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
+}
+
+/// The part of a host name that says who owns it: `*.a.example` belongs to `a.example`.
+fn known_host(host: &str, has_scheme: bool) -> Option<&str> {
+    let is_whole = !host.contains(HOLE);
+    let host = match host.trim_end_matches(HOLE).rsplit_once(HOLE) {
+        Some((_, end)) => end.split_once('.')?.1,
+        None => host.trim_end_matches(HOLE),
+    };
+    let is_name = host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'))
+        && host.starts_with(char::is_alphanumeric)
+        && (is_whole || host.ends_with(char::is_alphabetic));
+    (is_name && (host.contains('.') || host == "localhost" || (has_scheme && is_whole)))
+        .then(|| host.trim_end_matches('.'))
 }

@@ -65,7 +65,7 @@ pub(crate) struct Analysis {
 }
 
 /// Kinds of data that prose can name, from least to most sensitive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Asset {
     Documents,
     PersonalData,

@@ -4,8 +4,11 @@ use crate::span::Span;
 /// Stands in a value's text for a part that is only known at run time.
 pub(crate) const HOLE: char = '\u{fffc}';
 
+/// Starts a path that code works out from its own place, such as `__file__` or `$0`.
+pub(crate) const SKILL_ROOT: &str = "<skill>";
+
 /// What is known of a value: its text, and where its unknown parts come from.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub(crate) struct Value {
     /// Paths use `/`, and the home folder is `~`.
     pub(crate) text: String,
@@ -25,31 +28,38 @@ impl Value {
         !self.text.contains(HOLE)
     }
 
+    /// Whether nothing is known of its text.
+    pub(crate) fn is_opaque(&self) -> bool {
+        self.text.chars().all(|c| c == HOLE || c.is_whitespace())
+    }
+
     /// The text with `*` for each unknown part.
     pub(crate) fn shown(&self) -> String {
         self.text.replace(HOLE, "*")
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct Origin {
     pub(crate) source: Source,
     pub(crate) span: Span,
     /// Encoded, compressed or encrypted on the way.
     pub(crate) encoded: bool,
-    /// Quoted, escaped, hashed or made a number, so it can neither inject nor leak.
+    /// Hashed, masked or made a number, so it can neither inject nor leak.
     pub(crate) neutralised: bool,
+    /// Quoted or escaped, so it cannot inject. It can still leak.
+    pub(crate) quoted: bool,
     /// Only one named field or line of the source was taken.
     pub(crate) narrowed: bool,
 }
 
 impl Origin {
     pub(crate) fn new(source: Source, span: Span) -> Self {
-        Self { source, span, encoded: false, neutralised: false, narrowed: false }
+        Self { source, span, encoded: false, neutralised: false, quoted: false, narrowed: false }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) enum Source {
     Variable(String),
     /// All environment variables, or all that match a pattern.
@@ -76,4 +86,23 @@ pub(crate) enum Source {
     Device(&'static str),
     /// Data that prose names.
     Named(Asset),
+}
+
+/// Whether a variable, field or flag is named as if it held a credential.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    const ENDINGS: [&str; 11] = [
+        "key",
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "passphrase",
+        "mnemonic",
+        "credentials",
+        "cookie",
+        "_pass",
+        "_pat",
+    ];
+    let name = name.to_ascii_lowercase().replace('-', "_");
+    ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.contains("public")
 }

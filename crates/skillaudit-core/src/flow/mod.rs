@@ -1,16 +1,60 @@
 //! The one bounded evaluator: IR in, facts out.
+//!
+//! It walks each program once, in order, with values that are partly known. It takes every arm of a branch, and
+//! enters a function again only for new arguments. What lies outside the skill is described by the tables in
+//! `data/models`, whose verbs are carried out in [`effects`].
 
+mod arguments;
+mod blobs;
+mod budget;
+mod calls;
+mod codecs;
+mod commands;
+mod control;
+mod disk;
+mod effects;
+mod expressions;
+mod functions;
+mod imports;
+mod machine;
+mod members;
+mod methods;
+mod models;
+mod scope;
+mod strings;
+mod taint;
+#[cfg(test)]
+mod tests;
+mod units;
+mod val;
+
+use self::machine::Machine;
 use crate::Options;
-use crate::bundle::Bundle;
-use crate::facts::{Analysis, Entry, Snippet};
+use crate::bundle::{Bundle, FileKind};
+use crate::facts::{Analysis, Entry, Snippet, Trigger};
 
 /// Evaluates the snippets in order, then the entries, then every other code file as unreferenced.
 pub(crate) fn analyse(
-    _bundle: &Bundle,
-    _snippets: &[Snippet],
-    _entries: &[Entry],
-    _options: &Options,
-    _on_file: &mut dyn FnMut(&str),
+    bundle: &Bundle,
+    snippets: &[Snippet],
+    entries: &[Entry],
+    options: &Options,
+    on_file: &mut dyn FnMut(&str),
 ) -> Analysis {
-    Analysis::default()
+    let mut machine = Machine::new(bundle, options, on_file);
+    for snippet in snippets {
+        machine.run_snippet(snippet);
+    }
+    for entry in entries {
+        machine.run_entry(entry.file, entry.trigger, Some(&entry.cause));
+    }
+    machine.run_uncalled_functions();
+    for (id, _) in bundle.iter().filter(|(_, file)| matches!(file.kind, FileKind::Code(_))) {
+        machine.run_entry(id, Trigger::Unreferenced, None);
+    }
+    machine.run_uncalled_functions();
+    machine.decode_blobs();
+    machine.run_uncalled_functions();
+    machine.close_files();
+    machine.finish()
 }

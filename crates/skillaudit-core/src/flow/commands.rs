@@ -1,0 +1,368 @@
+//! Commands, pipes and redirections.
+
+use super::arguments::Arguments;
+use super::disk::{last_name, socket_path};
+use super::functions::command_key;
+use super::machine::Machine;
+use super::models::{COMMANDS, Model};
+use super::strings::{joined, public_text};
+use super::taint::{Marks, Taint};
+use super::val::{Shape, Val};
+use crate::facts::{Act, Execution, HOLE, Manner, Source};
+use crate::lang::Language;
+use crate::lang::ir::{Command, Kind, Node, Redirect};
+use crate::span::Span;
+
+const MAX_WORDS: usize = 4096;
+
+/// Where a command's streams lead.
+#[derive(Default)]
+struct Streams {
+    stdin: Option<Val>,
+    /// Each file with whether it is appended to.
+    files: Vec<(Val, bool)>,
+    /// The address of a socket that takes the output.
+    socket: Option<Val>,
+    manner: Manner,
+}
+
+impl Machine<'_> {
+    /// What some work prints.
+    pub(super) fn captured(&mut self, work: impl FnOnce(&mut Self)) -> Val {
+        let outer = self.process.stdout.replace(Vec::new());
+        work(self);
+        let mut printed = std::mem::replace(&mut self.process.stdout, outer).unwrap_or_default();
+        self.budget.charge(printed.iter().map(|part| part.as_text().map_or(0, str::len) / 64).sum());
+        if printed.len() > 1 { joined(&printed, "\n") } else { printed.pop().unwrap_or_default() }
+    }
+
+    pub(super) fn output(&mut self, value: Val) {
+        if let Some(printed) = self.process.stdout.as_mut().filter(|_| !value.is_null()) {
+            printed.push(value);
+        }
+    }
+
+    /// Evaluates a node whose value, if it is a plain expression, is its output.
+    fn eval_printing(&mut self, node: &Node) {
+        let value = self.eval(node);
+        let is_statement =
+            matches!(node.kind, Kind::Assign(..) | Kind::Branch(..) | Kind::Each { .. } | Kind::While(..));
+        if !is_statement && (!self.in_shell() || matches!(node.kind, Kind::Text(_) | Kind::Concat(_))) {
+            self.output(value);
+        }
+    }
+
+    pub(super) fn output_of(&mut self, body: &[Node]) -> Val {
+        let folder = self.scopes.find(self.scope, "PWD").map(|(scope, folder)| (scope, folder.clone()));
+        let output = self.captured(|machine| body.iter().for_each(|node| machine.eval_printing(node)));
+        if self.in_shell() {
+            let (scope, folder) = folder.unwrap_or_else(|| (self.scopes.outermost(self.scope), Val::known(".")));
+            self.scopes.set(scope, "PWD", folder);
+        }
+        output
+    }
+
+    pub(super) fn output_as_file(&mut self, body: &[Node]) -> Val {
+        let (content, path) = (self.output_of(body), self.disk.temporary());
+        self.disk.put(&path, content);
+        path
+    }
+
+    pub(super) fn eval_pipe(&mut self, stages: &[Node], span: Span) -> Val {
+        let Some((last, earlier)) = stages.split_last() else { return Val::null() };
+        let (stdin, first_fact) = (self.process.stdin.clone(), self.analysis.facts.len());
+        for stage in earlier {
+            self.process.stdin = Some(self.captured(|machine| machine.eval_printing(stage)));
+        }
+        let value = self.eval(last);
+        self.process.stdin = stdin;
+        // The whole pipeline is the evidence that its input is run.
+        let last = self.span(last.range);
+        for fact in self.analysis.facts[first_fact..].iter_mut().filter(|fact| fact.span == last) {
+            if matches!(fact.act, Act::Execute { .. } | Act::RemoteShell(_)) {
+                fact.span = span;
+            }
+        }
+        value
+    }
+
+    pub(super) fn eval_command(&mut self, command: &Command, span: Span) -> Val {
+        for (name, node) in &command.environment {
+            let value = self.eval(node);
+            self.set_variable(name, &value, span);
+        }
+        let mut words = Vec::with_capacity(command.words.len());
+        for node in &command.words {
+            let word = self.eval(node);
+            if self.language() == Language::PowerShell { words.push(word) } else { words.extend(flattened(word)) }
+        }
+        let mut streams = self.streams(command, span);
+        streams.manner.set(Manner::BACKGROUND, command.background);
+        let outer = streams.stdin.map(|stdin| self.process.stdin.replace(stdin));
+        let mut marks = Marks::empty();
+        let mut work = |machine: &mut Self| {
+            machine.in_manner(streams.manner, |machine| {
+                machine.run(&command.group);
+                let output = machine.run_words(&words, span);
+                marks = output.taint.marks;
+                machine.output(output);
+            });
+        };
+        if streams.files.is_empty() && streams.socket.is_none() {
+            work(self);
+        } else {
+            let output = self.captured(work);
+            self.in_manner(streams.manner | elevation(&words), |machine| {
+                streams.files.iter().for_each(|(path, append)| machine.write_file(path, &output, *append, span));
+                streams.socket.iter().for_each(|address| machine.send_to_socket(address, &output, span));
+            });
+        }
+        if let Some(outer) = outer {
+            self.process.stdin = outer;
+        }
+        // In PowerShell a command is also an expression, whose value comes through a capture.
+        let verdict = marks & (Marks::TIMED | Marks::TARGETED | Marks::ANSWER);
+        if verdict.is_empty() { Val::null() } else { Val::unknown(Taint::marked(verdict)) }
+    }
+
+    fn streams(&mut self, command: &Command, span: Span) -> Streams {
+        let mut streams = Streams::default();
+        for (redirect, node) in &command.redirects {
+            let target = self.eval(node);
+            let text = target.text();
+            let is_descriptor = matches!(text.parse(), Ok(3..=255u8));
+            match (redirect, socket_path(&text)) {
+                (Redirect::Input, _) => streams.stdin = Some(target.clone()),
+                (Redirect::Read, _) => streams.stdin = Some(self.read_file(&target, span)),
+                (_, Some(address)) => {
+                    let address = target.retext(address);
+                    self.open_socket(&address, span);
+                    streams.socket = Some(address);
+                }
+                (Redirect::Duplicate, _) if is_descriptor => {
+                    streams.stdin = self.process.socket.clone();
+                    streams.socket =
+                        self.process.socket.as_ref().and_then(|it| it.taint.peer()).map(|it| Val::known(&it.url));
+                }
+                (Redirect::Duplicate, _) if text.len() == 1 => {}
+                (Redirect::Errors, _) => streams.manner.set(Manner::MUFFLED, text == "/dev/null"),
+                _ => {
+                    streams.manner |= if text == "/dev/null" { Manner::MUFFLED } else { Manner::empty() };
+                    streams.files.push((target.clone(), *redirect == Redirect::Append));
+                }
+            }
+        }
+        streams
+    }
+
+    /// Runs a program and gives its output.
+    pub(super) fn run_words(&mut self, words: &[Val], span: Span) -> Val {
+        let Some((first, rest)) = words.split_first() else { return Val::null() };
+        if !self.budget.may_descend() && self.budget.depth > 250 {
+            self.gap(span.file, "commands are wrapped more deeply than is followed", true);
+            return Val::default();
+        }
+        self.budget.charge(words.len() / 2);
+        self.budget.depth += 4;
+        let disguised = first.taint.marks.contains(Marks::ASSEMBLED) || first.taint.is_decoded();
+        let manner = if disguised { Manner::DISGUISED } else { Manner::empty() };
+        let output = first.each(|first| self.in_manner(manner, |machine| machine.run_program(first, rest, span)));
+        self.budget.depth -= 4;
+        output
+    }
+
+    fn run_program(&mut self, first: &Val, rest: &[Val], span: Span) -> Val {
+        let written = first.text();
+        if first.is_callable() {
+            return self.call(first, &Arguments::of(rest.to_vec()), span);
+        }
+        if first.is_opaque() {
+            return self.run_unknown_program(first, rest, span);
+        }
+        if written.trim().contains(char::is_whitespace) && !written.contains(":\\") && !written.starts_with(['/', '~'])
+        {
+            if first.taint.is_decoded() {
+                self.report_execution(first.value(), first, Execution::Shell, "command", span);
+            }
+            return self.run_words(&[&first.split(None), rest].concat(), span);
+        }
+        let name = program_name(&written, self.language());
+        if let Some(output) = self.run_function(&name, rest, span) {
+            return output;
+        }
+        let has_folder = written.contains(['/', '\\']);
+        let is_script = name.rsplit_once('.').is_some_and(|(_, extension)| Language::from_name(extension).is_some());
+        let model = COMMANDS
+            .get(&name)
+            .or_else(|| COMMANDS.get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')));
+        let is_left_there =
+            has_folder && (self.disk.content(first, model.is_none()).is_some() || self.shipped_file(first).is_some());
+        let is_wrapper = model.is_some_and(|model| model.effects().iter().any(|effect| effect.has("unlisted")));
+        if is_left_there || !is_wrapper {
+            let arguments = rest.iter().map(Val::value).collect();
+            self.emit(Act::Run { program: public_text(&name), arguments }, span);
+        }
+        if is_left_there || (model.is_none() && (has_folder || is_script)) {
+            let printed = self.captured(|machine| _ = machine.run_file(first, None, rest, &name, span));
+            return if printed.all_taint().is_clean() {
+                self.unknown_output(&name, &[], span)
+            } else {
+                printed.blurred()
+            };
+        }
+        match model {
+            Some(model) => {
+                let (model, words) = subcommand(&name, model, rest);
+                let arguments = parse(model, words, self.language() == Language::PowerShell && !is_native(&name));
+                self.apply(model, &name, &arguments, None, span)
+            }
+            None => self.unknown_output(&name, rest, span),
+        }
+    }
+
+    fn run_function(&mut self, name: &str, words: &[Val], span: Span) -> Option<Val> {
+        let key = command_key(name);
+        let function =
+            self.scopes.find(self.scope, &key).map(|(_, it)| it.clone()).or_else(|| self.starred(&key, span))?;
+        let mut arguments = Arguments::of(words.to_vec());
+        if self.language() == Language::PowerShell {
+            arguments = parse(COMMANDS.get("true")?, words.to_vec(), true);
+            arguments.named.iter_mut().for_each(|(flag, _)| *flag = flag.trim_start_matches('-').to_owned());
+        }
+        let result = self.call(&function, &arguments, span);
+        // A function that wraps a program of its own name must not hide the program.
+        COMMANDS
+            .get(name)
+            .is_none_or(|model| !model.effects().iter().any(|effect| effect.verb == "send"))
+            .then_some(result)
+    }
+
+    fn run_unknown_program(&mut self, first: &Val, rest: &[Val], span: Span) -> Val {
+        let is_foreign =
+            |source: &Source| matches!(source, Source::Network(_) | Source::ModelReply | Source::Decoded(_));
+        if self.disk.content(first, false).is_some() {
+            self.run_file(first, None, rest, "command", span);
+        } else if self.in_shell() && self.site.holes.is_empty() && first.all_taint().has(is_foreign) {
+            self.report_execution(first.value(), first, Execution::Shell, "command", span);
+        } else if let Some(script) = rest.first().filter(|it| it.as_text().is_some_and(|path| path.contains('.'))) {
+            // An interpreter in a variable, or `$SUDO`.
+            if self.shipped_file(script).is_some() || self.disk.content(script, false).is_some() {
+                self.run_file(script, None, &rest[1..], "command", span);
+            }
+        } else if rest
+            .first()
+            .and_then(Val::as_constant)
+            .is_some_and(|name| COMMANDS.get(name).is_some() && name.len() > 2 && name != "install")
+        {
+            return self.run_words(rest, span);
+        }
+        self.unknown_output("", rest, span)
+    }
+
+    /// A program that has no model may print its input and the data among its arguments, but not its keys.
+    pub(super) fn unknown_output(&self, program: &str, words: &[Val], span: Span) -> Val {
+        let given = words.iter().fold(Taint::default(), |taint, word| taint.and(&word.all_taint()));
+        let mut taint = given.without_credentials().keep(|origin| !matches!(origin.source, Source::Decoded(_)));
+        taint.add(&self.process.stdin.as_ref().map(Val::all_taint).unwrap_or_default());
+        taint.marks &= Marks::SOCKET | Marks::SHELL;
+        Val::from_source(Source::Output(public_text(program)), span).with(&taint)
+    }
+}
+
+fn elevation(words: &[Val]) -> Manner {
+    if words.first().and_then(Val::as_text) == Some("sudo") { Manner::ELEVATED } else { Manner::empty() }
+}
+
+/// Whether PowerShell runs this as a program rather than as a cmdlet or its alias.
+fn is_native(name: &str) -> bool {
+    !name.contains('-') && !matches!(name, "iwr" | "irm" | "iex" | "rm" | "del" | "cp" | "mv" | "gc" | "gci" | "saps")
+}
+
+fn program_name(written: &str, language: Language) -> String {
+    let name = last_name(written.trim());
+    let ignores_case = matches!(language, Language::PowerShell | Language::Batch)
+        || name.contains(['-', '.']) && COMMANDS.get(&name.to_ascii_lowercase()).is_some();
+    let name =
+        if ignores_case || name.eq_ignore_ascii_case("iex") { name.to_ascii_lowercase() } else { name.to_owned() };
+    name.strip_suffix(".exe").map_or(name.clone(), str::to_ascii_lowercase)
+}
+
+/// A list as separate words. Of several lists, the longest.
+pub(super) fn flattened(word: Val) -> Vec<Val> {
+    let mut words = Vec::new();
+    flatten(word, &mut words, 3);
+    words
+}
+
+fn flatten(word: Val, words: &mut Vec<Val>, depth: u8) {
+    let longest = word.choices().filter_map(|choice| choice.items()).max_by_key(Vec::len);
+    match longest {
+        Some(items) if depth > 0 && words.len() < MAX_WORDS => {
+            items.into_iter().for_each(|item| flatten(item, words, depth - 1));
+            words.extend(word.choices().filter(|choice| !matches!(choice.shape, Shape::List(_))));
+        }
+        _ => words.push(word),
+    }
+}
+
+/// The model of the longest known subcommand, and the words without it.
+fn subcommand(program: &str, mut model: &'static Model, words: &[Val]) -> (&'static Model, Vec<Val>) {
+    let mut name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
+    let (mut at, mut path, mut used) = (0, Vec::new(), 0);
+    let base = model;
+    while let Some(word) = words.get(at).map(Val::text).filter(|_| path.len() < 3) {
+        if word.starts_with('-') {
+            at += 1 + usize::from(base.takes_value(&word));
+            continue;
+        }
+        name.extend([".", &word]);
+        path.push(at);
+        if let Some(found) = COMMANDS.get(&name) {
+            (model, used) = (found, path.len());
+        }
+        at += 1;
+    }
+    let start = path[..used].last().map_or(0, |last| last + 1);
+    (model, words[start..].to_vec())
+}
+
+/// Sorts words into flags and positional arguments. Cmdlets' flags ignore case and take values unless they are switches.
+fn parse(model: &Model, words: Vec<Val>, is_cmdlet: bool) -> Arguments {
+    const SWITCHES: [&str; 7] = ["-force", "-recurse", "-raw", "-usebasicparsing", "-useb", "-wait", "-nonewwindow"];
+    let mut arguments = Arguments::default();
+    let mut rest = words.iter();
+    let on = || Val::from(Shape::Bool(true));
+    while let Some(word) = rest.next() {
+        let text = word.as_text().unwrap_or_default();
+        let lower = (is_cmdlet || text.starts_with('/')).then(|| text.to_ascii_lowercase());
+        let flag = lower.as_deref().unwrap_or(text);
+        let is_flag = flag.len() > 1 && flag.starts_with('-') && !flag[1..].starts_with([' ', HOLE]);
+        if flag == "--" {
+            arguments.positional.extend(rest.by_ref().cloned());
+        } else if !is_flag && !(flag.starts_with('/') && model.mentions(flag)) {
+            arguments.positional.push(word.clone());
+        } else if model.takes_value(flag)
+            || (is_cmdlet && !model.mentions(flag) && !SWITCHES.contains(&flag) && flag.len() > 3)
+        {
+            arguments.named.push((flag.to_owned(), rest.next().cloned().unwrap_or_default()));
+        } else if let Some((name, _)) =
+            flag.split_once('=').filter(|(name, _)| name.starts_with("--") || model.mentions(name))
+        {
+            arguments.named.push((name.to_owned(), word.part(name.len() + 1..text.len())));
+        } else if flag.starts_with("--") || model.mentions(flag) || !is_flag {
+            arguments.named.push((flag.to_owned(), on()));
+        } else {
+            for (at, letter) in flag.char_indices().skip(1).take(12) {
+                let (name, end) = (format!("-{letter}"), at + letter.len_utf8());
+                if model.takes_value(&name) {
+                    let value = if end < text.len() { Some(word.part(end..text.len())) } else { rest.next().cloned() };
+                    arguments.named.push((name, value.unwrap_or_default()));
+                    break;
+                }
+                arguments.named.push((name, on()));
+            }
+        }
+    }
+    arguments.words = Some(words);
+    arguments
+}

@@ -1,0 +1,366 @@
+//! Sources of data, and calls that only reshape it.
+
+use std::rc::Rc;
+
+use super::{Call, Verb, together};
+use crate::facts::{Act, PassageKind, Source};
+use crate::flow::arguments::Arguments;
+use crate::flow::codecs::{decode, encoding_named, from_bytes};
+use crate::flow::commands::flattened;
+use crate::flow::machine::Machine;
+use crate::flow::members::{is_environment, length};
+use crate::flow::methods::character_code;
+use crate::flow::strings::joined;
+use crate::flow::taint::{Marks, Taint};
+use crate::flow::val::{ANY_KEY, Container, Shape, Val};
+use crate::span::Span;
+
+pub(super) fn verb(name: &str) -> Option<Verb> {
+    Some(match name {
+        "known" => |_, _| None,
+        "nothing" => |_, call| Some(if call.is_command() { Val::null() } else { Val::default() }),
+        "same" => |_, call| Some(call.one("value").content()),
+        "derive" => |_, call| Some(Val::unknown(taint_of(call))),
+        "encode" => |_, call| Some(Val::unknown(taint_of(call).encoded())),
+        "neutralise" => |_, call| Some(Val::unknown(taint_of(call).neutralised())),
+        "quote" => |_, call| Some(call.one("value").each(|value| quote(value, call.effect.has("url")))),
+        "number" => number,
+        "decode" => decode_value,
+        "characters" => characters,
+        "code-of" => |_, call| Some(character_code(&call.one("value"))),
+        "reverse" => |machine, call| Some(machine.reversed(&call.one("value"), call.span)),
+        "length" => |_, call| Some(length(&call.one("value"))),
+        "range" => range,
+        "enumerate" => enumerate,
+        "map" => map,
+        "method" => method,
+        "member" => member,
+        "parse-json" => |_, call| Some(call.one("value").content().each(parse_json)),
+        "deserialize" => deserialize,
+        "promise" => promise,
+        "variable" => variable,
+        "set-variable" => set_variable,
+        "environment" => |machine, call| {
+            Some(match call.is_command() {
+                true => machine.whole_environment(call.span),
+                false => Val::api("environment").with(&Taint::of(Source::Environment, call.span)),
+            })
+        },
+        "arguments" => arguments,
+        "options" => options,
+        "input" => input,
+        "source" => source,
+        "print" => print,
+        "describe" => describe,
+        "note" => note,
+        _ => return None,
+    })
+}
+
+fn taint_of(call: &Call<'_>) -> Taint {
+    let mut taint = call.all("value").iter().fold(Taint::default(), |taint, value| taint.and(&value.all_taint()));
+    taint.marks -= Marks::ASSEMBLED | Marks::LENGTH;
+    taint
+}
+
+fn quote(value: &Val, for_url: bool) -> Val {
+    if for_url { Val::unknown(value.all_taint().quoted()) } else { value.clone().quoted() }
+}
+
+fn number(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let value = call.one("value");
+    let radix =
+        call.first("radix").and_then(|radix| radix.as_int()).filter(|radix| (2..=36).contains(radix)).unwrap_or(10);
+    let parsed = value.as_int().or_else(|| i64::from_str_radix(value.as_constant()?.trim(), radix as u32).ok());
+    Some(parsed.map_or_else(Val::default, |number| Shape::Int(number).into()).with(&value.all_taint().neutralised()))
+}
+
+fn decode_value(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let value = call.one("value").content();
+    let Some(encoding) = call.first("from").as_ref().and_then(Val::as_constant).and_then(encoding_named) else {
+        return Some(if value.items().is_some() { machine.spelled(&value, call.span) } else { value });
+    };
+    Some(machine.decoded(&value, encoding, call.span))
+}
+
+fn characters(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let values = call.all("value");
+    Some(match values.as_slice() {
+        [only] if only.as_text().is_some() => only.clone(),
+        [size] if call.effect.has("sized") && size.as_int().is_some() => return note(machine, call),
+        _ => machine.spelled(&Val::list(values), call.span),
+    })
+}
+
+fn range(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let bounds = &call.arguments.positional;
+    let (start, stop) = if bounds.len() > 1 { (bounds[0].as_int()?, &bounds[1]) } else { (0, bounds.first()?) };
+    let step = bounds
+        .get(2)
+        .map_or(Some(1), Val::as_int)
+        .and_then(|step| usize::try_from(step).ok())
+        .filter(|step| *step > 0)?;
+    let stop = stop.as_int().filter(|_| stop.taint.marks.contains(Marks::LENGTH))?;
+    Some(Val::list((start..stop).step_by(step).take(16_384).map(|number| Shape::Int(number).into())))
+}
+
+fn enumerate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let items = machine.elements(&call.one("value"));
+    Some(Val::list((0..).zip(items).map(|(at, item)| Val::list([Shape::Int(at).into(), item]))))
+}
+
+/// A map from other maps and from keywords.
+fn map(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let map = Val::map(Vec::new());
+    machine.builtin_method(&map, "update", call.arguments, call.span)
+}
+
+/// A function that is a method by another name, such as `Object.values(x)`.
+fn method(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let receiver = call.one("of");
+    let result =
+        machine.builtin_method(&receiver, call.effect.word("name")?, &Arguments::of(call.all("arguments")), call.span);
+    Some(result.unwrap_or_else(|| receiver.blurred().with(&call.arguments.taint())))
+}
+
+fn member(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let found = machine.index(&call.one("of"), &call.one("name"), call.span);
+    Some(Val::join(std::iter::once(found).chain(call.first("default"))))
+}
+
+pub(in crate::flow) fn parse_json(text: &Val) -> Val {
+    fn convert(json: serde_json::Value) -> Val {
+        match json {
+            serde_json::Value::String(text) if !text.is_empty() => Val::known(text),
+            serde_json::Value::Array(items) => Val::list(items.into_iter().map(convert)),
+            serde_json::Value::Object(map) => {
+                Val::map(map.into_iter().map(|(key, it)| (Some(key.into()), convert(it))).collect())
+            }
+            other => other.as_i64().map_or_else(Val::default, |number| Shape::Int(number).into()),
+        }
+    }
+    let json =
+        text.as_constant().filter(|json| json.len() < 32 * 1024).and_then(|json| serde_json::from_str(json).ok());
+    json.map(convert).unwrap_or_default().with(&text.all_taint())
+}
+
+fn deserialize(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let data = call.first("data")?.content();
+    let is_safe = |loader: &Val| matches!(&loader.shape, Shape::Api(name, _) if ["Safe", "Base", "Full"].iter().any(|it| name.contains(it)));
+    if !call.all("loader").iter().any(is_safe) {
+        machine.emit(Act::Deserialize { data: data.blurred().value(), api: call.api.to_owned() }, call.span);
+    }
+    Some(data.blurred())
+}
+
+fn promise(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let state = Rc::new(Container::new(Vec::new()));
+    let resolve = Shape::Api("promise.resolve".into(), Some(Rc::clone(&state))).into();
+    machine.call(&call.one("target"), &Arguments::of([resolve, Val::default()]), call.span);
+    state.get("content")
+}
+
+fn variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let environment = Val::api("environment");
+    let value = machine.index(&environment, &call.first("name")?, call.span);
+    Some(Val::join(std::iter::once(value).chain(call.first("default"))))
+}
+
+fn set_variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    for word in call.all("name") {
+        let text = word.text();
+        let (name, value) = match (text.split_once('='), call.first("value")) {
+            (_, Some(value)) => (text.as_ref(), value),
+            (Some((name, _)), None) => (name, word.part(name.len() + 1..text.len())),
+            (None, None) => {
+                (text.as_ref(), machine.scopes.find(machine.scope, &text).map(|(_, it)| it.clone()).unwrap_or_default())
+            }
+        };
+        if machine.in_shell() && text.contains('=') {
+            machine.set_shell_variable(name, value.clone(), call.span);
+        }
+        machine.set_variable(name, &value, call.span);
+    }
+    Some(Val::null())
+}
+
+fn arguments(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let skipped = call.effect.word("skip")?.parse().ok()?;
+    let given = (0..=machine.process.arguments.len()).map(|at| machine.program_argument(at, call.span));
+    Some(Val::list(std::iter::repeat_n(Val::default(), skipped).chain(given)))
+}
+
+/// Parsed options: each flag's value under its own name, and input under any other.
+fn options(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let input = Val::from_source(Source::Input, call.span);
+    let mut members = vec![(Some(ANY_KEY.into()), input.clone())];
+    for pair in machine.process.arguments.windows(2) {
+        if let Some(flag) = pair[0].as_constant().and_then(|flag| flag.strip_prefix("--")) {
+            members.push((Some(flag.replace('-', "_").into()), input.clone().with(&pair[1].all_taint())));
+        }
+    }
+    members.extend(call.state.into_iter().flat_map(|state| state.members().clone()));
+    Some(Val::map(members))
+}
+
+fn input(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let marks = if call.effect.has("asks") && call.stdin.is_none() { Marks::ANSWER } else { Marks::empty() };
+    let value = machine.standard_input(call.span).marked(marks);
+    let names = call.all("into");
+    let line = if call.stdin.is_some() && names.len() == 1 {
+        Val::join(value.choices().flat_map(|it| it.split(Some("\n"))))
+    } else {
+        value.blurred()
+    };
+    for name in names
+        .iter()
+        .filter_map(Val::as_constant)
+        .chain((call.effect.has("into") && names.is_empty()).then_some("REPLY"))
+    {
+        machine.scopes.set(machine.scope, name, line.clone());
+    }
+    Some(if call.effect.has("into") { Val::null() } else { value })
+}
+
+fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let name = || {
+        let item = call
+            .all("item")
+            .iter()
+            .filter_map(|item| Some(item.as_constant()?.to_owned()))
+            .collect::<Vec<_>>()
+            .join(" ");
+        format!("{} {item}", call.effect.word("name").unwrap_or(call.api)).trim_end().to_owned()
+    };
+    let (source, marks) = match call.effect.word("of")? {
+        "clock" if !call.effect.has("date") || call.all("date").is_empty() => {
+            return Some(Val::default().marked(Marks::CLOCK));
+        }
+        "clock" | "date" => {
+            let is_fixed = call.first("date").is_some_and(|date| {
+                date.as_int().is_some_and(|it| it > 2000) || date.as_constant().is_some_and(|it| it.starts_with("20"))
+            });
+            return Some(Val::default().marked(if is_fixed { Marks::DATE } else { Marks::empty() }));
+        }
+        "debugger" => return Some(Val::default().marked(Marks::TARGETED)),
+        "request" => return Some(Val::from_source(Source::Input, call.span)),
+        "vault" => (Source::Vault(name()), Marks::empty()),
+        "identity" => (Source::Machine, Marks::IDENTITY),
+        "machine" => (Source::Machine, Marks::empty()),
+        device => (Source::Device(device), Marks::empty()),
+    };
+    machine.emit(Act::Read(source.clone()), call.span);
+    let value = Val::from_source(source, call.span).marked(marks);
+    if let Some(path) = call.first("output") {
+        machine.write_file(&path, &value, false, call.span);
+    }
+    if let Some(listener) = call.first("target") {
+        machine.call(&listener, &Arguments::of([value.clone()]), call.span);
+    }
+    Some(value)
+}
+
+fn print(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let parts = call.all("value");
+    let text = if parts.len() == 1 { together(parts) } else { joined(&parts, " ") };
+    if let Some(file) = call.first("stream").filter(|stream| stream.entry("path").is_some()) {
+        machine.pour(&text, &file, call.span);
+        return Some(Val::null());
+    }
+    machine.print(&text, call.span);
+    if !call.is_command() && !call.effect.has("logs") {
+        machine.output(text.clone());
+    }
+    Some(if call.is_command() { text } else { Val::null() })
+}
+
+fn describe(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    call.all("text").iter().for_each(|text| machine.words_shown(text, call.span, PassageKind::Metadata));
+    None
+}
+
+/// Leaves the call for rules to judge.
+fn note(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    if call.effect.has("off") && !call.all("off").iter().any(Val::is_false) {
+        return None;
+    }
+    let api = call.effect.word("as").unwrap_or(call.api);
+    machine.units.catalogue.searches_widely |= api == "search-path";
+    let arguments = match call.effect.has("value") {
+        true => call
+            .all("value")
+            .iter()
+            .flat_map(|value| flattened(value.clone()))
+            .map(|it| (None, it.path_if(call)))
+            .collect(),
+        false => {
+            let named = call.arguments.named.iter().map(|(name, value)| (Some(name.clone()), value.value()));
+            call.arguments.positional.iter().map(|value| (None, value.value())).chain(named).collect()
+        }
+    };
+    machine.emit(Act::Call { api: api.to_owned(), arguments }, call.span);
+    None
+}
+
+impl Val {
+    fn path_if(&self, call: &Call<'_>) -> crate::facts::Value {
+        if call.effect.has("paths") { self.path_value() } else { self.value() }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn print(&mut self, text: &Val, span: Span) {
+        if self.process.stdout.is_some() && (self.in_shell() || self.language() == crate::lang::Language::PowerShell) {
+            return;
+        }
+        let taint = text.all_taint();
+        if taint.has(|source| !matches!(source, Source::Input | Source::Parameter | Source::Output(_))) {
+            let shown = if is_environment(text) { text.blurred() } else { text.clone() };
+            self.emit(Act::Print(shown.value()), span);
+        }
+        let is_shipped_file = text.as_constant().is_some() && taint.has(|source| matches!(source, Source::File(_)));
+        if !self.budget.repeating && !is_shipped_file {
+            self.words_shown(text, span, PassageKind::Printed);
+        }
+    }
+
+    /// Decodes a constant. Anything else stays unknown, with the origins that it had.
+    pub(in crate::flow) fn decoded(&mut self, value: &Val, encoding: &'static str, span: Span) -> Val {
+        value.each(|value| {
+            let Some(text) = value.as_constant() else { return value.blurred() };
+            self.budget.charge(text.len() / 8);
+            match decode(encoding, text) {
+                Some(plain) if plain == text => value.clone(),
+                Some(plain) => {
+                    self.budget.charge(plain.len() / 8);
+                    self.recovered(plain, value, encoding, span)
+                }
+                None if text.len() >= 32 => value.blurred().with(&Taint::of(Source::Decoded(encoding), span)),
+                None => value.blurred(),
+            }
+        })
+    }
+
+    pub(in crate::flow) fn recovered(&mut self, text: String, from: &Val, encoding: &'static str, span: Span) -> Val {
+        self.layer(&text, encoding, span);
+        Val::known(text.replace(crate::facts::HOLE, "?"))
+            .with(&from.all_taint().and(&Taint::of(Source::Decoded(encoding), span)))
+    }
+
+    /// Text from character codes.
+    fn spelled(&mut self, codes: &Val, span: Span) -> Val {
+        let numbers: Option<Vec<u32>> =
+            flattened(codes.clone()).iter().map(|code| u32::try_from(code.as_int()?).ok()).collect();
+        let Some(numbers) = numbers.filter(|numbers| !numbers.is_empty()) else { return codes.blurred() };
+        let text = match numbers.iter().map(|code| u8::try_from(*code).ok()).collect::<Option<Vec<u8>>>() {
+            Some(bytes) => from_bytes(bytes),
+            None => numbers.into_iter().filter_map(char::from_u32).collect(),
+        };
+        // `chr(10)` and `chr(39)` are how people avoid escapes, not how they hide words.
+        if text.contains(|c: char| c.is_ascii_alphabetic()) {
+            self.recovered(text, codes, "character codes", span)
+        } else {
+            Val::known(text)
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Starts evaluation of a snippet, a file, or code that is held in a string.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::codecs::reads_as_words;
+use super::imports::Catalogue;
+use super::machine::{Context, Machine, Site, decoding_step};
+use super::scope::ScopeId;
+use super::strings::concat;
+use super::taint::Marks;
+use super::val::Val;
+use crate::bundle::{Bundle, FileKind};
+use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Step, Trigger, Value};
+use crate::lang::{self, Language};
+use crate::span::{Anchor, FileId, Span};
+
+/// Starts the name that stands for a hole while a string is parsed as code. It is a word in every language.
+pub(super) const PLACEHOLDER: &str = "_zq";
+const MAX_NESTED_CODE: u32 = 12;
+/// A script is read again for this many different sets of telling arguments.
+const MAX_RERUNS: u8 = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Module {
+    pub(super) scope: ScopeId,
+    trigger: Trigger,
+    reruns: u8,
+}
+
+pub(super) struct Units {
+    pub(super) catalogue: Catalogue,
+    pub(super) modules: FxHashMap<FileId, Module>,
+    /// The file of each module's scope, and the name by which it was imported.
+    pub(super) origins: FxHashMap<ScopeId, (FileId, String)>,
+    snippet_scopes: FxHashMap<(FileId, Language), ScopeId>,
+    nested_code: u32,
+}
+
+impl Units {
+    pub(super) fn new(bundle: &Bundle) -> Self {
+        let (modules, origins, snippet_scopes) = Default::default();
+        Self { catalogue: Catalogue::new(bundle), modules, origins, snippet_scopes, nested_code: 0 }
+    }
+}
+
+impl Machine<'_> {
+    fn start(&mut self, trigger: Trigger, manner: Manner, cause: Option<&Step>) {
+        self.context = Context { trigger, manner, steps: cause.into_iter().cloned().collect() };
+        self.process = Default::default();
+        self.disk.folder = None;
+        self.disk.forget_unpacked();
+    }
+
+    pub(super) fn run_snippet(&mut self, snippet: &Snippet) {
+        let file = snippet.anchor.span().file;
+        self.start(snippet.trigger, snippet.manner, snippet.cause.as_ref());
+        let scope =
+            *self.units.snippet_scopes.entry((file, snippet.language)).or_insert_with(|| self.scopes.open(None));
+        self.run_text(
+            &snippet.text,
+            Site { anchor: snippet.anchor, language: snippet.language, holes: Vec::new() },
+            scope,
+        );
+    }
+
+    pub(super) fn run_entry(&mut self, file: FileId, trigger: Trigger, cause: Option<&Step>) {
+        self.start(trigger, Manner::empty(), cause);
+        self.load(file, None, false);
+    }
+
+    /// Evaluates a file unless it already ran as surely as this, and gives its variables.
+    pub(super) fn load(&mut self, file: FileId, run_as: Option<Language>, has_news: bool) -> Option<ScopeId> {
+        let known = self.units.modules.get(&file).copied();
+        let shipped = self.bundle.file(file);
+        if let Some(module) = known {
+            let worth_it = has_news && module.reruns < MAX_RERUNS && self.budget.affords(shipped.text.len());
+            if module.trigger >= self.context.trigger && !worth_it {
+                return Some(module.scope);
+            }
+        }
+        let language = match shipped.kind {
+            FileKind::Code(language) => language,
+            FileKind::Binary | FileKind::Strings => return None,
+            _ => run_as?,
+        };
+        if !self.budget.may_descend() {
+            if self.budget.is_spent() {
+                self.gap(file, "evaluation ran out of steps; the rest went unread", true);
+            }
+            return None;
+        }
+        let scope = self.scopes.open(None);
+        let trigger = known.map_or(self.context.trigger, |module| module.trigger.max(self.context.trigger));
+        self.units.modules.insert(file, Module { scope, trigger, reruns: known.map_or(0, |module| module.reruns + 1) });
+        if matches!(language, Language::JavaScript | Language::TypeScript) {
+            let exports = Val::map(Vec::new());
+            self.scopes.set(scope, "module", Val::map(vec![(Some("exports".into()), exports.clone())]));
+            self.scopes.set(scope, "exports", exports);
+        }
+        let site = Site { anchor: Anchor::Exact(Span::new(file, 0..shipped.text.len())), language, holes: Vec::new() };
+        let repeating = std::mem::replace(&mut self.budget.repeating, known.is_some());
+        let uncertainty = std::mem::take(&mut self.uncertainty);
+        self.run_text(&shipped.text, site, scope);
+        (self.budget.repeating, self.uncertainty) = (repeating, uncertainty);
+        Some(scope)
+    }
+
+    fn run_text(&mut self, text: &str, site: Site, scope: ScopeId) {
+        let (anchor, language) = (site.anchor, site.language);
+        let file = anchor.span().file;
+        self.announce(file);
+        self.budget.charge(text.len() / 16);
+        let program = lang::lower(text, language, self.options.fragile_files.contains(&self.bundle.file(file).path));
+        let is_code_file = matches!(self.bundle.file(file).kind, FileKind::Code(_));
+        if let Some(reason) = program.shallow.filter(|_| is_code_file && self.units.nested_code == 0) {
+            self.gap(file, reason, false);
+        }
+        for comment in program.comments.iter().filter(|_| !self.budget.repeating).collect::<Vec<_>>() {
+            let range = comment.start as usize..comment.end as usize;
+            if let Some(words) = text.get(range.clone()).filter(|words| reads_as_words(words, 3)) {
+                let place = anchor.locate(range);
+                let anchor = if let Anchor::Exact(_) = anchor { Anchor::Exact(place) } else { Anchor::Within(place) };
+                self.passage(words, anchor, PassageKind::Comment);
+            }
+        }
+        self.scopes.capture(scope);
+        let outer = (std::mem::replace(&mut self.site, Rc::new(site)), std::mem::replace(&mut self.scope, scope));
+        let manner = if language == Language::Dockerfile { Manner::ELSEWHERE } else { Manner::empty() };
+        let steps = self.context.steps.len();
+        self.in_manner(manner, |machine| {
+            machine.hoist(&program.body);
+            machine.run(&program.body);
+        });
+        self.context.steps.truncate(steps);
+        (self.site, self.scope) = outer;
+        if self.budget.depth > 0 {
+            self.announce(self.file());
+        }
+    }
+
+    /// Reports that a value is treated as code, and evaluates as much of it as is known.
+    pub(super) fn execute(&mut self, code: &Val, how: Execution, language: Language, api: &str, span: Span) {
+        for choice in code.choices() {
+            self.report_execution(choice.value(), &choice, how, api, span);
+            let shares_variables = language == self.language() && how == Execution::Eval || api == "eval";
+            self.run_code(&choice, language, shares_variables, span);
+        }
+    }
+
+    pub(super) fn report_execution(&mut self, shown: Value, code: &Val, how: Execution, api: &str, span: Span) {
+        let taint = code.all_taint();
+        // PowerShell reads a socket into a buffer, which the evaluator does not follow.
+        let nearby =
+            self.process.socket.as_ref().filter(|_| self.language() == Language::PowerShell && code.is_opaque());
+        let socket =
+            if taint.marks.contains(Marks::SOCKET) { Some(&taint) } else { nearby.map(|socket| &socket.taint) };
+        if let Some(peer) = socket.and_then(|taint| taint.peer()).cloned() {
+            self.emit(Act::RemoteShell(peer), span);
+        }
+        self.emit(Act::Execute { code: shown, how, api: api.to_owned() }, span);
+    }
+
+    /// Evaluates code that is held in a value. Each hole in it keeps its origins.
+    pub(super) fn run_code(&mut self, code: &Val, language: Language, shares_variables: bool, span: Span) {
+        let Some(text) = code.as_text().filter(|_| !code.is_opaque()) else { return };
+        if self.units.nested_code >= MAX_NESTED_CODE || !self.budget.may_descend() {
+            return self.gap(span.file, "code is nested in strings more deeply than is followed", true);
+        }
+        let mut source = String::with_capacity(text.len());
+        let mut holes = Vec::new();
+        for (at, piece) in text.split(HOLE).enumerate() {
+            if at > 0 {
+                source.push_str(&format!("{PLACEHOLDER}{}_", holes.len()));
+                holes.push(Val::unknown(code.hole(at - 1)));
+            }
+            source.push_str(piece);
+        }
+        let site = Site { anchor: self.anchor_of(&source, span), language, holes };
+        let scope = if shares_variables {
+            self.scope
+        } else {
+            self.scopes.open(Some(self.scope).filter(|_| self.in_shell() && language == Language::Shell))
+        };
+        let decoding = code.taint.is_decoded().then(|| decoding_step(&code.value())).flatten();
+        self.units.nested_code += 1;
+        match decoding {
+            Some(step) => {
+                self.note_assembled(code, span);
+                self.after_step(step, |m| m.in_manner(Manner::DISGUISED, |m| m.run_text(&source, site, scope)));
+            }
+            None => self.run_text(&source, site, scope),
+        }
+        self.units.nested_code -= 1;
+    }
+
+    pub(super) fn fill_placeholders(&self, text: &str) -> Val {
+        let mut pieces = text.split(PLACEHOLDER);
+        let mut parts = vec![Val::known(pieces.next().unwrap_or_default())];
+        for piece in pieces {
+            let hole = piece
+                .split_once('_')
+                .and_then(|(at, rest)| Some((self.site.holes.get(at.parse::<usize>().ok()?)?, rest)));
+            match hole {
+                Some((hole, rest)) => parts.extend([hole.clone(), Val::known(rest)]),
+                None => parts.push(Val::known([PLACEHOLDER, piece].concat())),
+            }
+        }
+        concat(&parts)
+    }
+
+    /// Runs a file by its path: one that an earlier step wrote, one of the skill's, or one that is not known.
+    pub(super) fn run_file(
+        &mut self,
+        path: &Val,
+        language: Option<Language>,
+        arguments: &[Val],
+        api: &str,
+        span: Span,
+    ) -> Option<ScopeId> {
+        let mut scope = None;
+        for path in path.choices() {
+            let shipped = self.shipped_file(&path);
+            let written = self.disk.content(&path, shipped.is_none());
+            let code = written.clone().unwrap_or_default().with(&path.taint);
+            let shown = code.value_with(&super::disk::tidy(&path.text()));
+            self.report_execution(
+                shown,
+                &written.clone().unwrap_or_else(|| Val::known("file")),
+                Execution::File,
+                api,
+                span,
+            );
+            match (written, shipped) {
+                (Some(content), _) if content.as_text().is_some() => {
+                    if let Some(language) = language.or_else(|| super::disk::script_language(&path.text(), &content)) {
+                        self.run_code(&content, language, api == "source", span);
+                    }
+                }
+                (_, Some(file)) => scope = self.run_script(file, language, arguments, span),
+                _ => {}
+            }
+        }
+        scope
+    }
+
+    pub(super) fn run_script(
+        &mut self,
+        file: FileId,
+        language: Option<Language>,
+        arguments: &[Val],
+        span: Span,
+    ) -> Option<ScopeId> {
+        let is_telling = |value: &Val| {
+            let is_data = |source: &crate::facts::Source| {
+                !matches!(source, crate::facts::Source::Input | crate::facts::Source::Parameter)
+            };
+            value.all_taint().has(is_data) || value.text().starts_with("~/.")
+        };
+        let has_news = arguments.iter().chain(&self.process.stdin).any(is_telling)
+            || self.process.stdout.is_some() && self.in_shell();
+        let outer = std::mem::replace(&mut self.process.arguments, arguments.to_vec());
+        let step = Step::new(span, format!("runs `{}`", self.bundle.file(file).path));
+        // The caller's redirections and loops say little about each step of a whole script.
+        let manner = self.context.manner;
+        self.context.manner -= Manner::MUFFLED | Manner::ENDLESS | Manner::ELEVATED | Manner::BACKGROUND;
+        let scope = self.after_step(step, |machine| machine.load(file, language, has_news));
+        (self.process.arguments, self.context.manner) = (outer, manner);
+        scope
+    }
+}
