@@ -14,6 +14,7 @@ mod pipeline;
 mod platform;
 mod reporting;
 mod rulebook;
+mod service;
 mod settings;
 mod skillspector;
 mod status;

@@ -1,6 +1,19 @@
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::process::ExitCode;
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use crate::pipeline::AuditArgs;
+use crate::service::QueueArgs;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    queue: QueueArgs,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (options, auditor) = args.queue.resolve(&args.audit)?;
+    skillaudit_server::work(&options, auditor)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ mod identity;
 mod ordered;
 mod plan;
 mod timings;
+mod upload;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

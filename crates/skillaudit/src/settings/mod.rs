@@ -21,6 +21,7 @@ pub(crate) use self::args::SettingsArgs;
 use self::node::Checked;
 use self::policy::Policy;
 pub(crate) use self::unused::UnusedSettings;
+pub(crate) use self::values::parse_size;
 use crate::files;
 use crate::status::FailOn;
 use crate::supervisor::Budget;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::civil::Date;
 
 /// Bytes, or a number with KB, MB or GB. Units count in 1024s however they are spelled.
-pub(super) fn parse_size(text: &str) -> Result<u64, String> {
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     let lower = text.trim().to_ascii_lowercase();
     let (number, unit) = lower.split_at(lower.find(|c: char| c.is_alphabetic()).unwrap_or(lower.len()));
     let scale = match unit {

@@ -9,5 +9,6 @@ mod loopback;
 mod scan;
 mod settings;
 mod skillspector;
+mod service;
 mod support;
 mod workers;

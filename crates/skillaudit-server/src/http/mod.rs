@@ -1,0 +1,125 @@
+//! The routes, and what every request passes through.
+
+mod access;
+mod api;
+mod badge;
+mod connections;
+mod lookup;
+mod pages;
+mod params;
+mod problem;
+mod upload;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde_json::json;
+
+use self::access::Access;
+pub(crate) use self::connections::listen;
+use self::problem::{Answer, Problem};
+use self::upload::Intake;
+use crate::ServeOptions;
+use crate::error::{Error, Result};
+use crate::service::Service;
+use crate::store::Store;
+
+pub(crate) struct App {
+    service: Arc<Service>,
+    access: Access,
+    intake: Intake,
+    pages: pages::Cache,
+    request_timeout: Duration,
+    content_security_policy: HeaderValue,
+}
+
+type Shared = State<Arc<App>>;
+
+/// When a request that waits must answer, so as not to be cut off.
+#[derive(Clone, Copy)]
+struct Deadline(Instant);
+
+impl App {
+    pub(crate) async fn new(service: Arc<Service>, options: &ServeOptions) -> Result<Arc<Self>> {
+        let policy = skillaudit_report::html::content_security_policy().replace("style-src ", "style-src 'self' ");
+        Ok(Arc::new(Self {
+            access: Access::new(&service.store, options).await?,
+            service,
+            intake: Intake::new(options),
+            pages: pages::Cache::default(),
+            request_timeout: options.request_timeout,
+            content_security_policy: policy.try_into().map_err(Error::new)?,
+        }))
+    }
+
+    fn store(&self) -> &Store {
+        &self.service.store
+    }
+}
+
+fn router(app: &Arc<App>) -> Router {
+    Router::new()
+        .route("/api/v1/audits", get(api::list).post(api::submit))
+        .route("/api/v1/audits/{id}", get(api::audit))
+        .route("/api/v1/audits/{id}/report", get(api::report))
+        .route("/api/v1/skills/{owner}/{skill}", get(api::history))
+        .route("/api/v1/skills/{owner}/{skill}/versions/{version}", get(api::version))
+        .route("/api/v1/skills/{owner}/{skill}/diff", get(api::diff))
+        .route("/openapi.json", get(api::openapi))
+        .route("/metrics", get(metrics))
+        .route("/", get(pages::list))
+        .route("/submit", get(pages::form).post(pages::submit))
+        .route("/{owner}/skills/{skill}", get(pages::skill))
+        .route("/{owner}/skills/{skill}/security-audit", get(pages::audit))
+        .route("/{owner}/skills/{skill}/diff", get(pages::diff))
+        .route("/{owner}/skills/{skill}/badge.svg", get(badge::badge))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(app), access::guard_reading))
+        .route("/healthz", get(health))
+        .route("/service.css", get(pages::stylesheet))
+        .layer(DefaultBodyLimit::max(app.intake.max_body_bytes()))
+        .layer(middleware::from_fn_with_state(Arc::clone(app), surround))
+        .with_state(Arc::clone(app))
+}
+
+/// Bounds a request's time, words its failure for its reader, and sets the headers that every answer has.
+async fn surround(State(app): Shared, mut request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let path = request.uri().path();
+    let for_program = path.starts_with("/api/v1/") || ["/healthz", "/metrics", "/openapi.json"].contains(&path);
+    request.extensions_mut().insert(Deadline(started + app.request_timeout.mul_f32(0.9)));
+
+    let response = tokio::time::timeout(app.request_timeout, next.run(request)).await.unwrap_or_else(|_| {
+        let message = format!("the request took more than {} s", app.request_timeout.as_secs());
+        Problem::new(StatusCode::REQUEST_TIMEOUT, message).into_response()
+    });
+    let mut response = problem::explain(response, for_program);
+
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_SECURITY_POLICY, app.content_security_policy.clone());
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    // Under `no-referrer` a browser would hide the form's origin too.
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
+    // A new version or a new audit can change any answer.
+    let caching = if app.access.is_private() { "private, no-store" } else { "no-cache" };
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static(caching));
+    let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
+    app.service.metrics.request(route, response.status().as_u16(), started.elapsed());
+    response
+}
+
+async fn health(State(app): Shared) -> Answer {
+    app.store().db.read("SELECT 1 FROM settings LIMIT 1", &[]).await?;
+    Ok(Json(json!({"status": "ok"})).into_response())
+}
+
+async fn metrics(State(app): Shared) -> Answer {
+    let text = app.service.metrics.render(app.store()).await?;
+    Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
+}

@@ -1,0 +1,66 @@
+//! The pipeline as the service's auditor.
+
+use std::sync::Arc;
+use std::{fs, io};
+
+use skillaudit_core::Source;
+use skillaudit_model::Audit;
+use skillaudit_server::{Auditor, Packing};
+
+use super::Pipeline;
+use super::plan::Entry;
+use crate::targets::Resolved;
+
+/// Versions with the same bytes share an audit, so it must not depend on the name that any of them was given.
+const LABEL: &str = "upload";
+
+struct Uploads {
+    pipeline: Pipeline,
+    engine: String,
+}
+
+impl Pipeline {
+    pub(crate) fn into_auditor(self) -> Arc<dyn Auditor> {
+        let outside = self.engines.identity();
+        let outside: String =
+            outside.lines().filter_map(|line| line.split(' ').next()).map(|name| format!(" +{name}")).collect();
+        let engine = format!("skillaudit {}{outside} ({:.16})", env!("CARGO_PKG_VERSION"), self.identity());
+        Arc::new(Uploads { pipeline: self, engine })
+    }
+}
+
+impl Auditor for Uploads {
+    fn audit(&self, archive: &[u8], packing: Packing) -> Audit {
+        let mut audit = match spool(archive, packing) {
+            Ok(target) => {
+                // One bundle, so that no file lies outside the audit, and only a supervised worker opens it.
+                let source = Ok(Source::whole(&target.path));
+                self.pipeline
+                    .audit_entry(&Entry { path: LABEL.to_owned(), source, target: Some(Arc::new(target)) }, false)
+            }
+            Err(error) => Audit::failed(LABEL, format!("it cannot be held in a temporary file: {}", error.kind())),
+        };
+        if audit.name == LABEL {
+            audit.name.clear();
+        }
+        audit
+    }
+
+    fn engine(&self) -> &str {
+        &self.engine
+    }
+}
+
+/// Saves an upload, still packed, where a worker can read it.
+fn spool(archive: &[u8], packing: Packing) -> io::Result<Resolved> {
+    let guard = tempfile::Builder::new().prefix("skillaudit-").tempdir()?;
+    let folder = guard.path().join(LABEL);
+    let path = match packing {
+        Packing::Markdown => fs::create_dir(&folder).map(|()| folder.join("SKILL.md"))?,
+        Packing::Tar => folder.with_extension("tar"),
+        Packing::TarGz => folder.with_extension("tgz"),
+        _ => folder.with_extension("zip"),
+    };
+    fs::write(&path, archive)?;
+    Ok(Resolved::temporary(path, LABEL, guard))
+}

@@ -1,0 +1,11 @@
+//! The service, as real processes on real databases.
+
+mod access;
+mod api;
+mod browser;
+mod commands;
+mod faults;
+mod harness;
+mod pages;
+mod postgres;
+mod uploads;
