@@ -147,7 +147,7 @@ impl Import {
 
 impl Engine for Import {
     fn report(&self, status: EngineStatus, summary: String) -> EngineReport {
-        let title = format!("{} (imported, advisory)", evidence::tidy(self.tool(), 60));
+        let title = format!("Imported from {}", evidence::tidy(self.tool(), 60));
         section(&self.name(), &title, status, summary)
     }
 
@@ -181,7 +181,7 @@ impl Engine for Import {
             };
             let mut finding = self.advisory(foreign, file, subject);
             if let Some((index, ours)) = self.counterpart(&finding, foreign.lines.is_some(), &subject.audit.findings) {
-                finding.message += &format!(" [Also found by skillaudit: {}, line {}.]", ours.rule, ours.line);
+                finding.message += &format!(" [skillaudit also flags this place: {}, line {}.]", ours.rule, ours.line);
                 finding.refs.push(format!("skillaudit:{}", ours.rule));
                 shared.insert(index);
                 matched += 1;
@@ -226,8 +226,13 @@ fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
+/// Tools write numbers as `11`, `11.0` and `"11"`.
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 fn lines(start: &Value, end: &Value) -> Option<(u32, u32)> {
-    let number = |value: &Value| u32::try_from(value.as_u64()?).ok().filter(|&line| line > 0);
-    let start = number(start)?;
-    Some((start, number(end).unwrap_or(start).max(start)))
+    let line = |value: &Value| number(value).map(|line| line as u32).filter(|&line| line > 0);
+    let start = line(start)?;
+    Some((start, line(end).unwrap_or(start).max(start)))
 }

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use skillaudit_model::{Confidence, Severity};
 
-use super::{Foreign, Scan, lines, text};
+use super::{Foreign, Scan, lines, number, text};
 
 /// How many `uriBaseId`s may refer to one another.
 const MAX_BASES: usize = 8;
@@ -92,10 +92,7 @@ fn result(run: &Value, rules: &HashMap<&str, &Value>, result: &Value) -> Foreign
 }
 
 fn severity(result: &Value, rule: &Value) -> Severity {
-    let score = [result, rule].into_iter().find_map(|holder| {
-        let score = &holder["properties"]["security-severity"];
-        score.as_f64().or_else(|| score.as_str()?.parse().ok())
-    });
+    let score = [result, rule].into_iter().find_map(|holder| number(&holder["properties"]["security-severity"]));
     match (score, result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str())) {
         (Some(9.0..), _) => Severity::Critical,
         (Some(7.0..), _) | (None, Some("error")) => Severity::High,

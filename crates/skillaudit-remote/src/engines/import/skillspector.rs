@@ -3,7 +3,7 @@
 use serde_json::Value;
 use skillaudit_model::{Confidence, Severity};
 
-use super::{Foreign, Scan, lines, text};
+use super::{Foreign, Scan, lines, number, text};
 
 /// One scan, or with `--recursive` one for each skill.
 pub(super) fn scans(report: &Value) -> Result<Vec<Scan>, String> {
@@ -21,7 +21,7 @@ fn scan(report: &Value) -> Result<Scan, String> {
     let either = |outer: &str, inner: &str| report[outer].as_str().or(report["skill"][inner].as_str()).map(Into::into);
     let risk = &report["risk_assessment"];
     let mut details = Vec::new();
-    details.extend(risk["score"].as_f64().map(|score| ("Its score", format!("{score}/100"))));
+    details.extend(number(&risk["score"]).map(|score| ("Its score", format!("{score}/100"))));
     details.extend(risk["recommendation"].as_str().map(|advice| ("Its recommendation", advice.to_owned())));
     if report["analysis_completeness"]["is_complete"] == false {
         details.push(("Its coverage", "incomplete".to_owned()));
@@ -49,7 +49,7 @@ fn result(issue: &Value) -> Option<Foreign> {
             "info" => Severity::Info,
             _ => Severity::Medium,
         },
-        confidence: match issue["confidence"].as_f64() {
+        confidence: match number(&issue["confidence"]) {
             Some(0.8..) => Confidence::High,
             Some(0.5..) | None => Confidence::Medium,
             Some(_) => Confidence::Low,

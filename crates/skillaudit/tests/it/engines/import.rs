@@ -43,7 +43,7 @@ fn sarif_results_go_to_their_skills_are_matched_to_ours_and_never_count() {
     assert_eq!(run.each("outcome"), ["block", "pass"]);
     let audits = run.audits();
     let ([shared], [alone]) = (advisory(&audits[0]), advisory(&audits[1])) else { panic!("{run:?}") };
-    assert!(text(&shared["message"]).contains("Also found by skillaudit"));
+    assert!(text(&shared["message"]).contains("also flags this place"));
     assert_eq!((text(&alone["message"]), text(&alone["excerpt"])), ("Looks odd.", HARMLESS));
     assert_eq!((text(&alone["rule"]), text(&alone["title"]), text(&alone["severity"])), ("R1", "Odd step", "critical"));
     assert_eq!(detail(section(&audits[1], "import:other-scan"), "Outside this skill"), Some("2 findings"));
@@ -66,7 +66,7 @@ fn skillspectors_report_goes_to_the_skill_that_it_names_without_its_secrets() {
     let token = format!("ghp_{}", "Zq8Lm3Xv7Rt1Kp5Wn9Yb2Hd6Fs4Jc0Ga8Ue3");
     let issue = json!({
         "id": "E1", "pattern": "External Transmission", "severity": "HIGH", "confidence": 0.6,
-        "location": {"file": "SKILL.md", "start_line": STEP, "end_line": null},
+        "location": {"file": "SKILL.md", "start_line": "11.0", "end_line": null},
         "explanation": format!("It sends {token}."), "code_snippet": token, "remediation": "Remove it.",
     });
     let risk = json!({"score": 71, "recommendation": "DO_NOT_INSTALL"});
@@ -80,6 +80,7 @@ fn skillspectors_report_goes_to_the_skill_that_it_names_without_its_secrets() {
     assert_eq!(section(&audits[0], "import:skillspector")["status"], "skipped");
     assert_eq!(detail(section(&audits[1], "import:skillspector"), "Its score"), Some("71/100"));
     assert_eq!((text(&audits[1]["outcome"]), text(&advisory(&audits[1])[0]["confidence"])), ("pass", "medium"));
+    assert_eq!(advisory(&audits[1])[0]["line"], STEP);
     assert!(!run.stdout.contains(&token[8..]));
 }
 
@@ -125,7 +126,7 @@ fn our_own_exports_come_back_fully_matched() {
         sandbox.run(&["scan", "tides", "--format", format, "--output", "own.json"]);
         let audit = sandbox.scan(&["tides", "--import", "own.json"]).json();
         assert!(!advisory(&audit).is_empty());
-        assert!(advisory(&audit).iter().all(|finding| text(&finding["message"]).contains("Also found")), "{format}");
+        assert!(advisory(&audit).iter().all(|finding| text(&finding["message"]).contains("also flags")), "{format}");
     }
 }
 

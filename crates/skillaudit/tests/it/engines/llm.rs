@@ -151,6 +151,15 @@ fn decoded_layers_are_sent_and_secrets_are_not() {
 }
 
 #[test]
+fn neither_an_excluded_files_text_nor_the_skills_path_is_sent() {
+    let (sandbox, server) = (skill_with_remark(), model_saying(review("benign", &[])));
+    let path = sandbox.path("tides").display().to_string();
+    scan(&sandbox, &server, &[&path, "--exclude", "notes.md"]);
+    let prompt = prompt(&server.requests()[0]);
+    assert!(prompt.contains(HARMLESS) && !prompt.contains(REMARK) && !prompt.contains(&path), "{prompt}");
+}
+
+#[test]
 fn a_large_skill_is_sent_whole_in_parts_and_a_few_at_a_time() {
     let sandbox = harmless_skill();
     let lines: Vec<String> = (0..600).map(|n| format!("Harbour {n} has two high tides on most days.")).collect();
