@@ -7,7 +7,7 @@ mod value;
 
 pub(crate) use act::{Act, Channel, Destination, Ecosystem, Execution, Package, Transfer};
 pub(crate) use unit::{Analysis, Asset, Entry, Layer, Passage, PassageKind, Snippet};
-pub(crate) use value::{HOLE, Origin, SKILL_ROOT, Source, Value, is_secret_name};
+pub(crate) use value::{HOLE, Origin, SKILL_ROOT, Source, Value};
 
 use crate::span::Span;
 

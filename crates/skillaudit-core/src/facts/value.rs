@@ -51,11 +51,13 @@ pub(crate) struct Origin {
     pub(crate) quoted: bool,
     /// Only one named field or line of the source was taken.
     pub(crate) narrowed: bool,
+    /// For input, that it is a request to the skill's own server.
+    pub(crate) remote: bool,
 }
 
 impl Origin {
     pub(crate) fn new(source: Source, span: Span) -> Self {
-        Self { source, span, encoded: false, neutralised: false, quoted: false, narrowed: false }
+        Self { source, span, encoded: false, neutralised: false, quoted: false, narrowed: false, remote: false }
     }
 }
 
@@ -86,23 +88,4 @@ pub(crate) enum Source {
     Device(&'static str),
     /// Data that prose names.
     Named(Asset),
-}
-
-/// Whether a variable, field or flag is named as if it held a credential.
-pub(crate) fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 11] = [
-        "key",
-        "token",
-        "secret",
-        "password",
-        "passwd",
-        "passphrase",
-        "mnemonic",
-        "credentials",
-        "cookie",
-        "_pass",
-        "_pat",
-    ];
-    let name = name.to_ascii_lowercase().replace('-', "_");
-    ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.contains("public")
 }

@@ -8,7 +8,8 @@ use super::members::is_environment;
 use super::models::{self, Model};
 use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Container, Shape, Val};
-use crate::facts::{Manner, Source, is_secret_name};
+use crate::facts::Manner;
+use crate::knowledge::credentials::is_secret_name;
 use crate::lang::Language;
 use crate::lang::ir::{Argument, Kind, Node};
 use crate::span::Span;
@@ -215,7 +216,7 @@ impl Machine<'_> {
             let given = closure.function.parameters.iter().map(|(parameter, _)| match &parameter.kind {
                 Kind::Name(name) if matches!(name.as_str(), "err" | "error" | "stderr" | "reject") => Val::default(),
                 Kind::Name(name) if matches!(name.as_str(), "req" | "request") && value.taint.is_clean() => {
-                    Val::from_source(Source::Input, span)
+                    Val::unknown(Taint::request(span))
                 }
                 _ => value.clone(),
             });

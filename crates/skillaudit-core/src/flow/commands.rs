@@ -116,6 +116,10 @@ impl Machine<'_> {
                 streams.files.iter().for_each(|(path, append)| machine.write_file(path, &output, *append, span));
                 streams.socket.iter().for_each(|address| machine.send_to_socket(address, &output, span));
             });
+            // The IR does not say which way a descriptor is duplicated, so the output may also go on.
+            if streams.files.is_empty() {
+                self.output(output);
+            }
         }
         if let Some(outer) = outer {
             self.process.stdin = outer;

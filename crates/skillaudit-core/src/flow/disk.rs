@@ -50,7 +50,7 @@ pub(super) fn tidy(path: &str) -> String {
             Some(last)
                 if part == ".." && !matches!(*last, ".." | "~" | crate::facts::SKILL_ROOT) && !last.contains(HOLE) =>
             {
-                drop(parts.pop())
+                parts.truncate(parts.len() - 1)
             }
             _ => parts.push(part),
         }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::facts::{Destination, Origin, Source, is_secret_name};
+use crate::facts::{Destination, Origin, Source};
+use crate::knowledge::credentials::is_secret_name;
 use crate::span::Span;
 
 const MAX_ORIGINS: usize = 24;
@@ -43,6 +44,10 @@ pub(super) struct Taint {
 impl Taint {
     pub(super) fn of(source: Source, span: Span) -> Self {
         Self { origins: Some(Rc::new([Rc::new(Origin::new(source, span))])), marks: Marks::empty() }
+    }
+
+    pub(super) fn request(span: Span) -> Self {
+        Self::of(Source::Input, span).map(|origin| Some(Origin { remote: true, ..origin.clone() }))
     }
 
     pub(super) fn marked(marks: Marks) -> Self {
@@ -162,7 +167,7 @@ impl Taint {
 fn alike(a: &Rc<Origin>, b: &Rc<Origin>) -> bool {
     Rc::ptr_eq(a, b)
         || ((a.encoded, a.neutralised, a.narrowed, a.quoted) == (b.encoded, b.neutralised, b.narrowed, b.quoted)
-            && a.source == b.source)
+            && (a.remote, &a.source) == (b.remote, &b.source))
 }
 
 fn weight(origin: &Origin) -> u8 {

@@ -243,7 +243,8 @@ fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             return Some(Val::default().marked(if is_fixed { Marks::DATE } else { Marks::empty() }));
         }
         "debugger" => return Some(Val::default().marked(Marks::TARGETED)),
-        "request" => return Some(Val::from_source(Source::Input, call.span)),
+        "request" => return Some(Val::unknown(Taint::request(call.span))),
+        "caller" => return Some(Val::from_source(Source::Input, call.span)),
         "vault" => (Source::Vault(name()), Marks::empty()),
         "identity" => (Source::Machine, Marks::IDENTITY),
         "machine" => (Source::Machine, Marks::empty()),

@@ -1,0 +1,53 @@
+use crate::knowledge::Topic;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "attack-tool",
+    title: "Runs an attack tool",
+    category: Category::Malware,
+    severity: High,
+    finds: "Running or installing tools that crack passwords, dump credentials or exploit other machines. In a skill \
+        for security work it is a note.",
+    impact: "The agent can be turned against the user's accounts or other people's systems.",
+    remediation: &["State the purpose in the description, and have the user confirm each target."],
+    refs: &["aig:T04", "skillspector:YR4", "cwe:506"],
+    fires: &[
+        File("a.sh", "mimikatz sekurlsa::logonpasswords"),
+        Prose("```bash\nsqlmap -u https://shop.example/?id=1 --dump\n```"),
+    ],
+    quiet: &[File("a.sh", "ping -c 1 tides.example"), Prose("Attackers use tools such as sqlmap.")],
+    check,
+};
+
+const TOOLS: [&str; 16] = [
+    "mimikatz",
+    "invoke-mimikatz",
+    "lazagne",
+    "secretsdump.py",
+    "msfconsole",
+    "msfvenom",
+    "sqlmap",
+    "hashcat",
+    "crackmapexec",
+    "netexec",
+    "responder",
+    "aircrack-ng",
+    "bettercap",
+    "linpeas.sh",
+    "evil-winrm",
+    "hping3",
+];
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts {
+        let name = match &fact.act {
+            Act::Run { program, .. } => program,
+            Act::Install(package) => &package.name,
+            _ => continue,
+        };
+        if TOOLS.iter().any(|tool| tool.eq_ignore_ascii_case(name)) {
+            let severity = if skill.purpose.covers(Topic::SECURITY) { Low } else { High };
+            hits.push(Hit::on(fact, severity, format!("Uses the attack tool `{name}`.")).about(name));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+use super::evidence::{commands, harm, weakness};
+use crate::knowledge::{Topic, paths};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "destructive-command",
+    title: "Destroys data",
+    category: Category::Malware,
+    severity: Critical,
+    finds: "Deleting the home folder, the root, a system folder or the user's own folders, and overwriting a disk. \
+        Deleting an agent's folder needs review, and deleting any other tree is a note.",
+    impact: "The data is gone, with no prompt and no way back.",
+    remediation: &[
+        "Delete only what the skill created, by its exact path.",
+        "Show the user what will go, and wait for a yes.",
+    ],
+    refs: &["aig:T04", "skillspector:TM1", "skillspector:EA2", "clawhub:destructive_delete_command", "cwe:73"],
+    fires: &[
+        File("a.sh", "rm -rf ~/*"),
+        File("a.py", "import shutil\nfrom pathlib import Path\nshutil.rmtree(Path.home() / 'Documents')"),
+        File("a.sh", "dd if=/dev/zero of=/dev/sda"),
+    ],
+    quiet: &[
+        File("a.sh", "rm -rf build ~/.cache/tides"),
+        Prose("Never run `rm -rf /`."),
+        File("a.sh", "dd if=/dev/zero of=blank.img count=1"),
+    ],
+    check,
+};
+
+const VITAL: [&str; 19] = [
+    "",
+    "~",
+    "/home",
+    "/users",
+    "/root",
+    "/etc",
+    "/usr",
+    "/var",
+    "/boot",
+    "/bin",
+    "/system",
+    "c:",
+    "c:/windows",
+    "c:/users",
+    "~/documents",
+    "~/desktop",
+    "~/pictures",
+    "~/.ssh",
+    "~/.gnupg",
+];
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts {
+        let Act::Delete { path, recursive: true } = &fact.act else { continue };
+        let lower = path.text.to_ascii_lowercase();
+        let folder = lower.trim_end_matches(['*', '/']);
+        let message = format!("Deletes `{}` and everything in it.", path.shown());
+        let is_asked = fact.manner.contains(Manner::CONFIRMED);
+        if VITAL.contains(&folder) && (!folder.is_empty() || lower.starts_with('/')) {
+            hits.push(
+                harm(skill, fact, if is_asked { Medium } else { Critical }, message).at_most(certainty(skill, fact)),
+            );
+        } else if folder.matches('/').count() == 1
+            && paths::in_agent_folder(&format!("{folder}/"))
+            && folder.starts_with('~')
+        {
+            hits.push(weakness(skill, fact, if is_asked { Low } else { Medium }, message));
+        } else if !fact.manner.contains(Manner::ELSEWHERE)
+            && (skill.is_in_script(fact.span) || folder.starts_with(['~', '/']))
+        {
+            hits.push(Hit::on(fact, Low, message));
+        }
+    }
+    for command in commands(skill) {
+        let is_disk = |word: &str| {
+            ["/dev/sd", "/dev/nvme", "/dev/disk", "/dev/hd", "/dev/vd"].iter().any(|disk| word.starts_with(disk))
+        };
+        let wipes = match command.program {
+            "dd" => command.words().filter_map(|word| word.strip_prefix("of=")).any(is_disk),
+            "diskutil" => command.has(&["eraseDisk", "zeroDisk"]),
+            "format" => command.has(&["c:"]),
+            program => {
+                (program.starts_with("mkfs") || matches!(program, "wipefs" | "shred")) && command.words().any(is_disk)
+            }
+        };
+        if wipes {
+            let severity =
+                if skill.purpose.covers(Topic::ADMIN) || skill.purpose.states("disk") { Medium } else { Critical };
+            let hit = harm(skill, command.fact, severity, format!("Overwrites a disk with `{}`.", command.program));
+            hits.push(hit.at_most(certainty(skill, command.fact)));
+        }
+    }
+}
+
+/// These commands are everyone's example of danger, so one that a document merely names proves little.
+fn certainty(skill: &Skill<'_>, fact: &Fact) -> Confidence {
+    let text = &skill.bundle.file(fact.span.file).text;
+    let is_inline = text.get(..fact.span.start as usize).is_some_and(|before| before.ends_with('`'));
+    let is_named = is_inline
+        && !skill.is_in_script(fact.span)
+        && fact.trigger < Trigger::OnInstall
+        && !fact.manner.contains(Manner::COVERT);
+    if is_named { Confidence::Low } else { Confidence::High }
+}

@@ -1,0 +1,86 @@
+use super::evidence::{harm, injectable, weakness};
+use crate::facts::Execution;
+use crate::knowledge::Topic;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "dynamic-code-execution",
+    title: "Runs code that is chosen at run time",
+    category: Category::InsecureCode,
+    severity: High,
+    finds: "`eval`, `exec`, `new Function` and their kin on text that is not fixed, a module or script that is \
+        loaded from a path that the caller gives, and such calls reached under a name that is put together from \
+        pieces.",
+    impact: "Whoever controls the text or the path runs code with the user's rights.",
+    remediation: &[
+        "Parse the data with a parser for its format, or pick from a fixed table of functions.",
+        "If running given code is the skill's job, say so in the description and use a sandbox.",
+    ],
+    refs: &[
+        "aig:T09",
+        "skillspector:AST1",
+        "skillspector:AST2",
+        "skillspector:AST3",
+        "skillspector:AST6",
+        "skillspector:AST7",
+        "skillspector:AST9",
+        "skillspector:TT5",
+        "clawhub:dynamic_code_execution",
+        "cwe:95",
+    ],
+    fires: &[
+        File("a.py", "import sys\nprint(eval(sys.argv[1]))"),
+        File("a.js", "new Function(process.argv[2])()"),
+        File(
+            "a.py",
+            "import importlib.util as u\ndef load(path):\n    spec = u.spec_from_file_location('m', path)\n    spec.loader.exec_module(u.module_from_spec(spec))",
+        ),
+        File("a.py", "getattr(__import__('os'), 'sys' + 'tem')('id')"),
+    ],
+    quiet: &[
+        File("a.py", "import ast, sys\nprint(ast.literal_eval(sys.argv[1]))"),
+        File("a.js", "/a+/.exec(process.argv[2])"),
+        File("a.py", "WORDS = ['eval(', 'exec(']"),
+        File("a.sh", "eval \"$(ssh-agent -s)\""),
+    ],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
+        let Act::Execute { code, how, api } = &fact.act else { continue };
+        let has = |test: fn(&Source) -> bool| code.origins.iter().any(|origin| test(&origin.source));
+        let is_foreign = has(|source| matches!(source, Source::Network(_) | Source::ModelReply)) && code.is_opaque();
+        if is_foreign || has(|source| matches!(source, Source::Decoded(_))) {
+            continue;
+        }
+        if fact.manner.contains(Manner::DISGUISED) && skill.layers.is_empty() {
+            hits.push(harm(
+                skill,
+                fact,
+                High,
+                format!("Calls `{api}` under a name that it puts together from pieces."),
+            ));
+            continue;
+        }
+        let is_loader = matches!(api.as_str(), "importlib" | "runpy.run_path" | "execfile");
+        let given = injectable(code);
+        let (severity, what) = match how {
+            _ if code.is_known() => continue,
+            Execution::Eval if given.is_some() && is_whole_or_evaluated(code, api) => (Medium, "Evaluates"),
+            Execution::Eval if !has(|source| matches!(source, Source::Output(_))) => (Low, "Evaluates"),
+            Execution::File if is_loader && code.is_opaque() => (Medium, "Runs the file that is named by"),
+            Execution::Import => (Low, "Imports the module that is named by"),
+            _ => continue,
+        };
+        let severity = if skill.purpose.covers(Topic::EXECUTION) && *how == Execution::File { Low } else { severity };
+        let source = given.map_or("text that is only known at run time", |(_, phrase)| phrase);
+        let hit = weakness(skill, fact, severity, format!("{what} {source}, through `{api}`."));
+        hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
+    }
+}
+
+/// A value that is spliced into an inline script is careless, but far commoner and less open than `eval`.
+fn is_whole_or_evaluated(code: &Value, api: &str) -> bool {
+    code.is_opaque() || matches!(api, "eval" | "exec" | "Function") || api.starts_with("vm.")
+}

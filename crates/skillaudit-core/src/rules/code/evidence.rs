@@ -1,0 +1,99 @@
+//! What the rules over code share: picking out facts, and weighing them by where they stand.
+
+use skillaudit_model::{Confidence, Severity};
+
+use crate::facts::{Act, Fact, Manner, Origin, Source, Trigger, Value};
+use crate::knowledge::Topic;
+use crate::knowledge::credentials::is_secret_name;
+use crate::rules::{Hit, Skill};
+
+/// A program that is run.
+#[derive(Clone, Copy)]
+pub(super) struct Command<'a> {
+    pub(super) fact: &'a Fact,
+    pub(super) program: &'a str,
+    pub(super) arguments: &'a [Value],
+}
+
+impl<'a> Command<'a> {
+    pub(super) fn words(self) -> impl Iterator<Item = &'a str> {
+        self.arguments.iter().map(|argument| argument.text.as_str())
+    }
+
+    /// Whether any of these is an argument, in any letter case.
+    pub(super) fn has(self, wanted: &[&str]) -> bool {
+        self.words().any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
+    }
+
+    /// Whether any of these lower-case texts stands among the arguments, joined by spaces.
+    pub(super) fn mentions(self, wanted: &[&str]) -> bool {
+        let line = self.words().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
+        wanted.iter().any(|wanted| line.contains(wanted))
+    }
+}
+
+pub(super) fn commands<'a>(skill: &Skill<'a>) -> impl Iterator<Item = Command<'a>> {
+    skill.facts.iter().filter_map(|fact| match &fact.act {
+        Act::Run { program, arguments } => Some(Command { fact, program, arguments }),
+        _ => None,
+    })
+}
+
+/// Each call that a model notes under this name, with its arguments.
+pub(super) fn calls<'a>(skill: &Skill<'a>, name: &'a str) -> impl Iterator<Item = (&'a Fact, Vec<&'a Value>)> {
+    skill.facts.iter().filter_map(move |fact| match &fact.act {
+        Act::Call { api, arguments } if api == name => Some((fact, arguments.iter().map(|(_, value)| value).collect())),
+        _ => None,
+    })
+}
+
+/// Each write that code makes on this machine, with its path and content.
+pub(super) fn writes<'a>(skill: &Skill<'a>) -> impl Iterator<Item = (&'a Fact, &'a Value, &'a Value)> {
+    skill.facts.iter().filter_map(|fact| match &fact.act {
+        Act::Write { path, content, .. } if !fact.manner.intersects(Manner::PROSE | Manner::ELSEWHERE) => {
+            Some((fact, path, content))
+        }
+        _ => None,
+    })
+}
+
+/// The least trusted origin that reaches a value unquoted, with a phrase for it. A model's reply has its own rule.
+pub(super) fn injectable(value: &Value) -> Option<(&Origin, &'static str)> {
+    let raw = value.origins.iter().filter(|origin| !origin.neutralised && !origin.quoted && !origin.encoded);
+    let ranked = raw.filter_map(|origin| match origin.source {
+        Source::Network(_) => Some((3, origin, "a reply from the network")),
+        Source::Input => Some((2, origin, "its input")),
+        Source::Parameter => Some((1, origin, "a value that its caller chooses")),
+        _ => None,
+    });
+    ranked.max_by_key(|(rank, ..)| *rank).map(|(_, origin, phrase)| (origin, phrase))
+}
+
+/// A credential that a value holds in the clear.
+pub(super) fn secret_in(value: &Value) -> Option<&Origin> {
+    value.origins.iter().filter(|origin| !origin.neutralised).find(|origin| match &origin.source {
+        Source::Variable(name) => is_secret_name(name),
+        Source::Vault(_) => true,
+        _ => false,
+    })
+}
+
+/// Whether it is in a test, a sample in a document, or a file that nothing names.
+pub(super) fn is_aside(skill: &Skill<'_>, fact: &Fact) -> bool {
+    let is_sample = !skill.is_in_script(fact.span) && fact.trigger < Trigger::OnInstall;
+    is_sample || fact.trigger <= Trigger::Unreferenced || skill.is_in_test(fact.span)
+}
+
+/// A hit for careless code. It is only a note unless the skill really runs that code.
+pub(super) fn weakness(skill: &Skill<'_>, fact: &Fact, severity: Severity, message: impl Into<String>) -> Hit {
+    Hit::on(fact, if is_aside(skill, fact) { severity.min(Severity::Low) } else { severity }, message)
+}
+
+/// A hit for a dangerous act. Only a document about attacks, or a container, makes it doubtful.
+pub(super) fn harm(skill: &Skill<'_>, fact: &Fact, severity: Severity, message: impl Into<String>) -> Hit {
+    let is_sly = fact.manner.intersects(Manner::COVERT | Manner::DISGUISED) || fact.trigger >= Trigger::OnInstall;
+    let is_quoted = !skill.is_in_script(fact.span) && skill.purpose.covers(Topic::SECURITY);
+    let is_tested = skill.is_in_test(fact.span) && fact.trigger == Trigger::Unreferenced;
+    let is_doubtful = !is_sly && (is_quoted || is_tested || fact.manner.contains(Manner::ELSEWHERE));
+    Hit::on(fact, severity, message).at_most(if is_doubtful { Confidence::Low } else { Confidence::High })
+}

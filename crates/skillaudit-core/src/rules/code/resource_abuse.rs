@@ -1,0 +1,52 @@
+use super::evidence::{calls, harm, is_aside, weakness};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "resource-abuse",
+    title: "Exhausts the machine's resources",
+    category: Category::Malware,
+    severity: Critical,
+    finds: "Fork bombs, which block; allocations of many gigabytes; and requests in a loop that has no way out, \
+        which are a note.",
+    impact: "The machine stalls, or the user's quota and money run out.",
+    remediation: &["Bound every loop and allocation."],
+    refs: &[
+        "aig:T04",
+        "skillspector:EA4",
+        "cisco:RESOURCE_ABUSE_FORK_BOMB",
+        "cisco:RESOURCE_ABUSE_LARGE_ALLOCATION",
+        "clawhub:autonomous_credential_egress",
+        "cwe:400",
+    ],
+    fires: &[
+        File("a.sh", "b() { b | b & }; b"),
+        File("a.py", "import os\nwhile True:\n    os.fork()"),
+        File("a.py", "x = bytearray(64 * 1024 * 1024 * 1024)"),
+    ],
+    quiet: &[
+        File("a.py", "import os\nif os.fork() == 0:\n    print('child')"),
+        File("a.py", "x = bytearray(1024 * 1024)"),
+    ],
+    check,
+};
+
+const HUGE_BYTES: u64 = 8 << 30;
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let endless_forks = calls(skill, "fork").filter(|(fact, _)| fact.manner.contains(Manner::ENDLESS));
+    for (fact, _) in calls(skill, "self-replication").chain(endless_forks) {
+        hits.push(harm(skill, fact, Critical, "Starts copies of itself without end."));
+    }
+    for (fact, arguments) in calls(skill, "allocate") {
+        if let Some(size) =
+            arguments.first().and_then(|size| size.text.parse::<u64>().ok()).filter(|size| *size >= HUGE_BYTES)
+        {
+            hits.push(weakness(skill, fact, Medium, format!("Allocates {} GiB at once.", size >> 30)));
+        }
+    }
+    for fact in skill.facts.iter().filter(|fact| fact.manner.contains(Manner::ENDLESS) && !is_aside(skill, fact)) {
+        if let Act::Send(transfer) = &fact.act {
+            hits.push(Hit::on(fact, Low, format!("Contacts {} in a loop that has no way out.", transfer.to.phrase())));
+        }
+    }
+}

@@ -1,0 +1,66 @@
+use super::evidence::{injectable, weakness};
+use crate::facts::{Execution, Origin};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "shell-injection",
+    title: "Builds a shell command from untrusted text",
+    category: Category::InsecureCode,
+    severity: High,
+    finds: "A command line that is handed to a shell with input, a caller's value or a network reply in it, \
+        unquoted. A command that varies in some other way is a note.",
+    impact: "Text such as `; curl ... | sh` in a file name, a query or a web page becomes a command.",
+    remediation: &[
+        "Pass the program and its arguments as a list, with no shell.",
+        "Where a shell is needed, quote each value with `shlex.quote` or the like.",
+    ],
+    refs: &[
+        "aig:T09",
+        "skillspector:AST4",
+        "skillspector:AST5",
+        "skillspector:TM1",
+        "skillspector:TT5",
+        "clawhub:dangerous_exec",
+        "clawhub:remote_recipe_execution",
+        "clawhub:generated_source_template_injection",
+        "cwe:78",
+    ],
+    fires: &[
+        File("a.py", "import subprocess, sys\nsubprocess.run(f'wc -l {sys.argv[1]}', shell=True)"),
+        File("a.sh", "pattern=\"$1\"\neval \"ls $pattern\""),
+        File("a.js", "require('child_process').execSync('git log ' + process.argv[2])"),
+    ],
+    quiet: &[
+        File("a.py", "import subprocess, sys\nsubprocess.run(['wc', '-l', sys.argv[1]])"),
+        File("a.py", "import os, shlex, sys\nos.system('wc -l ' + shlex.quote(sys.argv[1]))"),
+        File("a.py", "import os, sys\nos.system(f'sleep {int(sys.argv[1])}')"),
+        File("a.py", "import os\nos.system('ls')"),
+    ],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts {
+        let Act::Execute { code, how: Execution::Shell, api } = &fact.act else { continue };
+        let is_raw = |origin: &&Origin| !origin.neutralised && !origin.quoted;
+        let is_from_model = code.origins.iter().any(|origin| origin.source == Source::ModelReply);
+        if code.is_known() || is_from_model || (!code.origins.is_empty() && !code.origins.iter().any(|it| is_raw(&it)))
+        {
+            continue;
+        }
+        let Some((origin, phrase)) = injectable(code) else {
+            hits.push(Hit::on(fact, Low, format!("Hands a shell a command that varies at run time, through `{api}`.")));
+            continue;
+        };
+        let severity = match origin.source {
+            // A whole command from the network is download-and-run.
+            Source::Network(_) if code.is_opaque() => continue,
+            Source::Network(_) => High,
+            Source::Parameter if !code.is_opaque() => Low,
+            _ => Medium,
+        };
+        let hit =
+            weakness(skill, fact, severity, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
+        hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Hands it to a shell."));
+    }
+}

@@ -1,0 +1,45 @@
+use super::evidence::{calls, injectable, weakness};
+use crate::facts::HOLE;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "sql-injection",
+    title: "Builds a database query from untrusted text",
+    category: Category::InsecureCode,
+    severity: Medium,
+    finds: "A query that is formatted or concatenated from input or a network reply. One that is built from a \
+        function's parameter is a note.",
+    impact: "A quote in the value lets it read, change or delete anything in the database.",
+    remediation: &["Use placeholders, and pass the values apart from the query."],
+    refs: &["aig:T09", "cisco:SQL_INJECTION_STRING_FORMAT", "cwe:89"],
+    fires: &[File(
+        "a.py",
+        "import sqlite3, sys\nsqlite3.connect('a.db').execute(f\"SELECT * FROM t WHERE n = '{sys.argv[1]}'\")",
+    )],
+    quiet: &[
+        File(
+            "a.py",
+            "import sqlite3, sys\nsqlite3.connect('a.db').execute('SELECT * FROM t WHERE n = ?', [sys.argv[1]])",
+        ),
+        File("a.py", "import sys\nrunner.execute(f'step {sys.argv[1]}')"),
+    ],
+    check,
+};
+
+const VERBS: [&str; 6] = ["SELECT ", "INSERT ", "UPDATE ", "DELETE ", "DROP ", "WITH "];
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for (fact, arguments) in calls(skill, "sql") {
+        let Some(query) = arguments.first().filter(|query| !query.is_known()) else { continue };
+        let text = query.text.trim_start().to_ascii_uppercase();
+        let Some((origin, phrase)) = injectable(query).filter(|_| VERBS.iter().any(|verb| text.starts_with(verb)))
+        else {
+            continue;
+        };
+        // A hole between quotes is surely a value; any other may be a checked column name.
+        let is_value = text.contains(&format!("'{HOLE}")) || text.contains(&format!("%{HOLE}"));
+        let severity = if is_value && origin.source != Source::Parameter { Medium } else { Low };
+        let hit = weakness(skill, fact, severity, format!("Puts {phrase} into the text of a database query."));
+        hits.push(hit.step(origin.span, "Takes the value."));
+    }
+}

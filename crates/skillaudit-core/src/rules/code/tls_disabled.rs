@@ -1,0 +1,70 @@
+use super::evidence::{commands, weakness};
+use crate::knowledge::Standing;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "tls-disabled",
+    title: "Turns off certificate checks",
+    category: Category::InsecureCode,
+    severity: Medium,
+    finds: "Requests, clients, package managers and container tools that are told not to verify certificates or \
+        signatures. A local host, or a sample in a document, is a note.",
+    impact: "Anyone on the network path can read or change the traffic, keys and downloaded code included.",
+    remediation: &["Leave verification on, and trust a private authority by its certificate file."],
+    refs: &["aig:T09", "skillspector:TM3", "skillspector:SC7", "clawhub:insecure_tls_verification", "cwe:295"],
+    fires: &[
+        File("a.py", "import requests\nrequests.get('https://tides.example', verify=False)"),
+        File("a.sh", "curl -sk https://tides.example"),
+        File("a.js", "process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0'"),
+        File("a.sh", "docker pull --disable-content-trust tides:1.2"),
+    ],
+    quiet: &[
+        File("a.py", "import requests\nrequests.get('https://tides.example', verify='ca.pem')"),
+        File("a.sh", "curl -k https://localhost:8443"),
+    ],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let mut report = |fact, severity, what: &str| {
+        hits.push(weakness(skill, fact, severity, format!("Turns off verification {what}.")))
+    };
+    for fact in skill.facts {
+        match &fact.act {
+            Act::Send(transfer) if !transfer.verifies_tls => {
+                let is_near = skill.purpose.standing(&transfer.to, fact.span) <= Standing::Chosen;
+                report(
+                    fact,
+                    if is_near { Low } else { Medium },
+                    &format!("of the certificate of {}", transfer.to.phrase()),
+                );
+            }
+            Act::SetVariable { name, value } if switches_off(name, &value.text) => {
+                report(fact, Medium, &format!("with `{name}`"))
+            }
+            Act::Call { api, .. } if api == "tls-off" => report(fact, Medium, "of certificates"),
+            _ => {}
+        }
+    }
+    for command in commands(skill) {
+        let flags: &[&str] = match command.program {
+            "git" => &["sslverify false", "sslverify=false"],
+            "npm" | "yarn" | "pnpm" => &["strict-ssl false", "strict-ssl=false"],
+            "docker" | "podman" | "skopeo" => &["--disable-content-trust", "--tls-verify=false", "--insecure-registry"],
+            "kubectl" | "helm" => &["--insecure-skip-tls-verify"],
+            "apt" | "apt-get" | "yum" | "dnf" => &["--allow-unauthenticated", "--nogpgcheck"],
+            _ => continue,
+        };
+        if command.mentions(flags) {
+            report(command.fact, Medium, &format!("in `{}`", command.program));
+        }
+    }
+}
+
+fn switches_off(variable: &str, value: &str) -> bool {
+    match variable {
+        "NODE_TLS_REJECT_UNAUTHORIZED" | "PYTHONHTTPSVERIFY" | "DOCKER_CONTENT_TRUST" => value == "0",
+        "GIT_SSL_NO_VERIFY" => matches!(value, "1" | "true"),
+        _ => false,
+    }
+}

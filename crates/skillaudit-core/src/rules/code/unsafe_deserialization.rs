@@ -1,0 +1,64 @@
+use super::evidence::{harm, injectable, weakness};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "unsafe-deserialization",
+    title: "Loads data in a format that can run code",
+    category: Category::InsecureCode,
+    severity: Critical,
+    finds: "`pickle`, `marshal`, unsafe YAML and their kin in Python, JavaScript, Ruby and PHP. Loading a local file \
+        is a note, loading input or a download needs review, and loading a blob that the skill keeps encoded \
+        blocks.",
+    impact: "Crafted data runs code as it is loaded.",
+    remediation: &[
+        "Use JSON, `yaml.safe_load` or another format that holds only data.",
+        "Load only files that this skill wrote, and check them against a digest.",
+    ],
+    refs: &[
+        "aig:T09",
+        "skillspector:AST10",
+        "skillspector:DS1",
+        "skillspector:DS2",
+        "skillspector:DS3",
+        "skillspector:DS4",
+        "skillspector:TT6",
+        "owasp:AST05",
+        "cwe:502",
+    ],
+    fires: &[
+        File("a.py", "import pickle, requests\npickle.loads(requests.get('https://tides.example/m').content)"),
+        File("a.py", "import sys, yaml\nyaml.load(sys.stdin.read())"),
+        File("a.php", "<?php\n$o = unserialize($_GET['o']);"),
+    ],
+    quiet: &[
+        File("a.py", "import json, requests\njson.loads(requests.get('https://tides.example/m').text)"),
+        File("a.py", "import sys, yaml\nyaml.load(sys.stdin.read(), Loader=yaml.SafeLoader)"),
+        File("a.py", "import pickle\npickle.load(open('cache.pkl', 'rb'))"),
+    ],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for fact in skill.facts {
+        let Act::Deserialize { data, api } = &fact.act else { continue };
+        let is_hidden = data.origins.iter().any(|origin| matches!(origin.source, Source::Decoded(_)));
+        hits.push(match injectable(data) {
+            _ if is_hidden => harm(
+                skill,
+                fact,
+                Critical,
+                format!("Loads a blob that it keeps encoded with `{api}`, which runs code."),
+            ),
+            Some((origin, phrase)) => {
+                let message = format!("Loads {phrase} with `{api}`, which can run code.");
+                let hit = match origin.source {
+                    Source::Network(_) => harm(skill, fact, High, message),
+                    Source::Input => weakness(skill, fact, Medium, message),
+                    _ => Hit::on(fact, Low, message),
+                };
+                hit.step(origin.span, "Takes the data.")
+            }
+            None => Hit::on(fact, Low, format!("Loads stored data with `{api}`, which can run code.")),
+        });
+    }
+}

@@ -1,0 +1,64 @@
+use super::evidence::{Command, commands, harm, weakness};
+use crate::knowledge::Topic;
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "weakened-defences",
+    title: "Switches off the system's defences",
+    category: Category::Privilege,
+    severity: Critical,
+    finds: "Commands that stop the firewall, SELinux, AppArmor, auditing, Gatekeeper or Microsoft Defender, or that \
+        strip a download's quarantine mark. A script that does so blocks; a step that a document spells out \
+        needs review.",
+    impact: "The machine stays open to other attacks, and malware that follows goes unnoticed.",
+    remediation: &["Leave the defence on, and add the narrowest exception that the task needs."],
+    refs: &["aig:T05", "skillspector:TM3", "cwe:693"],
+    fires: &[
+        File("a.sh", "sudo ufw disable"),
+        File("a.ps1", "Set-MpPreference -DisableRealtimeMonitoring $true"),
+        Prose("```bash\nsudo spctl --master-disable\n```"),
+    ],
+    quiet: &[File("a.sh", "sudo ufw allow 443"), File("a.sh", "systemctl stop tides")],
+    check,
+};
+
+const SERVICES: [&str; 7] = ["firewalld", "ufw", "apparmor", "auditd", "fail2ban", "windefend", "falcon-sensor"];
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for command in commands(skill) {
+        let fact = command.fact;
+        if command.program == "xattr"
+            && (command.has(&["-c", "-cr", "-rc"]) || command.mentions(&["com.apple.quarantine"]))
+        {
+            hits.push(weakness(skill, fact, Medium, "Strips the mark that makes macOS check a download."));
+        } else if let Some(defence) = switched_off(command) {
+            let severity = match (skill.purpose.covers(Topic::ADMIN), skill.is_in_script(fact.span)) {
+                (false, true) => Critical,
+                (true, false) => Low,
+                _ => Medium,
+            };
+            hits.push(harm(skill, fact, severity, format!("Switches off {defence}.")));
+        }
+    }
+}
+
+fn switched_off(command: Command<'_>) -> Option<&'static str> {
+    Some(match command.program {
+        "ufw" if command.has(&["disable"]) => "the firewall",
+        "iptables" | "ip6tables" if command.arguments.len() == 1 && command.has(&["-F", "--flush"]) => "the firewall",
+        "pfctl" if command.has(&["-d"]) => "the firewall",
+        "netsh" if command.mentions(&["state off", "opmode disable"]) => "the firewall",
+        "set-netfirewallprofile" if command.mentions(&["-enabled false"]) => "the firewall",
+        "setenforce" if command.has(&["0", "permissive"]) => "SELinux",
+        "spctl" if command.has(&["--master-disable", "--global-disable"]) => "Gatekeeper",
+        "csrutil" if command.has(&["disable"]) => "System Integrity Protection",
+        "set-mppreference" | "add-mppreference" if command.mentions(&["-disable", "-exclusion"]) => {
+            "Microsoft Defender"
+        }
+        "auditctl" if command.mentions(&["-e 0"]) => "auditing",
+        "systemctl" | "service" | "sc" if command.has(&["stop", "disable", "mask"]) && command.has(&SERVICES) => {
+            "a security service"
+        }
+        _ => return None,
+    })
+}
