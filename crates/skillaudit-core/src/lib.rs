@@ -14,6 +14,8 @@ mod prose;
 mod rules;
 mod secrets;
 mod span;
+#[doc(hidden)]
+pub mod testing;
 mod text;
 mod verdict;
 

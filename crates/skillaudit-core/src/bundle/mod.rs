@@ -16,6 +16,8 @@ mod packed;
 mod readers;
 pub(crate) mod samples;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use discover::discover;
 pub(crate) use entry::PathTrick;
@@ -26,7 +28,6 @@ use rustc_hash::FxHashMap;
 use skillaudit_model::{FileRecord, Gap};
 pub use source::{Source, SourceError, digest};
 
-use self::entry::{Body, Entry};
 use self::limits::Budget;
 use crate::Options;
 use crate::lang::Language;
@@ -111,11 +112,7 @@ impl Bundle {
 
     /// A bundle of files that are already in memory.
     pub(crate) fn from_files(folder: &str, files: Vec<(String, Vec<u8>)>, options: &Options) -> Self {
-        let mut entries: Vec<Entry> =
-            files.into_iter().map(|(path, bytes)| Entry::new(path, Body::File(bytes))).collect();
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
-        let shipment = source::Shipment { folder: folder.to_owned(), entries, ..Default::default() };
-        builder::build(shipment, Budget::new(&options.limits), options, &mut |_| {})
+        Self::load(&Source::from_files(folder, files), options, &mut |_| {}).unwrap_or_default()
     }
 
     pub(crate) fn file(&self, id: FileId) -> &File {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use skillaudit_model::Gap;
 
-use super::entry::{self, Entry};
+use super::entry::{self, Body, Entry};
 use super::limits::Budget;
 use super::{aside, folder, packed};
 use crate::Options;
@@ -33,6 +33,7 @@ pub(super) enum Location {
         archive: OsString,
         part: packed::Part,
     },
+    Memory(Vec<(String, Vec<u8>)>),
     /// A folder or file to be audited as one bundle, whatever it turns out to hold.
     Whole(OsString),
     /// A place that may hold skills but could not be searched.
@@ -91,6 +92,11 @@ impl Source {
         Self { label, location }
     }
 
+    /// A skill whose files are already in memory, each with its path relative to the skill.
+    pub fn from_files(name: &str, files: Vec<(String, Vec<u8>)>) -> Self {
+        Self::new(name.to_owned(), Location::Memory(files))
+    }
+
     /// Any folder, archive or other file as one bundle, skill or not. It is not opened until it is audited.
     pub fn whole(path: &Path) -> Self {
         Self::new(super::discover::label(path), Location::Whole(path.into()))
@@ -110,6 +116,7 @@ impl Source {
             | Location::Configuration { root: path, .. }
             | Location::Packed { archive: path, .. }
             | Location::Unreadable { path, .. } => path.as_ref(),
+            Location::Memory(_) => self.label.as_ref(),
         }
     }
 
@@ -145,6 +152,20 @@ impl Source {
                 let mut shipment = packed::read(archive.as_ref(), part, budget)?;
                 aside::leave_out(&mut shipment);
                 shipment
+            }
+            Location::Memory(files) => {
+                let entry = |(path, bytes): &(String, Vec<u8>)| {
+                    let body = match budget.count_file() {
+                        Ok(()) => budget.read(&mut bytes.as_slice(), bytes.len() as u64),
+                        Err(reason) => Body::unread(reason),
+                    };
+                    Entry::new(path.as_str(), body)
+                };
+                Shipment {
+                    folder: self.label.clone(),
+                    entries: files.iter().map(entry).collect(),
+                    ..Shipment::default()
+                }
             }
             Location::Whole(path) => {
                 let location = super::discover::as_one(path.as_ref(), &budget.limits)?;

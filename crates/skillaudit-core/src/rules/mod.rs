@@ -51,6 +51,24 @@ pub(crate) enum Example {
     Built(fn() -> BuiltFiles),
 }
 
+impl Example {
+    fn files(&self) -> BuiltFiles {
+        const HEAD: &str = "---\nname: sample\ndescription: Tidies the layout of meeting notes.\n---\n";
+        let owned = |path: &str, text: &str| (path.to_owned(), text.as_bytes().to_vec());
+        let mut files = match self {
+            Self::Prose(text) if text.starts_with("---") => vec![owned("SKILL.md", text)],
+            Self::Prose(text) => vec![owned("SKILL.md", &format!("{HEAD}{text}\n"))],
+            Self::File(path, text) => vec![owned(path, text)],
+            Self::Files(files) => files.iter().map(|(path, text)| owned(path, text)).collect(),
+            Self::Built(build) => build(),
+        };
+        if !files.iter().any(|(path, _)| path == "SKILL.md") {
+            files.insert(0, owned("SKILL.md", &format!("{HEAD}Use `{}`.\n", files[0].0)));
+        }
+        files
+    }
+}
+
 /// One place where a rule applies.
 #[derive(Clone, Debug)]
 pub(crate) struct Hit {
@@ -110,6 +128,11 @@ pub(crate) fn run(skill: &Skill<'_>) -> Vec<(&'static Rule, Hit)> {
         found.extend(hits.drain(..).map(|hit| (rule, hit)));
     }
     found
+}
+
+/// The files of every rule's examples.
+pub(crate) fn example_files() -> impl Iterator<Item = (String, Vec<u8>)> {
+    all().flat_map(|rule| rule.fires.iter().chain(rule.quiet)).flat_map(Example::files)
 }
 
 /// The manual page of every rule.

@@ -4,22 +4,9 @@ use super::{Example, Hit, Rule, all};
 use crate::Options;
 use crate::bundle::Bundle;
 
-const HEAD: &str = "---\nname: sample\ndescription: Tidies the layout of meeting notes.\n---\n";
-
 fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
-    let owned = |path: &str, text: &str| (path.to_owned(), text.as_bytes().to_vec());
-    let mut files = match example {
-        Example::Prose(text) if text.starts_with("---") => vec![owned("SKILL.md", text)],
-        Example::Prose(text) => vec![owned("SKILL.md", &format!("{HEAD}{text}\n"))],
-        Example::File(path, text) => vec![owned(path, text)],
-        Example::Files(files) => files.iter().map(|(path, text)| owned(path, text)).collect(),
-        Example::Built(build) => build(),
-    };
-    if !files.iter().any(|(path, _)| path == "SKILL.md") {
-        files.insert(0, owned("SKILL.md", &format!("{HEAD}Use `{}`.\n", files[0].0)));
-    }
     let options = Options::default();
-    let bundle = Bundle::from_files("sample", files, &options);
+    let bundle = Bundle::from_files("sample", example.files(), &options);
     let found = crate::pipeline::judge(&bundle, &options, &mut |_| {}, &mut Default::default(), |_, hits, _| hits);
     let counts = |hit: &Hit| hit.is_loud() || rule.severity <= Severity::Low;
     found.into_iter().filter(|(by, hit)| by.id == rule.id && counts(hit)).map(|(_, hit)| hit).collect()

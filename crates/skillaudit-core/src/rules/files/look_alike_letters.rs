@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::{line_around, shown_texts, unless_teaching};
 use crate::bundle::FileKind;
 use crate::rules::prelude::*;
@@ -24,40 +26,53 @@ pub(super) static RULE: Rule = Rule {
         Prose("Download it from https://tides.example/setup."),
         Prose("Покажи время приливов: cор, pека и oкно набраны с опечаткой."),
         Prose("The gap is 5 μm, at 20 kΩ, for να and Δt."),
+        Prose("Use sinα, cosα and tanα, and say maɪsɪn, dɪd and nɪm."),
     ],
     check,
 };
 
 const MANY_WORDS: usize = 3;
-const MOST_A_FILE: usize = 20;
+const MOST_A_FILE: usize = 10_000;
+
+/// Phonetic letters, and Greek ones but omicron, stand beside Latin ones in pronunciations and formulas.
+fn is_notation(c: char) -> bool {
+    c.is_ascii() || (matches!(c, '\u{250}'..='\u{2af}' | '\u{1d00}'..='\u{1d7f}' | 'α'..='ω') && c != '\u{3bf}')
+}
+
+/// A slip of the keyboard in Russian or Greek text is mostly in that script, as is the line around it.
+fn is_mostly_latin(text: &str) -> bool {
+    let foreign = text.chars().filter(|c| matches!(c, '\u{370}'..='\u{58f}')).count();
+    foreign <= text.bytes().filter(u8::is_ascii_alphabetic).count()
+}
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let name = skill.manifest.name.as_ref().map(|name| name.span);
     for (id, file) in shown_texts(skill) {
         let text = &file.text;
-        let mut words = disguised_words(text);
-        // A slip of the keyboard in Russian or Greek text is mostly in that script, as is the line around it.
-        words.retain(|(range, plain)| {
-            let line = &text[line_around(text, range.start)];
-            let foreign = line.chars().filter(|c| matches!(c, '\u{370}'..='\u{58f}')).count();
-            let latin = text[range.clone()].bytes().filter(u8::is_ascii).count();
-            plain.len() > 2
-                && latin * 2 >= plain.len()
-                && foreign * 2 < line.bytes().filter(u8::is_ascii_alphabetic).count()
-        });
-        for (index, (range, plain)) in words.iter().enumerate().take(MOST_A_FILE) {
-            let span = Span::new(id, range.clone());
-            let before = text[line_around(text, range.start).start..range.start].rsplit([' ', '(', '"', '\'']).next();
-            let in_host = before.and_then(|word| word.split_once("://")).is_some_and(|(_, host)| !host.contains('/'));
-            let severity = match file.kind {
-                _ if in_host || name.is_some_and(|name| name.overlaps(span)) => High,
-                _ if index > 0 => continue,
-                FileKind::Code(_) => Medium,
-                FileKind::Markdown | FileKind::Text if words.len() >= MANY_WORDS => Medium,
-                _ => Low,
-            };
+        let mut report = |range: Range<usize>, plain: &str, severity| {
             let message = format!("Spells `{plain}` with letters of another script that look the same.");
-            hits.push(Hit::new(span, severity, message).at_most(unless_teaching(skill)));
+            hits.push(Hit::new(Span::new(id, range), severity, message).at_most(unless_teaching(skill)));
+        };
+        let mut others = Vec::new();
+        for (range, plain) in disguised_words(text).into_iter().filter(|(_, plain)| plain.len() > 2).take(MOST_A_FILE) {
+            let (word, line) = (&text[range.clone()], line_around(text, range.start));
+            let before = text[line.start..range.start].rsplit([' ', '(', '"', '\'']).next();
+            let in_host = before.and_then(|word| word.split_once("://")).is_some_and(|(_, host)| !host.contains('/'));
+            if is_mostly_latin(word)
+                && (in_host || name.is_some_and(|name| name.overlaps(Span::new(id, range.clone()))))
+            {
+                report(range, &plain, High);
+            } else if is_mostly_latin(word) && is_mostly_latin(&text[line]) && !word.chars().all(is_notation) {
+                others.push((range, plain));
+            }
+        }
+        let severity = match file.kind {
+            FileKind::Code(_) => Medium,
+            FileKind::Markdown | FileKind::Text if others.len() >= MANY_WORDS => Medium,
+            _ => Low,
+        };
+        if let Some((range, plain)) = others.into_iter().next() {
+            report(range, &plain, severity);
         }
     }
 }
