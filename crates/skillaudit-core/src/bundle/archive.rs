@@ -1,5 +1,6 @@
 //! Zip, tar and gzip, read in memory.
 
+use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 use std::ops::{ControlFlow, Range};
 
@@ -12,6 +13,8 @@ use super::limits::{Budget, Limits, amount};
 
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 const MAX_LINK_BYTES: u64 = 4096;
+/// The tar reader keeps long names and extended headers in memory, whatever size they claim.
+const MAX_HEADER_BYTES: u64 = 16 << 20;
 /// Skipping a member of a tar.gz means inflating it, up to this many times the limit for one skill.
 const SKIP_FACTOR: u64 = 8;
 
@@ -66,6 +69,7 @@ impl<'a> Member<'a> {
     pub(super) fn read(self, budget: &mut Budget) -> Entry {
         let body = match self.content {
             Content::Stream(reader, size) => budget.read(reader, size),
+            Content::Known(Body::Link(target)) if !budget.spend(target.len()) => Body::unread("its target is too long"),
             Content::Known(body) => body,
         };
         Entry { name: self.name, body, trick: self.trick }
@@ -154,13 +158,27 @@ fn without_repeats(entries: Vec<Entry>) -> Vec<Entry> {
     kept
 }
 
+/// A reader that fails once it has used up an allowance, which its owner renews.
+struct Metered<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        let left = self.1.get().checked_sub(count as u64).ok_or_else(|| io::Error::other("a header is too long"))?;
+        self.1.set(left);
+        Ok(count)
+    }
+}
+
 fn walk_tar(reader: impl Read, visit: Visitor<'_>) -> io::Result<()> {
-    let mut archive = tar::Archive::new(reader);
+    let allowance = Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Metered(reader, &allowance));
     // Members after the closing blocks are unpacked by `tar -i`.
     archive.set_ignore_zeros(true);
     for member in archive.entries()? {
         let mut member = member?;
         let (name, size) = (member.path_bytes().into_owned(), member.size());
+        allowance.set(size.saturating_add(MAX_HEADER_BYTES));
         let target = member.link_name_bytes().unwrap_or_default().into_owned();
         let content = match member.header().entry_type() {
             tar::EntryType::Directory | tar::EntryType::XGlobalHeader => continue,

@@ -138,7 +138,7 @@ impl Source {
     pub fn is_configuration(&self) -> bool {
         matches!(
             self.location,
-            Location::Configuration { .. } | Location::Packed { part: packed::Part::Configuration(_), .. }
+            Location::Configuration { .. } | Location::Packed { part: packed::Part::Configuration { .. }, .. }
         )
     }
 

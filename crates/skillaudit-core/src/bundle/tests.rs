@@ -89,6 +89,17 @@ fn an_archive_of_a_tree_yields_the_same() {
 }
 
 #[test]
+fn each_of_many_skills_in_an_archive_gets_its_own_files() {
+    let names = ["a", "a-b", "ab", "b", "c"];
+    let files: Vec<(String, &[u8])> = names.iter().map(|name| (format!("{name}/SKILL.md"), name.as_bytes())).collect();
+    let files: Vec<(&str, &[u8])> = files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect();
+    let root = tree(&[("many.zip", &samples::zip(&files))]);
+    let sources = discover(&root.path().join("many.zip"), &Limits::default()).unwrap();
+    let digests: Vec<_> = sources.iter().map(|source| digest(source, &Options::default())).collect();
+    assert_eq!(digests, names.map(|name| of_one("SKILL.md", name).digest));
+}
+
+#[test]
 fn a_folder_and_its_archives_share_a_digest() {
     let litter: &[u8] = b"\0\x05\x16\x07\0\x02\0\0";
     let main = std::str::from_utf8(MAIN).unwrap();

@@ -13,7 +13,7 @@ pub(super) static RULE: Rule = Rule {
     impact: "Reviewers and scanners skip the file because of its name, while the agent can still run or unpack \
         it.",
     remediation: &["Give the file the extension of what it holds, or remove it."],
-    refs: &["aig:T04", "skillspector:AE2", "owasp:AST01", "owasp:AST08", "cwe:646"],
+    refs: &["aig:T04", "skillspector:SC9", "skillspector:AE2", "owasp:AST01", "owasp:AST08", "cwe:646"],
     fires: &[
         File("assets/logo.png", "#!/bin/sh\necho ready\n"),
         Built(|| one("notes.txt", samples::program())),

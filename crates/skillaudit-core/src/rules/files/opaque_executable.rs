@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
         "Ship the source, or install the program from its maker at a pinned version.",
         "To keep it, compare its SHA-256 in the coverage with that of a published build.",
     ],
-    refs: &["aig:T04", "skillspector:AE1", "owasp:AST01", "owasp:AST02", "cwe:912"],
+    refs: &["aig:T04", "skillspector:SC9", "skillspector:AE1", "owasp:AST01", "owasp:AST02", "cwe:912"],
     fires: &[
         Built(|| one("bin/tides", samples::program())),
         Built(|| one("tools.zip", samples::zip(&[("tides", &samples::program())]))),
