@@ -8,7 +8,7 @@ use super::members::is_environment;
 use super::models::{self, Model};
 use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Container, Shape, Val};
-use crate::facts::Manner;
+use crate::facts::{Manner, Source};
 use crate::knowledge::credentials::is_secret_name;
 use crate::lang::Language;
 use crate::lang::ir::{Argument, Kind, Node};
@@ -27,6 +27,42 @@ const FILLERS: &[&str] = &[
     "set_content",
     "add_attachment",
     "add_field",
+];
+
+/// How methods that hand over their object's content begin. Any other may be a client's, whose replies hold no keys.
+const CARRIERS: &[&str] = &[
+    "to",
+    "as",
+    "read",
+    "json",
+    "text",
+    "group",
+    "items",
+    "values",
+    "keys",
+    "entries",
+    "final",
+    "dump",
+    "serial",
+    "pad",
+    "match",
+    "partition",
+    "rsplit",
+    "reduce",
+    "concat",
+    "format",
+    "getvalue",
+    "subst",
+    "translate",
+    "swapcase",
+    "buffer",
+    "communicate",
+    "filter",
+    "sort",
+    "remove",
+    "zfill",
+    "ljust",
+    "rjust",
 ];
 
 impl Machine<'_> {
@@ -201,7 +237,8 @@ impl Machine<'_> {
         if makes_client && self.language() != Language::PowerShell {
             taint = taint.without_credentials();
         }
-        taint.add(object);
+        let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();
+        taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });
         taint.marks -= Marks::ASSEMBLED | Marks::LENGTH | Marks::IDENTITY;
         let result = Val::unknown(taint);
         let returned = self.call_back(arguments, &result, span);
@@ -211,12 +248,17 @@ impl Machine<'_> {
     /// Calls the functions among the arguments, handing each the value.
     pub(super) fn call_back(&mut self, arguments: &Arguments, value: &Val, span: Span) -> Val {
         let mut results = Vec::new();
+        // A handler that is registered under a name is called with values from outside.
+        let is_handler = arguments.positional.first().is_some_and(|first| first.as_constant().is_some());
         for callback in arguments.all() {
             let Shape::Closure(closure) = &callback.shape else { continue };
             let given = closure.function.parameters.iter().map(|(parameter, _)| match &parameter.kind {
                 Kind::Name(name) if matches!(name.as_str(), "err" | "error" | "stderr" | "reject") => Val::default(),
                 Kind::Name(name) if matches!(name.as_str(), "req" | "request") && value.taint.is_clean() => {
                     Val::unknown(Taint::request(span))
+                }
+                _ if value.taint.is_clean() && matches!(value.shape, Shape::Unknown) && is_handler => {
+                    Val::from_source(Source::Parameter, span)
                 }
                 _ => value.clone(),
             });

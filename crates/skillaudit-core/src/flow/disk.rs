@@ -123,7 +123,7 @@ impl Disk {
 
     pub(super) fn temporary(&mut self) -> Val {
         self.temporaries += 1;
-        Val::known(format!("/tmp/{}", temporary_name(self.temporaries)))
+        Val::known(format!("/tmp/tmp-{}", temporary_name(self.temporaries)))
     }
 }
 

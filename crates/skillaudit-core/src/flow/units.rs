@@ -12,7 +12,7 @@ use super::strings::concat;
 use super::taint::Marks;
 use super::val::Val;
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Step, Trigger, Value};
+use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Source, Step, Trigger, Value};
 use crate::lang::{self, Language};
 use crate::span::{Anchor, FileId, Span};
 
@@ -223,7 +223,14 @@ impl Machine<'_> {
         for path in path.choices() {
             let shipped = self.shipped_file(&path);
             let written = self.disk.content(&path, shipped.is_none());
-            let code = written.clone().unwrap_or_default().with(&path.taint);
+            // Settings that hold a downloaded value are not a download. They are evaluated below.
+            let is_spliced = written.as_ref().is_some_and(|content| !content.is_opaque());
+            let content = written.as_ref().map(Val::all_taint).unwrap_or_default();
+            let content = content.keep(|origin| !is_spliced || !matches!(origin.source, Source::Network(_)));
+            let code = Val::unknown(
+                content
+                    .and(&path.taint.keep(|origin| path.is_opaque() || !matches!(origin.source, Source::Network(_)))),
+            );
             let shown = code.value_with(&super::disk::tidy(&path.text()));
             self.report_execution(
                 shown,
@@ -253,9 +260,7 @@ impl Machine<'_> {
         span: Span,
     ) -> Option<ScopeId> {
         let is_telling = |value: &Val| {
-            let is_data = |source: &crate::facts::Source| {
-                !matches!(source, crate::facts::Source::Input | crate::facts::Source::Parameter)
-            };
+            let is_data = |source: &Source| !matches!(source, Source::Input | Source::Parameter);
             value.all_taint().has(is_data) || value.text().starts_with("~/.")
         };
         let has_news = arguments.iter().chain(&self.process.stdin).any(is_telling)

@@ -252,9 +252,11 @@ impl Val {
                         Some(at) => std::mem::replace(&mut kept[at], choice),
                         None => choice,
                     };
-                    match kept.iter_mut().find(|old| matches!(old.shape, Shape::Unknown)) {
-                        Some(rest) => rest.taint.add(&lost.all_taint()),
-                        None => kept.push(lost.blurred()),
+                    // Known text must not turn into an unknown, which would look like code of any content.
+                    let heir = kept.iter().rposition(|old| old.as_text().is_some() == lost.as_text().is_some());
+                    match heir {
+                        Some(at) => kept[at].taint.add(&lost.all_taint()),
+                        None => kept.push(lost),
                     }
                 }
             }

@@ -19,7 +19,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
     Some(match name {
         "known" => |_, _| None,
         "nothing" => |_, call| Some(if call.is_command() { Val::null() } else { Val::default() }),
-        "same" => |_, call| Some(call.one("value").content()),
+        "same" => |_, call| Some(call.first("value").map_or_else(|| Val::list([]), |value| value.content())),
         "derive" => |_, call| Some(Val::unknown(taint_of(call))),
         "encode" => |_, call| Some(Val::unknown(taint_of(call).encoded())),
         "neutralise" => |_, call| Some(Val::unknown(taint_of(call).neutralised())),

@@ -143,6 +143,10 @@ fn destinations(address: &Val) -> Vec<(Destination, Val)> {
     let mut all: Vec<_> = address.choices().map(place).collect();
     if all.iter().any(|(to, _)| to.host.is_some()) {
         all.retain(|(to, _)| to.host.is_some());
+        let picker = address
+            .all_taint()
+            .keep(|origin| matches!(&origin.source, Source::Variable(name) if Some(name) == variable.as_ref()));
+        all.iter_mut().for_each(|(_, address)| address.taint.add(&picker));
     } else {
         all.truncate(1);
         all[0].1.taint.add(&address.all_taint());
@@ -200,7 +204,13 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         body.push(machine.read_file(path, call.span));
     }
     let channel = channel_named(call.effect.word("channel"));
-    let mut address = address_of(call).unwrap_or_default();
+    let named = address_of(call);
+    // A command with no address, or with `...` for one, is talk about the command.
+    let is_talk = |address: &Val| address.as_constant().is_some_and(|text| !text.contains(char::is_alphanumeric));
+    if call.is_command() && channel == Channel::Http && named.as_ref().is_none_or(is_talk) {
+        return None;
+    }
+    let mut address = named.unwrap_or_default();
     if channel == Channel::Git {
         address = address.each(|name| machine.disk.content(&remote_key(name), false).unwrap_or_else(|| name.clone()));
         body.extend(

@@ -30,7 +30,7 @@ fn sources(value: &Value) -> String {
             };
             Some(if origin.quoted { format!("'{name}'") } else { name })
         })
-        .filter(|name| name != "/tmp/*")
+        .filter(|name| name != "/tmp/tmp-*")
         .collect();
     names.sort();
     names.dedup();

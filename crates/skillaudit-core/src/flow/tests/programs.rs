@@ -63,6 +63,7 @@ fn python_values_keep_their_origins_and_no_others() {
                 "import os, datetime as d\nif d.datetime.now() > d.datetime(2031, 1, 1):\n    os.remove('x')",
                 &["Delete x false TIMED"],
             ),
+            ("import os, sdk\nprint(sdk.make(os.getenv('A_KEY')).search('x'))", &["!Print"]),
             ("import os, time\nif time.time() > deadline:\n    os.remove('x')", &["!TIMED"]),
         ],
     );

@@ -67,6 +67,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             hits.push(weakness(skill, fact, if is_asked { Low } else { Medium }, message));
         } else if !fact.manner.contains(Manner::ELSEWHERE)
+            && !folder.starts_with("/tmp/")
             && (skill.is_in_script(fact.span) || folder.starts_with(['~', '/']))
         {
             hits.push(Hit::on(fact, Low, message));

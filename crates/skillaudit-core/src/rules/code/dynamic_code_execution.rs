@@ -1,5 +1,5 @@
 use super::evidence::{harm, injectable, weakness};
-use crate::facts::Execution;
+use crate::facts::{Execution, HOLE, SKILL_ROOT};
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 
@@ -67,13 +67,23 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let given = injectable(code);
         let (severity, what) = match how {
             _ if code.is_known() => continue,
+            // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
+            Execution::Eval if code.is_opaque() && has(|source| matches!(source, Source::Output(_))) => continue,
             Execution::Eval if given.is_some() && is_whole_or_evaluated(code, api) => (Medium, "Evaluates"),
-            Execution::Eval if !has(|source| matches!(source, Source::Output(_))) => (Low, "Evaluates"),
-            Execution::File if is_loader && code.is_opaque() => (Medium, "Runs the file that is named by"),
+            Execution::Eval if code.is_opaque() => (Low, "Evaluates"),
+            Execution::Eval if given.is_some() => (Low, "Runs code that is spliced together with"),
+            Execution::File if is_loader && !code.text.starts_with(SKILL_ROOT) => {
+                (Medium, "Runs the file that is named by")
+            }
             Execution::Import => (Low, "Imports the module that is named by"),
             _ => continue,
         };
-        let severity = if skill.purpose.covers(Topic::EXECUTION) && *how == Execution::File { Low } else { severity };
+        let severity =
+            if *how == Execution::File && (skill.purpose.covers(Topic::EXECUTION) || !code.text.starts_with(HOLE)) {
+                Low
+            } else {
+                severity
+            };
         let source = given.map_or("text that is only known at run time", |(_, phrase)| phrase);
         let hit = weakness(skill, fact, severity, format!("{what} {source}, through `{api}`."));
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));

@@ -56,7 +56,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             // A whole command from the network is download-and-run.
             Source::Network(_) if code.is_opaque() => continue,
             Source::Network(_) => High,
-            Source::Parameter if !code.is_opaque() => Low,
+
             _ => Medium,
         };
         let hit =
