@@ -19,7 +19,7 @@ pub mod testing;
 mod text;
 mod verdict;
 
-pub use bundle::{Limits, Source, SourceError, digest, discover};
+pub use bundle::{Limits, Source, SourceError, digest, discover, skill_root};
 pub use options::Options;
 pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;

@@ -52,6 +52,10 @@ impl Service {
         let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
     }
 
+    pub(crate) fn is_stopping(&self) -> bool {
+        *self.stopping.borrow()
+    }
+
     pub(crate) async fn close(&self) {
         let _ = tokio::time::timeout(GRACE, self.store.db.close()).await;
     }

@@ -128,6 +128,10 @@ async fn audit_upload(service: &Service, upload: i64, attempt: usize) -> Result<
         let Some(archive) = service.store.archive(upload, 0).await? else { return Ok(()) };
         service.audit(archive).await
     };
+    // The signal that stops this process may have reached the auditor's processes too, and spoilt their work.
+    if service.is_stopping() && (audit.error.is_some() || !audit.coverage.gaps.is_empty()) {
+        return Err(Error::new("the process is stopping"));
+    }
     let took = started.elapsed();
     if service.store.save_audit(upload, 0, service.auditor.engine(), &audit).await? {
         service.metrics.audit(audit.outcome, took);

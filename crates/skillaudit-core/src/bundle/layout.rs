@@ -19,7 +19,8 @@ pub(super) fn marks_skill(name: &str) -> bool {
 }
 
 /// The folder, with its final `/`, that this path makes a skill.
-pub(super) fn skill_root(path: &str) -> Option<&str> {
+#[doc(hidden)]
+pub fn skill_root(path: &str) -> Option<&str> {
     let name = file_name(path);
     let parent = &path[..path.len() - name.len()];
     if marks_skill(name) {

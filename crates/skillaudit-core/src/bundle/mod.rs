@@ -22,6 +22,7 @@ mod tests;
 pub use discover::discover;
 pub(crate) use entry::PathTrick;
 pub(crate) use format::{Format, promises_media, promises_text};
+pub use layout::skill_root;
 pub use limits::Limits;
 pub(crate) use readers::bytecode::Compiled;
 use rustc_hash::FxHashMap;

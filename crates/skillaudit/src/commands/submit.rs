@@ -11,7 +11,7 @@ use skillaudit_report::one_line;
 
 use crate::service::Progress;
 use crate::service::client::{Failure, Release, Remote};
-use crate::service::parcel::{Names, Parcel};
+use crate::service::parcel::{Names, Parcel, is_checkout};
 use crate::status::FailOn;
 use crate::{console, status};
 
@@ -83,9 +83,12 @@ fn find(targets: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         for source in skillaudit_core::discover(target, &Limits::default()).context(target.display().to_string())? {
             if source.is_configuration() {
                 console::note(format_args!("{}: configuration outside any skill is not sent", source.label()));
-            } else {
-                skills.push(source.label().into());
+                continue;
             }
+            if is_checkout(source.path()) {
+                console::note(format_args!("{}: its .git folder is not sent, and so not audited", source.label()));
+            }
+            skills.push(source.path().to_owned());
         }
     }
     ensure!(!skills.is_empty(), "no skill found");

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::{fs, io};
 
-use skillaudit_core::Source;
-use skillaudit_model::Audit;
+use skillaudit_core::{Source, skill_root};
+use skillaudit_model::{Audit, FileRecord, Outcome};
 use skillaudit_server::{Auditor, Packing};
 
 use super::Pipeline;
@@ -40,6 +40,10 @@ impl Auditor for Uploads {
             }
             Err(error) => Audit::failed(LABEL, format!("it cannot be held in a temporary file: {}", error.kind())),
         };
+        if lacks_skill(&audit) {
+            audit =
+                Audit::failed(LABEL, "the archive must hold one skill, with SKILL.md or a plugin manifest at its top");
+        }
         if audit.name == LABEL {
             audit.name.clear();
         }
@@ -49,6 +53,12 @@ impl Auditor for Uploads {
     fn engine(&self) -> &str {
         &self.engine
     }
+}
+
+/// A skill deeper down is read only as documents, so a milder verdict than `block` would mean nothing.
+fn lacks_skill(audit: &Audit) -> bool {
+    let is_marker = |file: &FileRecord| skill_root(&file.path) == Some("");
+    audit.outcome < Outcome::Block && audit.coverage.complete && !audit.coverage.files.iter().any(is_marker)
 }
 
 /// Saves an upload, still packed, where a worker can read it.

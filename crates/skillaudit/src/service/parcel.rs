@@ -62,6 +62,11 @@ impl Parcel {
     }
 }
 
+/// Whether a skill has Git metadata, which is no part of a release and changes with every fetch.
+pub(crate) fn is_checkout(skill: &Path) -> bool {
+    skill.join(".git/HEAD").is_file()
+}
+
 fn parse_name(name: &str) -> Result<String, &'static str> {
     let valid = parse_version(name).ok().filter(|name| !name.contains('+'));
     valid.map(|name| name.to_ascii_lowercase()).ok_or("expected up to 100 ASCII letters, digits and `._-`")
@@ -135,7 +140,7 @@ fn append_folder(archive: &mut tar::Builder<Vec<u8>>, root: &Path, inside: &Path
         header.set_mode(0o644);
         header.set_size(0);
         if kind.is_dir() {
-            if !(name == Path::new(".git") && entry.path().join("HEAD").is_file()) {
+            if !(name == Path::new(".git") && is_checkout(root)) {
                 append_folder(archive, root, &name, depth + 1)?;
             }
         } else if kind.is_symlink() {

@@ -137,7 +137,6 @@ fn the_openapi_document_describes_what_is_served() {
     for (path, item) in document["paths"].as_object().unwrap() {
         let filled = [("{id}", "1"), ("{owner}", "acme"), ("{skill}", "tides"), ("{version}", "1")];
         let path = filled.iter().fold(path.clone(), |path, (name, value)| path.replace(name, value));
-        // An empty value counts as absent, so each documented name is sent with one that is wrong or harmless.
         for parameter in item["get"]["parameters"].as_array().unwrap().iter().filter(|it| it["in"] == "query") {
             let reply = server.get(&format!("{path}?{}=1", parameter["name"].as_str().unwrap()));
             assert!(!reply.body.contains("is not one of"), "{reply:?}");

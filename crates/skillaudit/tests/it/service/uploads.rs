@@ -34,9 +34,10 @@ fn a_bad_upload_is_refused_or_its_audit_says_what_was_unread() {
 fn nothing_in_an_archive_lies_outside_its_audit() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, SQLITE, &[]);
-    let two_skills = tar(&[("a/SKILL.md", &skill(HARMLESS)), ("b/SKILL.md", &skill(THEFT))]);
-    let release = server.audit("acme/two@1", two_skills);
-    assert!(release["outcome"] != "pass" && release["audit"]["findings"][0]["file"] == "b/SKILL.md", "{release}");
+    let two_skills = |step| tar(&[("a/SKILL.md", &skill(HARMLESS)), ("b/SKILL.md", &skill(step))]);
+    assert!(server.audit("acme/two@1", two_skills("date"))["audit"]["error"].to_string().contains("one skill"));
+    assert!(matches!(server.audit("acme/two@2", two_skills(THEFT))["outcome"].as_str(), Some("block" | "error")));
+    assert_eq!(server.audit("acme/wrapped@1", tar(&[("a/b/SKILL.md", &skill(THEFT))]))["outcome"], "block");
 
     let nameless = server.audit("acme/plain@1", "# Tides\n\nLook up the tide.\n");
     assert_eq!(nameless["audit"]["name"], "plain");
