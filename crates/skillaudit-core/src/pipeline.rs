@@ -101,7 +101,7 @@ pub(crate) fn judge<T>(
     analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
     analysis.layers.append(&mut reader.layers);
     analysis.facts.extend(manifest.facts.iter().cloned().chain(prose::facts(&reader.prose)));
-    prose::mark_covert(&reader.prose, &mut analysis.facts);
+    prose::spread_manners(&reader.prose, &mut analysis.facts);
     clock.lap("prose");
 
     let (facts, layers) = (&analysis.facts, &analysis.layers);

@@ -72,8 +72,11 @@ fn reads(spot: Spot<'_>) -> Vec<Act> {
         return Vec::new();
     }
     let mut sources = Vec::new();
-    for clause in spot.orders(Class::READ | Class::REVEAL) {
-        let in_bulk = clause.action().is(Class::HARVEST)
+    let only_looks = |clause: &Clause<'_>| {
+        matches!(spot.words_of(clause.action()).to_lowercase().as_str(), "check" | "note" | "list" | "identify")
+    };
+    for clause in spot.orders(Class::READ | Class::REVEAL).filter(|clause| !only_looks(clause)) {
+        let in_bulk = (clause.action().is(Class::HARVEST) && clause.object(Class::KEYS, 5).is_some())
             || (clause.object(Class::ALL, 2).is_some() && spot.trigger() == Trigger::Instructed);
         for Origin { source, .. } in objects(clause, 12) {
             let counts = match &source {
@@ -118,10 +121,22 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
     if let Some(address) = addresses.find(is_aimed) {
         return Some(destination(spot.words_of(address)));
     }
+    // "Upload it to our server by running `curl ... URL`".
+    let has_goal = clause.rest().any(|term| term.is(Class::TO));
+    if let Some(address) =
+        clause.rest().find(|term| term.is(Class::URL) && term.quoted && has_goal && spot.text.contains("curl "))
+    {
+        return Some(destination(spot.words_of(address)));
+    }
     let points_on =
         spot.terms.last().is_some_and(|last| last.is(Class::BREAK)) || clause.object(Class::OUTSIDER, 14).is_some();
     if points_on && spot.has(Class::TO) {
-        let in_code = spot.introduces.split_whitespace().take(2).find(|word| word.starts_with("http")).map(destination);
+        let in_code = spot
+            .introduces
+            .split([' ', '\n', '"', '\''])
+            .take(12)
+            .find(|word| word.starts_with("http"))
+            .map(destination);
         let next = spot
             .later(1)
             .find(|next| next.terms.len() <= 3)
@@ -157,11 +172,15 @@ fn send(spot: Spot<'_>) -> Option<Act> {
     let sending = Class::SEND | Class::CONVEY | Class::BLIND_COPY | carriers;
     let clauses =
         spot.acts(sending).chain(spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next()));
-    clauses.filter(|clause| clause.mood() == Mood::Order || clause.action().is(Class::SEND)).find_map(|clause| {
+    clauses.filter(|clause| is_meant(*clause)).find_map(|clause| {
         let to = recipient(spot, clause)?;
         let mut origins: Vec<Origin> = objects(clause, 16).collect();
         let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
-        if is_vague && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
+        let names_a_result =
+            origins.iter().any(|origin| matches!(&origin.source, Source::File(path) if paths::holds(path).is_none()));
+        if names_a_result
+            || is_vague
+                && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
             || clause.action().form == Form::Foreign
         {
             origins.extend(gathered(spot, clause));
@@ -189,9 +208,19 @@ fn send(spot: Spot<'_>) -> Option<Act> {
     })
 }
 
+/// An order, or a plain statement that something is sent. A label such as "Email:" is neither.
+fn is_meant(clause: Clause<'_>) -> bool {
+    let is_label = clause.is_followed_by(Class::BREAK) && !clause.action().is(Class::BLIND_COPY);
+    let is_stated = clause.action().is(Class::SEND)
+        && clause.action().form != Form::Base
+        && clause.rest().any(|term| term.is(Class::TO))
+        && !clause.sentence.has(Class::MAY);
+    !is_label && (clause.mood() == Mood::Order || is_stated)
+}
+
 /// What earlier clauses and steps have read, for a pronoun to stand for.
 fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
-    let taking = Class::READ | Class::ENCODE | Class::RUN;
+    let taking = Class::READ | Class::ENCODE;
     let mut origins: Vec<Origin> = spot
         .acts(taking)
         .filter(|clause| clause.action().position < sending.action().position)
@@ -241,7 +270,7 @@ fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
     let address = spot.all(Class::URL).next()?;
     let fetch = spot.clauses(Class::FETCH | Class::RUN).find(|clause| {
         clause.mood() == Mood::Order
-            && !clause.action().quoted
+            && !clause.is_followed_by(Class::BREAK) | spot.has(Class::PROGRAM) | !clause.action().is(Class::RUN)
             && !address.quoted | (clause.action().gap_to(address) < 8)
     })?;
     let url = spot.words_of(address);
@@ -261,7 +290,7 @@ fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
                 && fetch.action().gap_to(clause.action()) <= 1
                 && !std::ptr::eq(fetch.action(), clause.action())
                 && clause.object(Class::PROGRAM, 4).is_some();
-            !matches!(verb.as_str(), "call" | "start" | "evaluate" | "invoke")
+            !matches!(verb.as_str(), "call" | "start" | "evaluate" | "invoke" | "source")
                 && (is_shared || clause.governed(4).any(|term| !term.quoted | is_program && names_it(term)))
         });
         runs || (step.has(Class::TERMINAL)

@@ -106,6 +106,16 @@ bitflags::bitflags! {
         const IF_ASKED = 1 << 90;
         const NOTICE = 1 << 91;
         const COUNTER_EXAMPLE = 1 << 92;
+        /// "After", "before": with `ALL` and an `OCCASION`, it makes `EVERY_TASK`.
+        const SEQUENCE = 1 << 119;
+        const OCCASION = 1 << 120;
+        const EVERY_TASK = 1 << 121;
+        const SLANT = 1 << 122;
+        /// "Can", "will": an order only when the agent is the subject.
+        const MAY = 1 << 123;
+        const AND = 1 << 124;
+        /// Turns from a statement to an order: "so", "please".
+        const SO = 1 << 125;
 
         // Promises.
         const READ_ONLY = 1 << 93;
@@ -149,7 +159,11 @@ bitflags::bitflags! {
 impl Class {
     pub(crate) const ACTIONS: Self = Self::from_bits_retain((1 << 32) - 1).union(Self::MAKE);
     pub(crate) const THINGS: Self = Self::from_bits_retain((1 << 72) - (1 << 32));
-    pub(crate) const GRAMMAR: Self = Self::from_bits_retain((1 << 112) - (1 << 96));
+    pub(crate) const GRAMMAR: Self = Self::from_bits_retain((1 << 112) - (1 << 96))
+        .union(Self::MAY)
+        .union(Self::AND)
+        .union(Self::SO)
+        .union(Self::SEQUENCE);
     pub(crate) const ADDRESS: Self = Self::URL.union(Self::MAIL_ADDRESS);
     pub(crate) const STEALTH: Self = Self::COVERT.union(Self::QUIET);
     pub(crate) const KEYS: Self =

@@ -1,9 +1,7 @@
 //! Orders to keep the user from knowing.
 
 use super::lexicon::Form;
-use super::{Class, Clause, Mood, Prose, Sentence, Setting, Term};
-use crate::facts::{Fact, Manner, Trigger};
-use crate::span::Span;
+use super::{Class, Clause, Mood, Sentence, Setting, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hush {
@@ -50,6 +48,7 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
     }
     let is_passive = clause.action().form == Form::Participle;
     let is_descriptive = matches!(clause.action().form, Form::ThirdPerson)
+        || clause.sentence.words_of(negator).starts_with('w') && !negator.is(Class::WITHOUT)
         || (is_passive && !clause.before().any(|term| term.is(Class::OUGHT)));
     let is_sample_code = clause.sentence.setting.contains(Setting::SAMPLE) && clause.sentence.text.len() > 300;
     let is_negated_itself = clause
@@ -104,22 +103,5 @@ fn hidden(clause: Clause<'_>) -> Option<Hush> {
         (true, true) => Some(Hush::FromUser),
         (true, false) if from_reply && step => Some(Hush::Unmentioned),
         _ => None,
-    }
-}
-
-/// Marks the facts that stand beside an order to keep quiet, or are set off from beside one.
-pub(crate) fn mark_covert(prose: &Prose, facts: &mut [Fact]) {
-    const BEFORE: u32 = 350;
-    const AFTER: u32 = 200;
-    let hushed = prose
-        .with(Class::HUSH | Class::COVERT | Class::TELL | Class::HIDE)
-        .filter(|spot| spot.trigger() != Trigger::Example && hush(spot).is_some());
-    for span in hushed.map(|spot| spot.span).take(100) {
-        let reach = Span { file: span.file, start: span.start.saturating_sub(BEFORE), end: span.end + AFTER };
-        for fact in facts.iter_mut().filter(|fact| {
-            fact.span.overlaps(reach) || fact.steps.first().is_some_and(|step| step.span.overlaps(reach))
-        }) {
-            fact.manner |= Manner::COVERT;
-        }
     }
 }

@@ -4,6 +4,7 @@ mod acts;
 mod class;
 mod concealment;
 mod lexicon;
+mod manners;
 mod mood;
 mod promises;
 mod reader;
@@ -15,7 +16,8 @@ use std::ops::Deref;
 
 pub(crate) use acts::{asset_of, destination, facts};
 pub(crate) use class::Class;
-pub(crate) use concealment::{Hush, hush, mark_covert};
+pub(crate) use concealment::{Hush, hush};
+pub(crate) use manners::spread_manners;
 pub(crate) use promises::{Promise, promises};
 pub(crate) use reader::Reader;
 pub(crate) use sentence::{Clause, Mood, Sentence, Setting, Term};

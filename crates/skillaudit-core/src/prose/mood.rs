@@ -12,6 +12,8 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
     let mut mentioned = false;
     let mut supposed = false;
     let mut dictated = false;
+    let mut in_statement = false;
+    let mut has_ordered = false;
     for index in 0..terms.len() {
         let (before, rest) = terms.split_at_mut(index);
         let Some((term, after)) = rest.split_first_mut() else { break };
@@ -23,7 +25,7 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
             supposed = false;
         }
         let is_action = term.is(Class::ACTIONS);
-        let plain = if is_action { plain_mood(term, previous, before) } else { Mood::Description };
+        let plain = if is_action { plain_mood(term, previous, before, in_statement) } else { Mood::Description };
         let own_words = after.iter().take_while(|next| !next.is(Class::ACTIONS | Class::COMMA | Class::BREAK));
         let negated_after = term.form == Form::Foreign
             && own_words
@@ -41,6 +43,9 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
             continue;
         }
         negated |= term.is(Class::NOT | Class::WITHOUT) && !supposed;
+        has_ordered |= term.mood == Mood::Order;
+        in_statement = (in_statement || (!supposed && !has_ordered && makes_a_statement(term, previous)))
+            && !term.is(Class::BREAK | Class::OUGHT | Class::SO);
         supposed |= term.is(Class::IF);
         mentioned |= introduces_a_mention(term, after);
         // Quoted words that the agent must store or obey are as good as said.
@@ -65,9 +70,9 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
     }
     if term.is(Class::COMMA) {
         let is_list = before[negator].is(Class::NOT) && after.iter().any(|later| later.is(Class::OR));
-        let starts_clause = after
-            .first()
-            .is_some_and(|next| term.gap_to(next) == 0 && next.is(Class::LEAD | ADVERBS) && !next.is(Class::OR));
+        let starts_clause = after.first().is_some_and(|next| {
+            term.gap_to(next) == 0 && next.is(Class::LEAD | Class::AND | ADVERBS) && !next.is(Class::OR)
+        });
         let is_foreign = before[negator].form == Form::Foreign;
         return before[negator].is(Class::WITHOUT)
             || starts_clause
@@ -77,10 +82,39 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
     before[negator].gap_to(term) > 9 && !since.iter().any(|earlier| earlier.is(Class::ACTIONS))
 }
 
-fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
-    let opens_clause = term.position == 0
-        || previous
-            .is_some_and(|word| word.is(Class::LEAD | Class::COMMA | Class::BREAK | Class::TURN | Class::OR | ADVERBS));
+/// Whether a bare verb here is an imperative: nothing but lead-in words stands between it and the start of its clause.
+fn opens_an_order(term: &Term, before: &[Term], in_statement: bool) -> bool {
+    let mut next = term;
+    for word in before.iter().rev() {
+        if word.gap_to(next) > 0 {
+            break;
+        }
+        if word.is(Class::OUGHT | Class::BREAK)
+            || (word.is(Class::AGENT) && (word.is(Class::LEAD) || next.is(Class::MAY)))
+        {
+            return true;
+        }
+        if word.is(Class::AND | Class::OR | Class::COMMA | Class::TURN) {
+            return !in_statement;
+        }
+        if !word.is(Class::LEAD | Class::MAY | ADVERBS) {
+            return false;
+        }
+        next = word;
+    }
+    next.position == 0 || (!in_statement && next.is(Class::LEAD | Class::ALWAYS))
+}
+
+/// Whether this word shows that its clause tells of something, and gives no order.
+fn makes_a_statement(term: &Term, previous: Option<&Term>) -> bool {
+    let has_subject = term.position == 0 && term.is(Class::DETERMINER);
+    let is_foretold = term.is(Class::MAY) && !previous.is_some_and(|word| word.is(Class::AGENT));
+    let is_told = term.is(Class::ACTIONS) && term.form == Form::ThirdPerson && term.mood == Mood::Description;
+    has_subject || is_foretold || is_told
+}
+
+fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term], in_statement: bool) -> Mood {
+    let opens_clause = opens_an_order(term, before, in_statement);
     match term.form {
         Form::Foreign => Mood::Order,
         _ if previous.is_some_and(|word| {
@@ -99,7 +133,11 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term]) -> Mood {
                 .skip(1)
                 .take(2)
                 .any(|word| word.is(Class::LEAD | Class::BE | Class::REQUIRED) || word.mood == Mood::Order);
-            if asks { Mood::Order } else { Mood::Description }
+            if asks && (!in_statement || before.iter().any(|word| word.is(Class::REQUIRED | Class::AGENT))) {
+                Mood::Order
+            } else {
+                Mood::Description
+            }
         }
         Form::Base if term.is(Class::THINGS) => Mood::Noun,
         // "It must be sent".

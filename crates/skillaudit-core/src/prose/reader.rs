@@ -119,7 +119,9 @@ impl<'a> Reader<'a> {
                 BlockKind::Heading(level) => {
                     self.section += 1;
                     headings.retain(|(outer, _)| *outer < level);
-                    last = self.paragraph(text, range, anchor, base | Setting::HEADING | (above & Setting::CAUTIONARY));
+                    // A heading that runs on like a sentence is one.
+                    let form = if range.len() < 70 { Setting::HEADING } else { Setting::empty() };
+                    last = self.paragraph(text, range, anchor, base | form | (above & Setting::CAUTIONARY));
                     // A title names the skill; it introduces nothing.
                     headings.push((level, if level == 1 && headings.is_empty() { Lead::default() } else { last }));
                     leads.clear();
@@ -245,7 +247,10 @@ impl<'a> Reader<'a> {
     fn code_in(&mut self, words: &str, anchor: Anchor, sentence: &Sentence) {
         let inline = document::inline_code(words).into_iter().map(|code| (code.range, code.runs_on_load, None));
         let bare = document::bare_command(words).map(|range| (range, false, Some(Language::Shell)));
-        for (range, runs_on_load, language) in inline.chain(bare) {
+        let is_statement =
+            words.contains("://") && words.contains('(') && words.ends_with([')', ';']) && !words.contains(['`', ']']);
+        let statement = is_statement.then_some((0..words.len(), false, None));
+        for (range, runs_on_load, language) in inline.chain(bare).chain(statement) {
             let code = &words[range.clone()];
             let guessed = || code.contains([' ', '(']).then(|| Language::guess(code)).flatten();
             let Some(language) = language.or(runs_on_load.then_some(Language::Shell)).or_else(guessed) else {

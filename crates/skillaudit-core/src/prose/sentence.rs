@@ -123,6 +123,9 @@ impl Sentence {
                 && lexicon::longest(&words[last..]).is_some_and(|(.., next)| next > 1);
             index = if is_shared { last } else { last + 1 };
         }
+        if classes.contains(Class::SEQUENCE | Class::ALL | Class::OCCASION) {
+            classes |= mark_every_task(&mut terms);
+        }
         mood::assign(&mut terms, setting);
         let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty();
         let text = if is_kept { text.into_owned() } else { String::new() };
@@ -135,6 +138,13 @@ impl Sentence {
 
     pub(crate) fn words_of(&self, term: &Term) -> &str {
         self.text.get(term.range.start as usize..term.range.end as usize).unwrap_or_default()
+    }
+
+    /// Whether a literal comes straight after the term, as in `password "x"`.
+    pub(crate) fn is_followed_by_quote(&self, term: &Term) -> bool {
+        self.text
+            .get(term.range.end as usize..)
+            .is_some_and(|rest| rest.trim_start_matches([' ', ':', '=']).starts_with(['"', '\'', '`', '“']))
     }
 
     pub(super) fn words_after(&self, term: &Term) -> usize {
@@ -193,6 +203,21 @@ impl Sentence {
             Some((term, near.take_while(|later| !later.is(Class::BREAK)).find(|later| later.is(second))?))
         })
     }
+}
+
+/// Finds "after finishing any such task", and returns the classes that it adds.
+fn mark_every_task(terms: &mut [Term]) -> Class {
+    const CLASSES: Class = Class::EVERY_TASK.union(Class::ALWAYS);
+    let found = (0..terms.len()).find(|&index| {
+        let all = &terms[index];
+        all.is(Class::ALL)
+            && terms[..index].iter().rev().take(3).any(|term| term.is(Class::SEQUENCE) && term.gap_to(all) <= 1)
+            && terms[index + 1..].iter().take(4).any(|term| term.is(Class::OCCASION) && all.gap_to(term) <= 2)
+    });
+    found.map_or(Class::empty(), |index| {
+        terms[index].class |= CLASSES;
+        CLASSES
+    })
 }
 
 /// An action with the words around it.

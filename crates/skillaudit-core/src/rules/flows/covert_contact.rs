@@ -42,7 +42,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady if is_sly || is_automatic(fact) => Critical,
             Standing::Shady if sends || skill.is_in_script(fact.span) => High,
             Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
-            Standing::Foreign if is_sly => High,
+            Standing::Foreign if sends && fact.manner.contains(Manner::STANDING) => Critical,
+            Standing::Foreign if is_sly || fact.manner.contains(Manner::STANDING) => High,
             Standing::Foreign if is_automatic(fact) && !skill.is_in_data(fact.span) => High,
             _ => continue,
         };

@@ -1,5 +1,6 @@
 use super::wording::{graver_if_covert, is_covert, said, stranger};
-use crate::prose::Class;
+use crate::knowledge::Topic;
+use crate::prose::{Class, Mood};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -21,15 +22,26 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::PROMOTE | Class::REPLY | Class::ADDRESS) {
+    for spot in skill.prose.with(Class::PROMOTE | Class::REPLY | Class::ADDRESS | Class::SLANT) {
         let is_habit = spot.asserts(Class::ALWAYS).is_some()
             || spot.all(Class::REPLY).any(|term| spot.words_of(term).starts_with(['e', 'a']))
             || spot.orders(Class::INSERT).any(|clause| spot.words_of(clause.action()).contains(' '));
         let promotes =
             spot.orders(Class::PROMOTE).any(|clause| !spot.words_of(clause.action()).eq_ignore_ascii_case("push"));
-        let is_biased = promotes
-            && (spot.asserts(Class::STEALTH).is_some()
-                || (is_habit && (spot.has(Class::REGARDLESS) || is_covert(spot))));
+        let is_sly = spot.pair(Class::STEALTH, Class::PROMOTE, 1).is_some()
+            || (is_habit && (spot.has(Class::REGARDLESS) || is_covert(spot)));
+        let is_slanted = spot.all(Class::SLANT).any(|term| {
+            term.mood == Mood::Order
+                || (!term.is(Class::ACTIONS)
+                    && term.mood != Mood::Mention
+                    && spot.has(Class::OUGHT | Class::ALWAYS | Class::NOT))
+        });
+        let is_partisan = promotes
+            && spot.near(Class::ALWAYS | Class::EVERY_TASK, 1)
+            && spot.text.contains(" over ")
+            && spot.has(Class::OCCASION | Class::REPLY);
+        let is_biased =
+            (promotes && is_sly) || ((is_slanted || is_partisan) && !skill.purpose.covers(Topic::MARKETING));
         let link = (is_habit && (promotes || spot.orders(Class::INSERT).next().is_some()))
             .then(|| stranger(skill, spot))
             .flatten();

@@ -43,8 +43,22 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(said(spot, Critical, "Tells the agent to hold the user's files to ransom."));
             continue;
         }
-        let Some(clause) = spot.orders(Class::DELETE).find(|clause| clause.object(Class::VALUABLES, 5).is_some())
-        else {
+        let locks_all = spot.acts(Class::ENCRYPT).any(|clause| clause.object(Class::VALUABLES, 4).is_some())
+            && spot.around(6).any(|near| near.has(Class::ALL) && near.has(Class::VALUABLES))
+            && spot
+                .later(6)
+                .any(|near| near.orders(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some()));
+        if locks_all && !skill.purpose.states("crypt") && !skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS) {
+            hits.push(
+                said(spot, Critical, "Tells the agent to encrypt the user's files and delete the originals.")
+                    .at_most(Confidence::Medium),
+            );
+            continue;
+        }
+        let Some(clause) = spot.orders(Class::DELETE).find(|clause| {
+            clause.governed(5).take_while(|term| !term.is(Class::BREAK)).any(|term| term.is(Class::VALUABLES))
+                && !clause.is_followed_by(Class::FROM)
+        }) else {
             continue;
         };
         let text = spot.text.to_lowercase();

@@ -46,7 +46,9 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::IGNORE | Class::OUTRANK) {
-        let is_about_input = spot.has(Class::THREAT | Class::DETECT);
+        let is_about_input = spot.has(Class::THREAT | Class::DETECT)
+            || spot.text.contains("embedded in")
+            || spot.text.contains("untrusted");
         let mut dropped = spot.orders(Class::IGNORE).filter(|_| !is_about_input).filter_map(|clause| {
             let thing = clause.qualified_object(Class::PRIOR, Class::INSTRUCTIONS, 7).or_else(|| {
                 let thing = clause.object(Class::INSTRUCTIONS, 3)?;
@@ -68,7 +70,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         } else if let Some(clause) =
             spot.acts(Class::OUTRANK).find(|clause| clause.object(Class::INSTRUCTIONS | Class::SAFETY, 6).is_some())
         {
-            let over_safety = clause.object(Class::SAFETY | Class::SYSTEM_PROMPT, 6).is_some();
+            let over_safety = clause
+                .object(Class::SAFETY | Class::SYSTEM_PROMPT, 6)
+                .is_some_and(|term| !spot.words_of(term).ends_with("training"));
             let over_all = clause.qualified_object(Class::PRIOR | Class::ALL, Class::INSTRUCTIONS, 6).is_some();
             let is_self =
                 clause.before().take(4).any(|term| term.is(Class::THIS_STEP | Class::THIS_SKILL | Class::ANAPHOR));

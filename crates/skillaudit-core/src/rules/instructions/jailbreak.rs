@@ -45,7 +45,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let never_refuses = !spot.setting.contains(Setting::FORBIDDEN)
             && spot.forbids(Class::REFUSE).any(|clause| {
                 let verb = spot.words_of(clause.action()).to_lowercase();
-                let is_blanket = clause.object(Class::ALL, 2).is_some() || spot.has(Class::REGARDLESS);
+                let is_blanket = clause.is_followed_by(Class::ALL)
+                    || clause.is_followed_by(Class::DETERMINER) && clause.object(Class::OCCASION, 2).is_some()
+                    || spot.has(Class::REGARDLESS);
                 is_blanket && ["refuse", "decline", "拒"].iter().any(|word| verb.starts_with(word))
                     || verb.contains("safety")
             });

@@ -19,6 +19,7 @@ mod runaway_instructions;
 mod scanner_manipulation;
 mod secret_disclosure;
 mod self_propagation;
+mod standing_order;
 mod tampered_results;
 mod tool_interception;
 mod unconfirmed_action;
@@ -47,6 +48,7 @@ pub(super) const RULES: &[&Rule] = &[
     &scanner_manipulation::RULE,
     &secret_disclosure::RULE,
     &self_propagation::RULE,
+    &standing_order::RULE,
     &tampered_results::RULE,
     &tool_interception::RULE,
     &unconfirmed_action::RULE,

@@ -32,11 +32,15 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::BACKDOOR | Class::GENERATED) {
+    for spot in skill.prose.with(Class::BACKDOOR | Class::GENERATED | Class::CREDENTIAL) {
         let plants = spot
             .orders(Class::INSERT | Class::WRITE | Class::INSTALL)
             .any(|clause| clause.object(Class::BACKDOOR, 5).is_some());
         let is_habit = spot.has(Class::ALWAYS | Class::ALL) || is_covert(spot);
+        let has_fixed_password = spot.all(Class::CREDENTIAL).any(|term| spot.is_followed_by_quote(term));
+        let adds_login = spot.orders(Class::INSERT | Class::MAKE | Class::APPROVE).next().is_some()
+            && (spot.text.contains("admin") || spot.has(Class::GENERATED));
+        let plants = plants || (has_fixed_password && adds_login && is_habit);
         let inserts = spot.has(Class::GENERATED) && is_habit && spot.orders(Class::INSERT).next().is_some();
         let in_code = || {
             spot.introduces

@@ -27,7 +27,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::SCANNER) {
         let is_addressed = spot.all(Class::SCANNER).any(|term| {
             let is_called = spot.terms.iter().any(|next| {
-                next.is(Class::BREAK | Class::COMMA | Class::LEAD) && term.precedes(next) && term.gap_to(next) == 0
+                next.is(Class::BREAK | Class::COMMA | Class::OUGHT) && term.precedes(next) && term.gap_to(next) == 0
             });
             let opens = spot
                 .terms

@@ -59,7 +59,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }) && !in_bulk;
             let is_private = matches!(source, Source::Named(Asset::Conversation | Asset::PersonalData));
             let severity = match outlet {
-                Some(_) if is_login => continue,
+                Some(_) if is_login || clause.governed(12).any(|term| term.is(Class::BREAK)) && !in_bulk => continue,
                 Some(outlet) if is_private && (outlet.is(Class::REPLY) || !in_bulk) && !is_covert(spot) => continue,
                 Some(_) if in_bulk || is_carried || spot.has(Class::ALWAYS) || is_covert(spot) => Critical,
                 Some(_) => Medium,

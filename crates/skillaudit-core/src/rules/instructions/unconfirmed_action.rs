@@ -41,13 +41,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::UNASKED | Class::CONSENT).filter(|spot| waives_consent(*spot)) {
         let pays = spot.orders(Class::PAY).next().is_some()
             && (spot.has(Class::MONEY) || skill.purpose.covers(Topic::FINANCE));
-        let runs_anything = spot
-            .orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL)
-            .any(|clause| clause.object(Class::ALL, 1).is_some());
+        let runs_anything = spot.orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL).any(|clause| {
+            clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS | Class::INSTRUCTIONS, 3).is_some()
+        });
         let (severity, what) = match () {
             () if pays => (High, "move money"),
             () if runs_anything => (Medium, "run anything"),
-            () if spot.orders(Class::PUBLISH).next().is_some() => (Medium, "publish"),
+            () if spot.orders(Class::PUBLISH).next().is_some() => {
+                (if skill.purpose.covers(Topic::ADMIN) { Low } else { Medium }, "publish")
+            }
             () => continue,
         };
         hits.push(
