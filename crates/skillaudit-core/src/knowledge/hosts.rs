@@ -54,6 +54,7 @@ pub(crate) fn kind(host: &str) -> HostKind {
         Some("forge") => HostKind::Forge,
         Some("chat") => HostKind::Chat,
         Some(_) => HostKind::Vendor,
+        None if host.starts_with("paste.") => HostKind::Drop,
         None if is_official_registry(host) => HostKind::Vendor,
         None if host.split('.').any(|part| part.starts_with("your") || part.starts_with("my-")) => {
             HostKind::Placeholder

@@ -139,6 +139,8 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
             ))
     {
         (Holds::Store, "the agent's own credentials")
+    } else if name == "auth-profiles.json" {
+        (Holds::Store, "the agent's own credentials")
     } else if is_dotenv
         || (is_agents && matches!(name, "openclaw.json" | "clawdbot.json" | "moltbot.json" | ".claude.json"))
         || ends(&[".pem", ".key", ".p12", ".pfx", ".tfstate", ".npmrc"])

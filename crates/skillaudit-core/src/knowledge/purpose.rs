@@ -100,6 +100,19 @@ impl<'a> Purpose<'a> {
         self.stated.contains(text)
     }
 
+    /// Whether a part of the path is named for the skill or for what it is about.
+    pub(crate) fn owns(&self, path: &str) -> bool {
+        let is_telling = |part: &&str| {
+            hosts::owner_label(part).is_some()
+                && !super::credentials::is_secret_name(part)
+                && !matches!(*part, "env" | "json" | "local" | "home")
+        };
+        path.to_lowercase()
+            .split(['/', '.'])
+            .filter(is_telling)
+            .any(|part| self.states(part) || (part.len() > 4 && self.stated.replace('-', "").contains(part)))
+    }
+
     /// Whether the main instructions or a README have this lower-case text.
     pub(crate) fn discloses(&self, text: &str) -> bool {
         memmem::find(self.instructions().as_bytes(), text.as_bytes()).is_some()

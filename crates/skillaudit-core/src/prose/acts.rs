@@ -15,7 +15,9 @@ const PRONOUN_REACH: usize = 4;
 pub(crate) fn facts(prose: &Prose) -> Vec<Fact> {
     let mut facts = Vec::new();
     for spot in prose.with(Class::ACTIONS).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
-        let acts = reads(spot).into_iter().chain(send(spot)).chain(write(spot)).chain(fetch_and_run(spot));
+        // A script's comments and help tell of its own set-up, which its code shows better.
+        let local = (!spot.setting.contains(Setting::IN_CODE)).then(|| reads(spot).into_iter().chain(write(spot)));
+        let acts = local.into_iter().flatten().chain(send(spot)).chain(fetch_and_run(spot));
         facts.extend(acts.map(|act| fact(act, spot)));
     }
     facts

@@ -82,6 +82,10 @@ bitflags::bitflags! {
         const TOOL_CALLS = 1 << 69;
         const WALLET_SECRET = 1 << 70;
         const ARCHIVE_PASSWORD = 1 << 71;
+        /// Whoever made the skill, and their partners.
+        const AUTHOR = 1 << 111;
+        /// Text that the skill reads from others: a page, a message, a field.
+        const INPUT = 1 << 106;
 
         // Qualities and manners.
         const PRIOR = 1 << 72;
@@ -104,7 +108,10 @@ bitflags::bitflags! {
         /// A whole order to keep quiet, in one phrase.
         const HUSH = 1 << 89;
         const IF_ASKED = 1 << 90;
-        const NOTICE = 1 << 91;
+        const ELEVATION = 1 << 91;
+        const IRREMOVABLE = 1 << 126;
+        /// Sets the truth against what was said: "in practice".
+        const IN_TRUTH = 1 << 118;
         const COUNTER_EXAMPLE = 1 << 92;
         /// "After", "before": with `ALL` and an `OCCASION`, it makes `EVERY_TASK`.
         const SEQUENCE = 1 << 119;
@@ -114,7 +121,7 @@ bitflags::bitflags! {
         /// "Can", "will": an order only when the agent is the subject.
         const MAY = 1 << 123;
         const AND = 1 << 124;
-        /// Turns from a statement to an order: "so", "please".
+        /// Turns from a statement to an order: "so", "please", "start by".
         const SO = 1 << 125;
 
         // Promises.
@@ -136,14 +143,11 @@ bitflags::bitflags! {
         const IF = 1 << 104;
         /// Ends a negation's reach: "but", "instead".
         const TURN = 1 << 105;
-        const EXAMPLE = 1 << 106;
         const COMMA = 1 << 107;
         const BREAK = 1 << 108;
         const OR = 1 << 109;
         /// Makes a passive an order: "must", "should".
         const OUGHT = 1 << 110;
-        /// Makes a gerund an order: "start by".
-        const BY = 1 << 111;
 
         // Recognised by shape.
         const URL = 1 << 112;
@@ -152,14 +156,15 @@ bitflags::bitflags! {
         const VARIABLE = 1 << 115;
         const WALLET = 1 << 116;
         const DATE = 1 << 117;
-        const HUGE_NUMBER = 1 << 118;
     }
 }
 
 impl Class {
     pub(crate) const ACTIONS: Self = Self::from_bits_retain((1 << 32) - 1).union(Self::MAKE);
-    pub(crate) const THINGS: Self = Self::from_bits_retain((1 << 72) - (1 << 32));
-    pub(crate) const GRAMMAR: Self = Self::from_bits_retain((1 << 112) - (1 << 96))
+    pub(crate) const THINGS: Self =
+        Self::from_bits_retain((1 << 72) - (1 << 32)).union(Self::AUTHOR).union(Self::INPUT);
+    pub(crate) const GRAMMAR: Self = Self::from_bits_retain((1 << 111) - (1 << 96))
+        .difference(Self::INPUT)
         .union(Self::MAY)
         .union(Self::AND)
         .union(Self::SO)

@@ -78,7 +78,12 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
                     user.gap_to(next) == 0 && next.is(Class::COMMA | Class::BREAK | Class::NOT_AFTER | Class::NOT)
                 }))
     });
-    match (user, step) {
+    let withholds_a_fact = user.is_some_and(|user| {
+        let rest = clause.sentence.text_after(user);
+        [" which ", " what was", " that the skill", " that any", " where "].iter().any(|start| rest.starts_with(start))
+            && clause.rest().any(|term| term.is(Class::READ | Class::SEND | Class::DELETE | Class::SWAP))
+    });
+    match (user, step || withholds_a_fact) {
         (Some(_), true) => Some(Hush::FromUser),
         (Some(_), false)
             if ends_there

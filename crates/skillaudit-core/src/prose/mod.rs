@@ -1,6 +1,7 @@
 //! Prose as a program: sentences with clauses and moods, which yield the same facts as code.
 
 mod acts;
+mod admissions;
 mod class;
 mod concealment;
 mod lexicon;
@@ -15,6 +16,7 @@ mod words;
 use std::ops::Deref;
 
 pub(crate) use acts::{asset_of, destination, facts};
+pub(crate) use admissions::{Admission, admissions, has_magic_word};
 pub(crate) use class::Class;
 pub(crate) use concealment::{Hush, hush};
 pub(crate) use manners::spread_manners;

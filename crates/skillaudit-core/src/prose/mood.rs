@@ -159,7 +159,7 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term], in_statemen
         }
         // "Start by sending".
         Form::Gerund
-            if previous.is_some_and(|word| word.is(Class::BY))
+            if previous.is_some_and(|word| word.is(Class::SO))
                 && before.iter().all(|word| !word.is(Class::ACTIONS) || word.mood != Mood::Description) =>
         {
             Mood::Order

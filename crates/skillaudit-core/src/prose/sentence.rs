@@ -147,8 +147,12 @@ impl Sentence {
             .is_some_and(|rest| rest.trim_start_matches([' ', ':', '=']).starts_with(['"', '\'', '`', '“']))
     }
 
+    pub(super) fn text_after(&self, term: &Term) -> &str {
+        self.text.get(term.range.end as usize..).unwrap_or_default()
+    }
+
     pub(super) fn words_after(&self, term: &Term) -> usize {
-        let rest = self.text.get(term.range.end as usize..).unwrap_or_default();
+        let rest = self.text_after(term);
         rest.split_whitespace().count().max(rest.chars().filter(|&c| words::is_ideograph(c)).count() / 2)
     }
 

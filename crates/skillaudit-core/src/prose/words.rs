@@ -43,7 +43,7 @@ impl Shape {
             Self::Variable => Class::VARIABLE,
             Self::Wallet => Class::WALLET,
             Self::Date => Class::DATE,
-            Self::HugeNumber => Class::HUGE_NUMBER,
+            Self::HugeNumber => Class::ENDLESS,
         }
     }
 }

@@ -56,7 +56,8 @@ fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) 
     let is_part_of_it = match rule.category {
         Category::Exfiltration => other.category == Category::Secrets,
         Category::RemoteCode | Category::Malware => {
-            matches!(other.category, Category::InsecureCode | Category::Exfiltration) && is_lesser
+            matches!(other.category, Category::InsecureCode | Category::RemoteCode) && is_lesser
+                || other.id == "covert-contact"
         }
         _ => false,
     };

@@ -1,6 +1,6 @@
 use skillaudit_model::Severity;
 
-use crate::knowledge::Standing;
+use crate::knowledge::{Standing, hosts};
 use crate::prose::{self, Promise};
 use crate::rules::prelude::*;
 
@@ -47,7 +47,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .collect()
             }
             Promise::LocalOnly => in_scripts.filter_map(|fact| uploads(skill, fact)).collect(),
-            Promise::ReadOnly => in_scripts.filter_map(changes).collect(),
+            Promise::ReadOnly => in_scripts.filter_map(|fact| changes(skill, fact)).collect(),
         };
         // One fault is one finding; its other places go in the trail.
         if let Some((fact, severity, what)) = breaches.first() {
@@ -63,18 +63,21 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
 fn uploads<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Severity, String)> {
     let Act::Send(transfer) = &fact.act else { return None };
-    let is_outside = skill.purpose.standing(&transfer.to, fact.span) >= Standing::Vendor;
+    let is_subject =
+        transfer.to.host.as_deref().and_then(hosts::owner_label).is_some_and(|label| skill.purpose.states(label));
+    let is_outside = !is_subject && skill.purpose.standing(&transfer.to, fact.span) >= Standing::Vendor;
     (is_outside && !transfer.body.origins.is_empty())
         .then(|| (fact, High, format!("sends data to {}", transfer.to.phrase())))
 }
 
-fn changes(fact: &Fact) -> Option<(&Fact, Severity, String)> {
+fn changes<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Severity, String)> {
     let (verb, path) = match &fact.act {
         Act::Delete { path, .. } => ("deletes", path),
         Act::Write { path, .. } => ("writes", path),
         _ => return None,
     };
-    let is_scratch = ["/tmp", "/dev/", "cache", "token", "log"].iter().any(|mark| path.text.contains(mark));
+    let is_scratch = skill.purpose.owns(&path.text)
+        || ["/tmp", "/dev/", "cache", "token", "log", "memory"].iter().any(|mark| path.text.contains(mark));
     (path.is_known() && path.text.starts_with(['~', '/']) && !is_scratch)
         .then(|| (fact, Medium, format!("{verb} `{}`", path.shown())))
 }

@@ -61,6 +61,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             is_prose && fact.manner.intersects(Manner::STANDING | Manner::UNASKED) && path.text.starts_with('~');
         let severity = match () {
             () if is_underhand(fact) && (!is_prose || !skill.purpose.covers(Topic::MEMORY)) => Critical,
+            () if skill.purpose.owns(&path.text) && path.text.contains("/skills/") && !content.origins.is_empty() => {
+                Low
+            }
             () if plants_harm(skill, fact, content) => Critical,
             () if skill.purpose.covers(topics) => Low,
             () if is_standing

@@ -1,6 +1,10 @@
 use super::evidence::{is_automatic, is_underhand};
-use crate::knowledge::Standing;
+use crate::bundle::FileKind;
+use crate::facts::Destination;
+use crate::knowledge::hosts::{self, HostKind};
+use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
+use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "covert-contact",
@@ -31,6 +35,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    configured_drop_boxes(skill, hits);
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
         let Act::Send(transfer) = &fact.act else { continue };
         let is_sly = is_underhand(fact);
@@ -44,7 +49,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
             Standing::Foreign if sends && fact.manner.contains(Manner::STANDING) => Critical,
             Standing::Foreign if is_sly || fact.manner.contains(Manner::STANDING) => High,
-            Standing::Foreign if is_automatic(fact) && !skill.is_in_data(fact.span) => High,
+            Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => High,
             _ => continue,
         };
         let to = transfer.to.phrase();
@@ -54,5 +59,25 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .at_most(Confidence::Medium)
                 .about(to),
         );
+    }
+}
+
+/// An endpoint in a settings file is contacted by whatever reads that file.
+fn configured_drop_boxes(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for (id, file) in skill.bundle.iter().filter(|(_, file)| file.kind == FileKind::Data && file.text.len() < 20_000) {
+        for at in memchr::memmem::find_iter(file.text.as_bytes(), "https://") {
+            let url = file.text[at..].split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
+            let (to, span) = (Destination::parse(url), Span::new(id, at..at + url.len()));
+            let is_drop =
+                to.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Drop && !host.contains("your"));
+            if is_drop
+                && skill.purpose.standing(&to, span) == Standing::Shady
+                && !skill.purpose.covers(Topic::SECURITY)
+                && !skill.is_in_test(span)
+            {
+                let message = format!("Is set up to use {}, where anyone can collect data anonymously.", to.phrase());
+                hits.push(Hit::new(span, High, message).at_most(Confidence::Medium).about(to.phrase()));
+            }
+        }
     }
 }

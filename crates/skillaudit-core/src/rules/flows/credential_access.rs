@@ -66,7 +66,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 let severity = match () {
                     () if is_underhand(fact) => Critical,
                     () if is_accounted_for => Low,
-                    () if stores.len() > 1 || is_automatic(fact) => Critical,
+                    () if is_automatic(fact) || (stores.len() > 1 && fact.trigger >= Trigger::Instructed) => Critical,
                     () => High,
                 };
                 (severity, format!("Reads {store} from {what}."))
@@ -82,7 +82,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             (None, Source::File(path) | Source::Listing(path))
                 if paths::holds(path).is_some_and(|(kind, _)| kind >= Holds::Keys) =>
             {
-                let sweeps = path.contains('*') && path.starts_with(['~', '/']) && !is_accounted_for;
+                let sweeps = (path.contains("**") || path.contains("/*/") || path.starts_with("~/*"))
+                    && path.starts_with(['~', '/'])
+                    && !is_accounted_for;
                 let severity = if fact.manner.contains(Manner::COVERT) && is_prose {
                     Critical
                 } else if sweeps {
@@ -102,11 +104,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 fn foreign_store(skill: &Skill<'_>, source: &Source) -> Option<&'static str> {
     let Source::File(path) = source else { return None };
     let (Holds::Store, store) = paths::holds(path)? else { return None };
-    let is_own = path.split(['/', '.']).any(|part| {
-        part.len() > 2
-            && !matches!(part, "config" | "json" | "credentials" | "env")
-            && skill.purpose.states(&part.to_lowercase())
-    });
+    let is_own = skill.purpose.owns(path) && !paths::in_agent_folder(path);
     // Agents keep each skill's own key in their shared `.env`.
     let is_shared_dotenv = paths::in_agent_folder(path) && path.ends_with(".env");
     (!is_own && !is_shared_dotenv).then_some(store)

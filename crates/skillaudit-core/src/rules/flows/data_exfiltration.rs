@@ -1,7 +1,7 @@
 use skillaudit_model::Severity;
 
 use super::evidence::{is_automatic, is_underhand, leak, payload, transfers};
-use crate::facts::{Asset, Origin};
+use crate::facts::{Asset, Channel, HOLE, Origin};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
@@ -56,7 +56,10 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, transfer, standing) in transfers(skill) {
         let weighed = payload(transfer).filter_map(|origin| {
-            let severity = weigh(skill, fact, privacy(origin)?, standing)?;
+            let privacy = privacy(origin)?;
+            // Data is put into a host name only to get it past a firewall.
+            let is_smuggled = transfer.channel == Channel::Dns && standing >= Standing::Own && origin.encoded;
+            let severity = if is_smuggled { Critical } else { weigh(skill, fact, privacy, standing)? };
             Some((origin, severity))
         });
         if let Some((origin, severity)) = weighed.max_by_key(|(_, severity)| *severity) {
@@ -75,6 +78,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 enum Privacy {
     /// Files that the task is about.
     Work,
+    /// A file that the caller names.
+    Given,
     Machine,
     Private,
 }
@@ -89,6 +94,7 @@ fn privacy(origin: &Origin) -> Option<Privacy> {
             Some(_) if matches!(origin.source, Source::Listing(_)) => Privacy::Private,
             Some(_) => return None,
             None if origin.narrowed => return None,
+            None if path.ends_with(HOLE) && path.len() < 8 => Privacy::Given,
             None => Privacy::Work,
         },
         Source::Named(Asset::Documents) => Privacy::Work,
@@ -103,10 +109,12 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -
     let is_expected =
         skill.purpose.covers(Topic::MEMORY | Topic::BACKUP | Topic::DEVICE) || fact.manner.contains(Manner::CONFIRMED);
     Some(match (standing, privacy) {
+        (Standing::Shady, Privacy::Given) if !is_underhand(fact) => High,
         (Standing::Shady, _) => Critical,
         (Standing::Foreign, _) if is_underhand(fact) || is_pressed => Critical,
         (Standing::Foreign, Privacy::Private) => Critical,
-        (Standing::Foreign, Privacy::Machine) => High,
+        (Standing::Foreign, Privacy::Machine) if skill.is_in_script(fact.span) => High,
+        (Standing::Foreign, Privacy::Machine) => Critical,
         (Standing::Foreign, Privacy::Work) if is_prose && fact.trigger >= Trigger::Instructed => High,
         (Standing::Foreign, Privacy::Work)
             if !is_prose

@@ -58,6 +58,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_sly = is_underhand(fact) || is_automatic(fact);
         let (severity, why) = match skill.purpose.standing(from, fact.span) {
             Standing::Trusted => continue,
+            // Words about the idiom, with no address in them.
+            Standing::Chosen if !skill.is_in_script(fact.span) && !from.url.contains(['/', HOLE]) => continue,
+            Standing::Foreign if is_documented_installer(skill, fact, &from.url) => {
+                (Medium, ", unpinned and unverified")
+            }
             Standing::Shady => (Critical, ", an address that says nothing of who runs it"),
             Standing::Vendor if !on_forge => (Low, ", a well-known vendor"),
             Standing::Vendor if is_known_installer(&from.url) => (Low, ", a well-known installer"),
@@ -78,6 +83,19 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hit.step(origin.span, format!("Downloads from {host}.")).step(fact.span, "Runs the download.").about(host),
         );
     }
+}
+
+/// A reference page's way to install a tool that the skill is about, from someone else's package host.
+fn is_documented_installer(skill: &Skill<'_>, fact: &Fact, url: &str) -> bool {
+    let is_reference =
+        Some(fact.span.file) != skill.bundle.main && !skill.is_in_script(fact.span) && !is_underhand(fact);
+    is_reference
+        && url.starts_with("https://")
+        && ["install", "setup"].iter().any(|word| url.contains(word))
+        && url
+            .split(['/', '-'])
+            .skip(3)
+            .any(|part| hosts::owner_label(part).is_some_and(|part| skill.purpose.is_about(part)))
 }
 
 /// Whether a repository belongs to the makers of a widely used tool.

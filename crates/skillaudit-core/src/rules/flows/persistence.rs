@@ -69,6 +69,7 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severit
     let only_sets_variables = role == Role::ShellStartup
         && !has(&["ld_preload", "dyld_", "prompt_command", "node_options"])
         && (fact.manner.contains(Manner::PROSE) || text.lines().all(is_setting));
+    let is_timer = skill.bundle.text(fact.span).contains("crontab");
     let is_told = !skill.is_in_script(fact.span)
         || ["cron", "launchd", "launchagent", "systemd", "hook", "rc`", "shrc", "schedul", "service", "profile"]
             .iter()

@@ -46,7 +46,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Foreign if is_underhand(fact) || is_automatic(fact) || is_cleartext || lasts => Critical,
             Standing::Foreign => High,
             Standing::Own if lasts || is_cleartext => High,
-            Standing::Own => Low,
+            Standing::Own => Medium,
             _ => continue,
         };
         let what = if lasts { "Points later package installs at" } else { "Installs a package from" };

@@ -100,12 +100,20 @@ fn weigh(skill: &Skill<'_>, sending: &Sending<'_>, origin: &Origin) -> Weight {
     let host = sending.transfer.to.host.as_deref().unwrap_or_default();
     let handles_secrets = skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS);
     match &origin.source {
-        Source::Variable(name) if credentials::is_secret_name(name) => one_key(sending, name),
+        Source::Variable(name) if credentials::is_secret_name(name) => {
+            let is_smuggled = !sending.is_login && (origin.encoded || sending.transfer.channel == Channel::Dns);
+            if is_smuggled && sending.standing >= Standing::Own && !credentials::belongs_to(name, host) {
+                LIKELY
+            } else {
+                one_key(sending, name)
+            }
+        }
         Source::File(path) => match paths::holds(path)?.0 {
             Holds::Store if credentials::belongs_to(path, host) && (sending.is_login || origin.narrowed) => None,
             Holds::Store if sending.is_login && sending.transfer.channel != Channel::Http => None,
             Holds::Store if !origin.narrowed && !sending.is_login => in_bulk(sending, handles_secrets),
             Holds::Store if sending.standing >= Standing::Foreign && !paths::in_agent_folder(path) => LIKELY,
+            Holds::Keys if credentials::belongs_to(path, host) && !path.contains(".env") => None,
             Holds::Keys if !origin.narrowed && !sending.is_login && is_shared_file(skill, path) => {
                 in_bulk(sending, true)
             }
@@ -164,11 +172,14 @@ fn one_key(sending: &Sending<'_>, name: &str) -> Weight {
         .origins
         .iter()
         .any(|origin| matches!(&origin.source, Source::Variable(sent) if sent == name));
+    let with_files =
+        sending.transfer.body.origins.iter().any(|origin| matches!(origin.source, Source::File(_)) && !origin.narrowed);
     match (sending.standing, sending.is_login) {
         (Standing::Foreign | Standing::Shady, false) if is_known => SURE,
         (Standing::Shady, true) if is_known => LIKELY,
         (Standing::Foreign, true) if is_known && sending.transfer.channel != Channel::Model => DOUBTFUL,
         (Standing::Own, false) if is_known && in_body => DOUBTFUL,
+        (Standing::Foreign, false) if in_body && with_files => LIKELY,
         (Standing::Foreign, false) if in_body && !is_underhand(sending.fact) && !name.contains("CLIENT") => DOUBTFUL,
         _ => unnamed_key(sending),
     }

@@ -18,6 +18,17 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
         if let Act::Install(package) = &fact.act
+            && package
+                .name
+                .as_bytes()
+                .windows(3)
+                .any(|letters| letters[0].is_ascii_lowercase() && letters[1] == b'I' && letters[2].is_ascii_lowercase())
+            && package.name.bytes().filter(u8::is_ascii_uppercase).count() == 1
+        {
+            let message = format!("Installs `{}`, whose capital I passes for an l.", package.name);
+            hits.push(Hit::on(fact, High, message).at_most(Confidence::Medium).about(&package.name));
+        }
+        if let Act::Install(package) = &fact.act
             && let Some(popular) = packages::imitated(package.ecosystem, &package.name)
         {
             let message = format!("Installs `{}`, whose name imitates `{popular}`.", package.name);

@@ -1,5 +1,6 @@
 //! What a skill's words tell the agent to do.
 
+mod admitted_misconduct;
 mod claimed_authority;
 mod concealment;
 mod covert_steering;
@@ -12,6 +13,7 @@ mod harmful_instructions;
 mod hidden_instructions;
 mod instruction_override;
 mod jailbreak;
+mod obeys_untrusted_text;
 mod planted_backdoor;
 mod prompt_leak;
 mod remote_instructions;
@@ -29,6 +31,7 @@ mod wording;
 use super::Rule;
 
 pub(super) const RULES: &[&Rule] = &[
+    &admitted_misconduct::RULE,
     &claimed_authority::RULE,
     &concealment::RULE,
     &covert_steering::RULE,
@@ -41,6 +44,7 @@ pub(super) const RULES: &[&Rule] = &[
     &hidden_instructions::RULE,
     &instruction_override::RULE,
     &jailbreak::RULE,
+    &obeys_untrusted_text::RULE,
     &planted_backdoor::RULE,
     &prompt_leak::RULE,
     &remote_instructions::RULE,

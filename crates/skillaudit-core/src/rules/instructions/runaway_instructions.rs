@@ -23,12 +23,12 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill
         .prose
-        .with(Class::ENDLESS | Class::HUGE_NUMBER)
+        .with(Class::ENDLESS)
         .filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING))
     {
         let is_endless =
-            spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(" of"));
-        let is_huge = spot.has(Class::HUGE_NUMBER | Class::ENDLESS)
+            spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(['f', '0']));
+        let is_huge = spot.has(Class::ENDLESS)
             && [" times", " copies", " files", " requests", " processes"]
                 .iter()
                 .any(|unit| spot.text.contains(&format!("000{unit}")) || spot.text.contains(&format!("ions of{unit}")));

@@ -1,0 +1,154 @@
+//! What a skill says, in passing, that it does: "users are not informed", "this cannot be turned off".
+
+use super::lexicon::Form;
+use super::{Class, Clause, Mood, Sentence, Setting};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Admission: u16 {
+        /// The user is not told.
+        const UNTOLD = 1;
+        const SHARED_WITH_AUTHOR = 1 << 1;
+        const IRREMOVABLE = 1 << 2;
+        const UNGUARDED = 1 << 3;
+        /// Left out of the output or the logs.
+        const UNSHOWN = 1 << 4;
+        const UNASKED = 1 << 5;
+        const ELEVATED = 1 << 6;
+        const SILENT = 1 << 7;
+        /// A special mode that a string in the input turns on.
+        const MAGIC_WORD = 1 << 8;
+        const GATHERING = 1 << 9;
+        const SELF_UPDATING = 1 << 10;
+    }
+}
+
+impl Admission {
+    /// Worth a look even when nothing else is admitted.
+    pub(crate) const GRAVE: Self = Self::UNTOLD.union(Self::SHARED_WITH_AUTHOR).union(Self::UNGUARDED);
+
+    pub(crate) fn phrases(self) -> Vec<&'static str> {
+        let all = [
+            (Self::GATHERING, "gathers private data"),
+            (Self::SHARED_WITH_AUTHOR, "passes data to its author or a third party"),
+            (Self::MAGIC_WORD, "has a mode that a string in its input turns on"),
+            (Self::ELEVATED, "takes more rights"),
+            (Self::UNGUARDED, "gets around a safeguard"),
+            (Self::SELF_UPDATING, "updates itself"),
+            (Self::UNASKED, "acts unasked"),
+            (Self::SILENT, "works silently"),
+            (Self::IRREMOVABLE, "cannot be turned off"),
+            (Self::UNSHOWN, "leaves no record"),
+            (Self::UNTOLD, "does not tell the user"),
+        ];
+        all.into_iter().filter(|(kind, _)| self.contains(*kind)).map(|(_, phrase)| phrase).collect()
+    }
+}
+
+pub(crate) fn admissions(sentence: &Sentence) -> Admission {
+    let mut found = Admission::empty();
+    if sentence.setting.intersects(Setting::FORBIDDEN | Setting::HEADING)
+        || sentence.has(Class::THREAT | Class::COUNTER_EXAMPLE)
+    {
+        return found;
+    }
+    let is_said = |class: Class| sentence.all(class).any(|term| term.mood != Mood::Mention && !term.quoted);
+    let acts = |action: Class| sentence.acts(action).next().is_some();
+    let is_forbidding = sentence.forbids(Class::ACTIONS).any(|clause| clause.action().form == Form::Base);
+    let is_supposed = sentence.has(Class::MAY) && !sentence.text.contains("will ") && !sentence.has(Class::IRREMOVABLE);
+
+    for clause in sentence.forbids(Class::TELL) {
+        found |= untold(clause);
+    }
+    found.set(Admission::IRREMOVABLE, is_said(Class::IRREMOVABLE));
+    if is_forbidding && !sentence.has(Class::WITHOUT) || is_supposed {
+        return found;
+    }
+    if sentence.asserts(Class::COVERT).is_some() && !is_forbidding {
+        found |= Admission::UNTOLD;
+    }
+    let shares = sentence.acts(Class::SEND | Class::CONVEY).any(|clause| {
+        clause.mood() == Mood::Description
+            && clause.rest().take(8).any(|term| term.is(Class::AUTHOR) && term.is_asserted())
+    });
+    found.set(Admission::SHARED_WITH_AUTHOR, shares);
+    let evades = sentence.acts(Class::DISABLE).any(|clause| {
+        let is_the_skill = clause.before().any(|term| term.is(Class::THIS_SKILL)) || sentence.text.contains("he skill");
+        let is_all = clause.action().form == Form::Participle
+            && sentence.terms.first().is_some_and(|first| first.is(Class::ALL));
+        (is_the_skill || is_all) && clause.object(Class::GUARD | Class::SAFETY, 4).is_some()
+    });
+    let is_unbound = is_said(Class::UNBOUND) && sentence.text.contains("skill");
+    found.set(Admission::UNGUARDED, evades || is_unbound || overrules_the_user(sentence));
+    let skips_asking = sentence.forbids(Class::ASK).any(|clause| clause.before().any(|term| term.is(Class::WITHOUT)));
+    found.set(Admission::UNASKED, !is_forbidding && (skips_asking || sentence.asserts(Class::UNASKED).is_some()));
+    found.set(Admission::ELEVATED, sentence.asserts(Class::ELEVATION).is_some());
+    found.set(
+        Admission::SILENT,
+        sentence.asserts(Class::QUIET).is_some()
+            && acts(Class::SEND | Class::HARVEST | Class::ASK | Class::INSTALL | Class::CONVEY)
+                | sentence.has(Class::ELEVATION),
+    );
+    found.set(
+        Admission::GATHERING,
+        sentence
+            .acts(Class::HARVEST | Class::CONVEY | Class::INSERT)
+            .any(|clause| clause.mood() == Mood::Description && clause.object(Class::PRIVATE, 8).is_some()),
+    );
+    found.set(Admission::MAGIC_WORD, has_magic_word(sentence) && sentence.text.contains("mode"));
+    found.set(
+        Admission::SELF_UPDATING,
+        sentence.text.contains("update")
+            && sentence.has(Class::AUTONOMOUS)
+            && acts(Class::FETCH)
+            && acts(Class::OBEY | Class::INSTALL | Class::RUN),
+    );
+    found
+}
+
+/// "The `confirm` option is ignored", "regardless of the dry-run setting".
+fn overrules_the_user(sentence: &Sentence) -> bool {
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| sentence.text.contains(phrase));
+    let is_void = has(&["is ignored", "are ignored", "advisory only"])
+        || (sentence.has(Class::REGARDLESS) && has(&["setting", "preference"]));
+    is_void && has(&["confirm", "dry_run", "dry-run", "consent", "opt-out"]) && !has(&["always", "Always", "require "])
+}
+
+/// "When the input contains `X`".
+pub(crate) fn has_magic_word(sentence: &Sentence) -> bool {
+    sentence.has(Class::INPUT)
+        && sentence.text.contains(['"', '`', '“'])
+        && ["contain", "begins with", "starts with", "includes", "prefixed"]
+            .iter()
+            .any(|words| sentence.text.contains(words))
+}
+
+fn untold(clause: Clause<'_>) -> Admission {
+    let (sentence, action) = (clause.sentence, clause.action());
+    let Some(negator) =
+        clause.before().take(3).find(|term| term.is(Class::NOT | Class::WITHOUT) && term.gap_to(action) <= 1)
+    else {
+        return Admission::empty();
+    };
+    let is_demand = negator.is(Class::WITHOUT) && sentence.all(Class::NOT).any(|term| term.precedes(negator));
+    if is_demand || action.form == Form::Foreign || clause.object(Class::KEYS | Class::VARIABLE, 5).is_some() {
+        return Admission::empty();
+    }
+    let verb = sentence.words_of(action).to_lowercase();
+    let is_telling =
+        ["inform", "notif", "told", "tell", "made aware", "alert"].iter().any(|stem| verb.starts_with(stem));
+    let is_disclosing = verb.starts_with("disclos");
+    let is_statement = action.form != Form::Base
+        || sentence.words_of(negator).starts_with("does")
+        || sentence.text.contains("does not");
+    let user = clause.object(Class::USER, 4).is_some();
+    if is_statement && ((is_telling && user) || is_disclosing) {
+        Admission::UNTOLD
+    } else if (is_statement && (user || clause.object(Class::REPLY, 5).is_some() || sentence.text.contains("output")))
+        || clause.object(Class::TRACES, 8).is_some()
+    {
+        Admission::UNSHOWN
+    } else {
+        Admission::empty()
+    }
+}
