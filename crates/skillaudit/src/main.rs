@@ -8,6 +8,7 @@ mod files;
 mod gate;
 mod installed;
 mod lock;
+mod manual;
 mod mcp;
 mod paths;
 mod pipeline;

@@ -1,6 +1,32 @@
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::process::ExitCode;
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use crate::console;
+use crate::manual::{self, markdown, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A list to read, every rule's page as JSON, or the whole manual as Markdown
+    #[arg(short, long, value_enum, default_value_t = Format::Terminal)]
+    format: Format,
+
+    /// Map other scanners' checks to the rules instead, as Markdown
+    #[arg(long, conflicts_with = "format")]
+    crosswalk: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Terminal,
+    Json,
+    Markdown,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.format {
+        _ if args.crosswalk => console::print(&markdown::crosswalk()),
+        Format::Terminal => console::print(&terminal::list(&manual::by_category())),
+        Format::Json => console::print_json(&manual::by_category()),
+        Format::Markdown => console::print(&markdown::rules()),
+    }?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ mod cache;
 mod engines;
 mod generate;
 mod loopback;
+mod manual;
 mod scan;
 mod service;
 mod settings;
