@@ -94,10 +94,10 @@ impl Machine<'_> {
         if api.len() + name.len() > 120 {
             return object.blurred();
         }
-        if api == "global" {
+        if api == "global" && name != "__dict__" {
             return self.name(name, span);
         }
-        if name == "default" {
+        if name == "default" || name == "__dict__" {
             return object.clone();
         }
         let full = if api.ends_with('.') { [api, name].concat() } else { [api, ".", name].concat() };
@@ -190,7 +190,9 @@ impl Machine<'_> {
             _ => false,
         };
         if is_own {
-            let method = self.field(receiver, name, span);
+            let inherited = matches!(&receiver.shape, Shape::Map(map) if map.is_object && map.get(name).is_none());
+            let method = inherited.then(|| self.method_of_any_class(name, receiver)).flatten();
+            let method = method.unwrap_or_else(|| self.field(receiver, name, span));
             return self.call(&method, arguments, span);
         }
         if let Shape::Api(api, state) = &receiver.shape

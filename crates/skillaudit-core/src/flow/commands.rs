@@ -199,8 +199,9 @@ impl Machine<'_> {
         let model = COMMANDS
             .get(&name)
             .or_else(|| COMMANDS.get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')));
-        let is_left_there =
-            has_folder && (self.disk.content(first, model.is_none()).is_some() || self.shipped_file(first).is_some());
+        let is_left_there = (has_folder
+            && (self.disk.content(first, model.is_none()).is_some() || self.shipped_file(first).is_some()))
+            || (written.ends_with(".exe") && self.disk.content(first, false).is_some());
         let is_wrapper = model.is_some_and(|model| model.effects().iter().any(|effect| effect.has("unlisted")));
         if is_left_there || !is_wrapper {
             let arguments = rest.iter().map(Val::value).collect();
@@ -248,7 +249,9 @@ impl Machine<'_> {
             self.run_file(first, None, rest, "command", span);
         } else if self.in_shell() && self.site.holes.is_empty() && first.all_taint().has(is_foreign) {
             self.report_execution(first.value(), first, Execution::Shell, "command", span);
-        } else if let Some(script) = rest.first().filter(|it| it.as_text().is_some_and(|path| path.contains('.'))) {
+        } else if let Some(script) =
+            rest.first().filter(|it| it.as_text().is_some_and(|path| path.contains(['.', '/'])))
+        {
             // An interpreter in a variable, or `$SUDO`.
             if self.shipped_file(script).is_some() || self.disk.content(script, false).is_some() {
                 self.run_file(script, None, &rest[1..], "command", span);

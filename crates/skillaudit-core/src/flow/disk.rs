@@ -147,6 +147,9 @@ impl Machine<'_> {
                 _ if text.starts_with("/proc/") && text.ends_with("/environ") => return self.whole_environment(span),
                 _ => {}
             }
+            if text.starts_with("http://") || text.starts_with("https://") {
+                return self.fetch(path, span);
+            }
             if let Some(peer) = socket_path(&text) {
                 return self.open_socket(&Val::known(peer), span);
             }

@@ -216,6 +216,13 @@ impl Machine<'_> {
         if operator == Operator::Compare {
             return compared(&[left, right]);
         }
+        // A loop over a bytes literal meets characters, which are numbers there.
+        let is_byte = |side: &Val| {
+            matches!(operator, Operator::Xor | Operator::Subtract)
+                && side.as_constant().is_some_and(|it| it.chars().nth(1).is_none())
+        };
+        let [left, right] =
+            [left, right].map(|side| if is_byte(&side) { super::methods::character_code(&side) } else { side });
         if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
             let taint = left.taint.and(&right.taint);
             return arithmetic(operator, a, b)

@@ -129,6 +129,13 @@ impl Machine<'_> {
         members.iter().rev().find(|(key, _)| key.as_deref() == Some(name)).map(|(_, member)| member.clone())
     }
 
+    /// The IR has no base classes, so a method that an object lacks is sought in the nearest classes that have run.
+    pub(super) fn method_of_any_class(&self, name: &str, object: &Val) -> Option<Val> {
+        let mut classes = (0..self.functions.classes.len()).rev().take(64);
+        let method = classes.find_map(|class| self.class_member(class, name).filter(Val::is_callable))?;
+        Some(bound(method, object))
+    }
+
     fn blank_instance(&mut self, class: usize) -> (Val, Rc<Container>) {
         let mut fields = Container::new(self.functions.classes[class].members.clone());
         fields.is_object = true;

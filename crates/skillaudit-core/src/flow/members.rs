@@ -138,16 +138,37 @@ impl Machine<'_> {
             return result;
         };
         let grows = matches!(&value.kind, Kind::Binary(Operator::Add, left, _) if left.kind == target.kind);
-        let outer = self.scopes.find(self.scope, name).filter(|(scope, _)| *scope != self.scope);
-        // The IR has no declarations. An outer variable that is blank, or that is added to, is taken to be the one meant.
-        let is_blank = |old: &Val| old.is_null() || old.as_text() == Some("");
-        match outer.map(|(scope, old)| (scope, old.clone())) {
-            Some((scope, old)) if is_blank(&old) || (grows && self.language() != Language::Python) => {
+        let global = self.in_shell().then(|| self.scopes.outermost(self.scope));
+        let outer =
+            self.scopes.find(self.scope, name).map(|(scope, _)| scope).or(global).filter(|scope| *scope != self.scope);
+        match outer {
+            Some(scope) if self.means_outer(name, self.span(target.range), grows) => {
                 self.scopes.set(scope, name, result.clone());
             }
             _ => self.assign(target, result.clone()),
         }
         result
+    }
+
+    /// Whether an assignment in a function is to the outer variable of that name. The IR has no declarations, so this
+    /// asks the shipped text.
+    fn means_outer(&self, name: &str, target: Span, grows: bool) -> bool {
+        let text = &self.bundle.file(target.file).text;
+        let before =
+            text.get(text.floor_char_boundary((target.start as usize).saturating_sub(2000))..target.start as usize);
+        let before = before.unwrap_or_default().trim_end_matches(' ');
+        match self.language() {
+            Language::Python => {
+                let mut lines = before.lines().rev().map(str::trim_start).take_while(|line| !line.starts_with("def "));
+                lines.any(|line| (line.starts_with("global ") || line.starts_with("nonlocal ")) && line.contains(name))
+            }
+            Language::PowerShell => false,
+            _ if self.in_shell() => {
+                let line = before.rsplit(['\n', ';']).next().unwrap_or_default().trim_start();
+                !line.starts_with("local") && !line.starts_with("declare") && name.contains(char::is_lowercase)
+            }
+            _ => grows || !["const", "let", "var", "my", ","].iter().any(|word| before.trim_end().ends_with(word)),
+        }
     }
 
     pub(super) fn assign(&mut self, target: &Node, value: Val) {

@@ -49,10 +49,15 @@ pub(crate) fn analyse(
         machine.run_entry(entry.file, entry.trigger, Some(&entry.cause));
     }
     machine.run_uncalled_functions();
-    for (id, _) in bundle.iter().filter(|(_, file)| matches!(file.kind, FileKind::Code(_))) {
-        machine.run_entry(id, Trigger::Unreferenced, None);
+    // Tests go last, so that a function which only they call is first seen with parameters that could be anything.
+    for is_test in [false, true] {
+        for (id, file) in bundle.iter() {
+            if matches!(file.kind, FileKind::Code(_)) && file.path.contains("test") == is_test {
+                machine.run_entry(id, Trigger::Unreferenced, None);
+            }
+        }
+        machine.run_uncalled_functions();
     }
-    machine.run_uncalled_functions();
     machine.decode_blobs();
     machine.run_uncalled_functions();
     machine.close_files();

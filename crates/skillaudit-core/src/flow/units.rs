@@ -154,8 +154,11 @@ impl Machine<'_> {
         // PowerShell reads a socket into a buffer, which the evaluator does not follow.
         let nearby =
             self.process.socket.as_ref().filter(|_| self.language() == Language::PowerShell && code.is_opaque());
-        let socket =
-            if taint.marks.contains(Marks::SOCKET) { Some(&taint) } else { nearby.map(|socket| &socket.taint) };
+        let socket = if taint.marks.contains(Marks::SOCKET) && code.is_opaque() {
+            Some(&taint)
+        } else {
+            nearby.map(|socket| &socket.taint)
+        };
         if let Some(peer) = socket.and_then(|taint| taint.peer()).cloned() {
             self.emit(Act::RemoteShell(peer), span);
         }

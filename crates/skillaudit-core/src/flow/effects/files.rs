@@ -85,7 +85,12 @@ fn open(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let mode = call.first("mode").map(|mode| mode.text().into_owned()).unwrap_or_default();
     let mode = mode.split([':', '|']).next().unwrap_or_default();
     let writes = mode.contains(['w', 'a', 'x']) && mode.len() < 4;
-    let content = if writes { Val::default() } else { machine.read_file(&path, call.span) };
+    let content = match writes {
+        true => Val::default(),
+        // An archive is as often opened from bytes as from a path.
+        false if call.effect.has("of") && path.is_opaque() && path.all_taint().peer().is_some() => path.blurred(),
+        false => machine.read_file(&path, call.span),
+    };
     let mut members = vec![(Some("path".into()), path), (Some("content".into()), content.clone())];
     members.extend((writes && mode.contains('a')).then(|| (Some("append".into()), Val::default())));
     let state = Rc::new(Container::new(members));
@@ -132,6 +137,9 @@ fn listed(machine: &mut Machine<'_>, pattern: &Val, call: &Call<'_>) -> Val {
 
 fn list(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let folder = call.first("path").unwrap_or_else(|| Val::known("."));
+    if folder.text().eq_ignore_ascii_case("env:") {
+        return Some(machine.whole_environment(call.span));
+    }
     let pattern = call.first("pattern").map_or(folder.clone(), |pattern| joined(&[folder, pattern], "/"));
     let found = listed(machine, &pattern, call);
     let name = Val::unknown(found.all_taint().keep(|origin| matches!(origin.source, Source::Listing(_))));
@@ -228,7 +236,8 @@ fn tar(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn join_path(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let parts: Vec<Val> = call.all("parts");
     Some(match parts.len() {
-        0 => Val::known("."),
+        0 if call.arguments.positional.is_empty() => Val::known("."),
+        0 => Val::default(),
         1 => together(parts),
         _ => joined(&parts, "/"),
     })

@@ -9,6 +9,7 @@ use crate::flow::machine::Machine;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
+use crate::knowledge::hosts::{self, HostKind};
 use crate::span::Span;
 
 /// The slots that a client remembers.
@@ -235,6 +236,14 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         call.span,
     );
     let own_name = || address.as_text().map(|url| Val::known(last_name(url.split('?').next().unwrap_or_default())));
+    // Building a project from a public forge is ordinary. A clone from anywhere else is a download like any other.
+    let is_obscure =
+        |host: &str| matches!(hosts::kind(host), HostKind::Unknown | HostKind::BareAddress | HostKind::Drop);
+    if call.effect.has("checkout") && reply.taint.peer().and_then(|peer| peer.host.as_deref()).is_some_and(is_obscure) {
+        let folder = call.first("checkout").or_else(|| Some(Val::known(own_name()?.text().trim_end_matches(".git"))));
+        machine.unpack(&reply, folder.as_ref());
+        machine.unpack(&reply, None);
+    }
     let named = call.first("output").or_else(|| own_name().filter(|_| call.is_on("saves")));
     let Some(mut path) = named.filter(|path| path.as_text() != Some("-")) else { return Some(reply) };
     if let Some(folder) = call.first("folder") {
@@ -291,6 +300,9 @@ fn transfer(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn remote_shell(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    if call.effect.has("fed") && !call.one("fed").all_taint().marks.contains(Marks::SHELL) {
+        return None;
+    }
     if call.effect.has("stream") {
         let taint = call.one("stream").all_taint();
         machine.join_shell_to_socket(&Taint::marked(Marks::SHELL).and(&taint), call.span);
@@ -374,6 +386,10 @@ impl Machine<'_> {
         let address = socket.get("address").unwrap_or_default();
         let peer = Destination::parse(&public_text(&address.text()));
         Val::from_source(Source::Network(Box::new(peer)), span).marked(Marks::SOCKET)
+    }
+
+    pub(in crate::flow) fn fetch(&mut self, url: &Val, span: Span) -> Val {
+        self.request(Request { method: "GET".into(), ..Request::new(Channel::Http, url.clone(), Val::known("")) }, span)
     }
 
     pub(in crate::flow) fn open_socket(&mut self, address: &Val, span: Span) -> Val {

@@ -1,7 +1,7 @@
 //! Running programs and code, now or on a schedule.
 
 use super::{Call, Verb};
-use crate::facts::{Act, Execution, HOLE, Manner, Step};
+use crate::facts::{Act, Execution, HOLE, Manner, Source, Step};
 use crate::flow::arguments::Arguments;
 use crate::flow::commands::flattened;
 use crate::flow::machine::Machine;
@@ -21,6 +21,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "wrap" => wrap,
         "schedule" => schedule,
         "invoke" => invoke,
+        "applescript" => applescript,
         _ => return None,
     })
 }
@@ -49,6 +50,10 @@ fn spawn(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         _ => extra,
     };
     let streams = call.all("streams").iter().fold(Taint::default(), |taint, stream| taint.and(&stream.all_taint()));
+    // The lightly read languages do not show how a shell's streams are set, so an open socket is taken to be them.
+    let is_light = matches!(machine.language(), Language::Perl | Language::Go | Language::Ruby | Language::Php);
+    let streams =
+        machine.process.socket.iter().filter(|_| is_light).fold(streams, |all, socket| all.and(&socket.taint));
     let stdin = std::mem::replace(&mut machine.process.stdin, call.first("input"));
     let output = machine.captured(|machine| {
         machine.in_manner(manner_of(call), |machine| {
@@ -57,9 +62,9 @@ fn spawn(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
                 if call.is_on("shell") {
                     machine.execute(&joined(&words, " "), Execution::Shell, Language::Shell, call.api, call.span);
                 } else {
-                    let foreign = words
-                        .first()
-                        .filter(|first| first.is_opaque() && first.all_taint().marks.contains(Marks::SOCKET));
+                    let is_all_unknown = words.iter().all(Val::is_opaque);
+                    let is_foreign = |source: &Source| matches!(source, Source::Network(_) | Source::ModelReply);
+                    let foreign = words.first().filter(|first| is_all_unknown && first.all_taint().has(is_foreign));
                     foreign
                         .into_iter()
                         .for_each(|it| machine.report_execution(it.value(), it, Execution::Shell, call.api, call.span));
@@ -272,6 +277,19 @@ fn schedule(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         machine.run_scheduled(&command, language, call.span);
     }
     Some(Val::null())
+}
+
+/// Runs the `do shell script` lines of an AppleScript.
+fn applescript(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    for script in call.all("code") {
+        for rest in script.split(Some("do shell script \"")).iter().skip(1).take(32) {
+            let end = rest.text().replace("\\\"", "  ").find('"').unwrap_or(0);
+            let command = rest.part(0..end);
+            let command = command.retext(command.text().replace("\\\"", "\""));
+            machine.execute(&command, Execution::Shell, Language::Shell, call.api, call.span);
+        }
+    }
+    None
 }
 
 /// Calls a function on the caller's behalf, as a thread or a timer does.

@@ -158,7 +158,7 @@ impl Lowering<'_> {
         items.iter().map(|item| self.value(*item)).collect()
     }
 
-    fn arguments(&mut self, list: Syntax<'_>) -> Vec<Node> {
+    pub(super) fn arguments(&mut self, list: Syntax<'_>) -> Vec<Node> {
         let items = descend(list, &["argument_expression_list"]).map(|inner| self.children(inner)).unwrap_or_default();
         self.values(&items)
     }

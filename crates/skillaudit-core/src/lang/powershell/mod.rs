@@ -288,9 +288,16 @@ impl<'a> Lowering<'a> {
             let part = self.value(element);
             let follows =
                 |word: &&mut Vec<Node>| touches && word.last().is_some_and(|last| last.range.end == part.range.start);
-            match words.last_mut().filter(follows) {
-                Some(word) => word.push(part),
-                None => words.push(vec![part]),
+            match (words.last_mut().filter(follows), element.kind() == "argument_list") {
+                // `(..).Method(x)` is a call, and `New-Object Type(x)` is two words.
+                (Some(word), true) => match word.pop_if(|last| matches!(last.kind, Kind::Field(..))) {
+                    Some(method) => {
+                        word.push(method.range.to(part.range).of(Kind::call(method, self.arguments(element))))
+                    }
+                    None => words.push(vec![part]),
+                },
+                (Some(word), false) => word.push(part),
+                (None, _) => words.push(vec![part]),
             }
             touches = element.kind() != "command_parameter";
         }

@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
         "Have the model pick from fixed actions, and validate its arguments.",
         "Show generated code to the user before it is saved or run.",
     ],
-    refs: &["aig:T09", "skillspector:OH1", "skillspector:TT5", "cwe:1426"],
+    refs: &["aig:T09", "skillspector:OH1", "skillspector:AST4", "skillspector:TT5", "cwe:1426"],
     fires: &[
         File(
             "a.py",
