@@ -76,7 +76,7 @@ pub(crate) fn suppressed(audit: &Audit) -> Vec<&Suppressed> {
 
 /// Whether the user's settings left this path out.
 pub(crate) fn is_excluded(gap: &Gap) -> bool {
-    gap.reason.to_ascii_lowercase().contains("exclude")
+    !gap.unread && gap.reason.starts_with("excluded")
 }
 
 /// The gaps, with unread and excluded files first.
@@ -105,7 +105,7 @@ pub(crate) fn caveats(audit: &Audit) -> Vec<String> {
     let tallies = [
         (audit.suppressed.len(), "finding", "suppressed"),
         (gaps.iter().filter(|gap| is_excluded(gap)).count(), "path", "excluded"),
-        (gaps.iter().filter(|gap| gap.unread && !is_excluded(gap)).count(), "file", "not read"),
+        (gaps.iter().filter(|gap| gap.unread).count(), "file", "not read"),
     ];
     let tallied = tallies.into_iter().filter(|(number, ..)| *number > 0);
     let mut caveats: Vec<_> = tallied.map(|(number, noun, state)| format!("{} {state}", count(number, noun))).collect();

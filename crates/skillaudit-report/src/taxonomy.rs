@@ -87,7 +87,7 @@ pub(crate) const SKILLSPECTOR: Taxonomy = Taxonomy {
             "P1 SSD-1 SSD-2" "instruction override",
             "P2" "hidden instructions",
             "P3 SSD-3" "exfiltration commands",
-            "P4 SSD-4" "behaviour manipulation",
+            "P4 SSD-4 SQP-3" "behaviour manipulation",
             "P5" "harmful content",
             "P9" "whitespace padding",
         }
@@ -99,14 +99,14 @@ pub(crate) const SKILLSPECTOR: Taxonomy = Taxonomy {
             "E5" "cloud storage upload",
         }
         "Privilege Escalation" {
-            "PE1" "excessive permissions",
+            "PE1 RP2" "excessive permissions",
             "PE2" "root execution",
             "PE3" "credential access",
             "PE4" "Docker socket access",
             "PE5" "privileged container",
         }
         "Supply Chain" {
-            "SC1 RP1" "unpinned dependencies",
+            "SC1 RP1 RP3" "unpinned dependencies",
             "SC2" "external script fetching",
             "SC3" "obfuscated code",
             "SC4" "known vulnerabilities" by Engine("osv"),
@@ -202,7 +202,7 @@ pub(crate) const SKILLSPECTOR: Taxonomy = Taxonomy {
             "SSRF3" "dynamic request target",
         }
         "Analysis Evasion" {
-            "AE1" "uninspected file",
+            "AE1 AE5" "uninspected file",
             "AE2" "misleading extension",
             "AE3" "NUL in text",
             "AE4" "mixed scripts",

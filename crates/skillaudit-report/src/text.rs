@@ -90,7 +90,7 @@ pub(crate) fn path_in(skill: &str, file: &str) -> String {
     let lower = skill.to_ascii_lowercase();
     if matches!(skill, "" | ".") {
         file.to_owned()
-    } else if lower.ends_with(".md") && (skill.rsplit(['/', '\\']).next() == Some(file) || file == "SKILL.md") {
+    } else if lower.ends_with(".md") && skill.rsplit(['/', '\\']).next() == Some(file) {
         skill.to_owned()
     } else if [".zip", ".skill", ".tar", ".tgz", ".tar.gz"].iter().any(|ending| lower.ends_with(ending)) {
         format!("{skill}!/{file}")

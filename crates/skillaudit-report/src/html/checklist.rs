@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use skillaudit_model::{Audit, EngineStatus, Outcome};
 
 use super::view::Card;
-use crate::group::is_excluded;
 use crate::taxonomy::{AIG, Checker, Pattern, SKILLSPECTOR, Taxonomy};
 
 /// In the order that the checklist shows them.
@@ -68,9 +67,7 @@ pub(super) struct Hit {
 
 /// Whether the absence of a finding says anything.
 pub(super) fn was_all_read(audit: &Audit) -> bool {
-    audit.outcome != Outcome::Error
-        && audit.coverage.complete
-        && !audit.coverage.gaps.iter().any(|gap| gap.unread && !is_excluded(gap))
+    audit.outcome != Outcome::Error && audit.coverage.complete && !audit.coverage.gaps.iter().any(|gap| gap.unread)
 }
 
 pub(super) fn checklists(audit: &Audit, alarms: &[Card<'_>], notes: &[Card<'_>]) -> [Checklist; 2] {

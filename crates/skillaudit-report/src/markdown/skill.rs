@@ -100,7 +100,7 @@ fn finding(group: &Group<'_>, cap: usize) -> String {
     }
     let steps = finding.trail.iter().map(|step| format!("{} {}", at(&step.file, step.line), brief(&step.note)));
     text.push_str(&titled("Path", steps, cap));
-    for (title, paragraph) in [("Impact", Some(&finding.impact)), ("A model's remark", finding.model_note.as_ref())] {
+    for (title, paragraph) in [("Impact", Some(&finding.impact)), ("A model's words", finding.model_note.as_ref())] {
         if let Some(paragraph) = paragraph.filter(|paragraph| !paragraph.is_empty()) {
             text.push_str(&format!("**{title}:** {}\n\n", sentence(paragraph)));
         }

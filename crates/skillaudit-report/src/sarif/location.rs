@@ -13,6 +13,8 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 /// Where a skill lies: relative to the repository if it is inside it.
 pub(super) struct Root {
     pub(super) path: String,
+    /// Known from the disk, since a folder may be named like an archive.
+    is_folder: bool,
 }
 
 impl Root {
@@ -25,12 +27,21 @@ impl Root {
         });
         let path = resolved.unwrap_or_else(|| PathBuf::from(on_disk));
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        Self { path: format!("{}{member}", path.trim_start_matches("//?/").trim_start_matches("./")) }
+        let path = format!("{}{member}", path.trim_start_matches("//?/").trim_start_matches("./"));
+        Self { path, is_folder: audit.source.is_none() && Path::new(&audit.path).is_dir() }
+    }
+
+    fn join(&self, file: &str) -> String {
+        match self.path.trim_end_matches('/') {
+            _ if file.is_empty() => self.path.clone(),
+            folder if self.is_folder && !matches!(folder, "" | ".") => format!("{folder}/{file}"),
+            _ => path_in(&self.path, file),
+        }
     }
 
     /// The file on disk, and whether `file` is only a member of it.
     fn artifact(&self, file: &str) -> (Value, bool) {
-        let path = if file.is_empty() { self.path.clone() } else { path_in(&self.path, file) };
+        let path = self.join(file);
         let (outer, is_member) = path.split_once("!/").map_or((path.as_str(), false), |(outer, _)| (outer, true));
         let encode = |path| utf8_percent_encode(path, ENCODED);
         let uri = match outer.split_once(':') {
@@ -71,6 +82,6 @@ impl Root {
     }
 
     pub(super) fn is_member(&self, file: &str) -> bool {
-        path_in(&self.path, file).contains("!/")
+        self.join(file).contains("!/")
     }
 }

@@ -57,13 +57,13 @@ fn a_result_has_its_exact_place_and_its_code_flow() {
 #[test]
 fn paths_are_relative_to_the_repository() {
     let repository = tempfile::tempdir().unwrap();
-    std::fs::create_dir_all(repository.path().join("my skills/notes")).unwrap();
+    std::fs::create_dir_all(repository.path().join("my skills/notes.skill")).unwrap();
     let mut audit = harmful();
-    audit.path = format!("{}/my skills/../my skills/notes", repository.path().display());
+    audit.path = format!("{}/my skills/../my skills/notes.skill", repository.path().display());
     let mut options = Options::default();
     options.repository = Some(repository.path().to_owned());
     let log: Value = serde_json::from_str(&report_with(Format::Sarif, &[audit], &options)).unwrap();
-    assert_eq!(first_place(&log["runs"][0])["artifactLocation"]["uri"], "my%20skills/notes/scripts/sync.py");
+    assert_eq!(first_place(&log["runs"][0])["artifactLocation"]["uri"], "my%20skills/notes.skill/scripts/sync.py");
 }
 
 #[test]
