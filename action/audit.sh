@@ -38,6 +38,7 @@ pass_file() {
   mkdir "$work/$option"
   copy=$work/$option/${path##*/}
   git cat-file blob "$blob" > "$copy"
+  echo "note: using the base branch's $path, not the checkout's"
   arguments+=("--$option=$copy")
 }
 

@@ -1,8 +1,10 @@
 //! The `skillaudit` command, run as its users run it.
 #![allow(clippy::unwrap_used)]
 
+mod action;
 mod baseline;
 mod cache;
+mod checklist;
 mod engines;
 mod generate;
 mod loopback;
