@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use skillaudit_model::{Audit, Confidence, DataFlow, EngineStatus, Finding, Gap, Outcome, Severity, Suppressed};
+use skillaudit_model::{
+    Audit, Confidence, DataFlow, EngineStatus, Finding, Gap, Outcome, Power, Severity, Suppressed, TrailStep,
+};
 
 use crate::text::{clip, count};
 
@@ -118,6 +120,24 @@ pub(crate) fn caveats(audit: &Audit) -> Vec<String> {
         }
     }
     caveats
+}
+
+/// The steps of a trail with their numbers. A cut falls near the start, since the source and the sink come last.
+pub(crate) fn key_steps(finding: &Finding, cap: usize) -> Vec<(usize, &TrailStep)> {
+    let cut = finding.trail.len().saturating_sub(cap);
+    (1..).zip(&finding.trail).filter(|(number, _)| *number == 1 || *number > cut + 1).collect()
+}
+
+/// A section's powers in the order for a list that may be cut: paths outside the project first, mere patterns last.
+pub(crate) fn telling_first<'a>(section: &str, powers: &'a [Power]) -> Vec<&'a Power> {
+    let mut sorted: Vec<_> = powers.iter().collect();
+    if matches!(section, "reads" | "writes" | "deletes") {
+        sorted.sort_by_key(|power| {
+            let outside = power.value.starts_with(['~', '/']) && !power.value.starts_with("/tmp/");
+            (!outside, power.value.starts_with('*'))
+        });
+    }
+    sorted
 }
 
 /// Tells whether a flow's step is part of a finding that decides the outcome.

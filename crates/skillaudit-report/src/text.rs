@@ -84,6 +84,12 @@ pub(crate) fn place(file: &str, line: u32) -> String {
     format!("{}:{line}", clip(file, NAME))
 }
 
+/// A trail's note as a list item: with a capital and without a full stop. Not yet escaped.
+pub(crate) fn step_note(note: &str) -> String {
+    let mut rest = note.strip_suffix('.').unwrap_or(note).chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
+}
+
 /// A file of a skill as the user would type it.
 pub(crate) fn path_in(skill: &str, file: &str) -> String {
     let skill = skill.trim_end_matches(['/', '\\']);

@@ -7,7 +7,7 @@ use super::checklist::{self, Checklist};
 use super::flows::{self, Picture};
 use crate::group::{self, Group, is_note};
 use crate::snippet;
-use crate::text::{PARAGRAPH, clip, code_spans, count, engine_status, outcome_title, power_heading, short};
+use crate::text::{PARAGRAPH, clip, code_spans, count, engine_status, outcome_title, power_heading, short, step_note};
 
 /// A page lists this many repeats of one finding; the JSON report has the rest.
 const REPEATS_SHOWN: usize = 1000;
@@ -24,7 +24,7 @@ pub(super) struct Sheet<'a> {
     aside: &'a str,
     alarms: Vec<Card<'a>>,
     notes: Vec<Card<'a>>,
-    powers: Vec<(&'static str, &'a [Power])>,
+    powers: Vec<(&'static str, Vec<&'a Power>)>,
     /// The headings of the powers that were not found.
     absent: String,
     picture: Option<Picture<'a>>,
@@ -44,7 +44,8 @@ impl<'a> Sheet<'a> {
     pub(super) fn new(audit: &'a Audit, prefix: &'a str, aside: &'a str) -> Self {
         let (alarms, notes) = group::alarms_and_notes(&audit.findings);
         let (alarms, notes) = (cards(alarms, "finding"), cards(notes, "note"));
-        let sections = audit.authority.sections().map(|(name, powers)| (power_heading(name), powers));
+        let sections =
+            audit.authority.sections().map(|(name, powers)| (power_heading(name), group::telling_first(name, powers)));
         let (absent, powers): (Vec<_>, Vec<_>) = sections.into_iter().partition(|(_, powers)| powers.is_empty());
         let absent: Vec<_> = absent.iter().map(|(heading, _)| heading.to_lowercase()).collect();
         let engines = audit.engines.iter().enumerate();

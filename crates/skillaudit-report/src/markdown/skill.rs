@@ -6,7 +6,7 @@ use super::escape::{code, escape, fence, sentence};
 use super::{append_within, badge};
 use crate::group::{self, Group};
 use crate::snippet;
-use crate::text::{NAME, clip, count, engine_status, place, power_heading};
+use crate::text::{NAME, clip, count, engine_status, place, power_heading, step_note};
 
 const ROWS_SHOWN: usize = 10;
 
@@ -67,11 +67,13 @@ fn brief(text: &str) -> String {
 
 fn authority(audit: &Audit, cap: usize) -> String {
     let value = |text: &str| code(&clip(text, 80));
-    let values = |powers: &[Power]| capped(powers.iter().map(|power| value(&power.value)), cap);
-    let sections = audit.authority.sections().map(|(name, powers)| (power_heading(name), values(powers)));
+    let values = |name: &str, powers: &[Power]| {
+        capped(group::telling_first(name, powers).into_iter().map(|power| value(&power.value)), cap)
+    };
+    let sections = audit.authority.sections().map(|(name, powers)| (power_heading(name), values(name, powers)));
     let flows = group::distinct_flows(audit).into_iter();
     let flows = capped(flows.map(|flow| format!("{} → {}", value(&flow.source), value(&flow.destination))), cap);
-    let rows = sections.into_iter().chain([("Flows", flows), ("Promises", values(&audit.promises))]);
+    let rows = sections.into_iter().chain([("Flows", flows), ("Promises", values("promises", &audit.promises))]);
     let rows = rows.filter(|(_, values)| !values.is_empty());
     let rows: String = rows.map(|(heading, values)| format!("| {heading} | {} |\n", values.join(", "))).collect();
     if rows.is_empty() { rows } else { format!("| Authority | |\n|---|---|\n{rows}\n") }
@@ -98,7 +100,9 @@ fn finding(group: &Group<'_>, cap: usize) -> String {
     if !lines.is_empty() {
         text.push_str(&(fence(&numbered.collect::<String>()) + "\n"));
     }
-    let steps = finding.trail.iter().map(|step| format!("{} {}", at(&step.file, step.line), brief(&step.note)));
+    let steps = group::key_steps(finding, cap).into_iter().map(|(number, step)| {
+        format!("Step {number}, {}: {}", at(&step.file, step.line), brief(&step_note(&step.note)))
+    });
     text.push_str(&titled("Path", steps, cap));
     for (title, paragraph) in [("Impact", Some(&finding.impact)), ("A model's words", finding.model_note.as_ref())] {
         if let Some(paragraph) = paragraph.filter(|paragraph| !paragraph.is_empty()) {

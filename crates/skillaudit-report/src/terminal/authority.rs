@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BOLD, CYAN, DIM, PLAIN, Screen};
 use crate::Options;
+use crate::group::{distinct_flows, telling_first};
 use crate::text::{clip, place, short};
 
 const VALUES_SHOWN: usize = 8;
@@ -39,14 +40,15 @@ fn arrow(flow: &DataFlow) -> String {
 /// One paragraph for each kind of power.
 pub(super) fn brief(screen: &mut Screen, audit: &Audit) {
     for (name, powers) in audit.authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty()) {
-        let values: Vec<_> = powers.iter().take(VALUES_SHOWN).map(|power| clip(&power.value, 60)).collect();
+        let values: Vec<_> =
+            telling_first(name, powers).into_iter().take(VALUES_SHOWN).map(|power| clip(&power.value, 60)).collect();
         let mut text = values.join(", ");
         if powers.len() > VALUES_SHOWN {
             text.push_str(&format!(" and {} more", powers.len() - VALUES_SHOWN));
         }
         screen.wrapped(&[(CYAN, &label(name))], PLAIN, &text);
     }
-    let flows = crate::group::distinct_flows(audit);
+    let flows = distinct_flows(audit);
     for (index, flow) in flows.iter().take(FLOWS_SHOWN).enumerate() {
         screen.wrapped(&[(CYAN, &label(if index == 0 { "flows" } else { "" }))], PLAIN, &arrow(flow));
     }

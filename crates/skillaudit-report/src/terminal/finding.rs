@@ -4,9 +4,9 @@ use skillaudit_model::{Audit, Confidence, Finding};
 use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BOLD, DIM, GUTTER, PLAIN, Screen, finding_style};
-use crate::group::Group;
+use crate::group::{Group, key_steps};
 use crate::snippet;
-use crate::text::{clip, path_in, place, short, without_log_commands};
+use crate::text::{clip, path_in, place, short, step_note, without_log_commands};
 
 const REPEATS_SHOWN: usize = 5;
 const STEPS_SHOWN: usize = 8;
@@ -36,10 +36,13 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     };
     screen.wrapped(&[(GUTTER, &bullet)], BOLD, &finding.message);
     let steps = screen.cap(STEPS_SHOWN);
-    for (index, step) in finding.trail.iter().take(steps).enumerate() {
-        labelled(screen, index, "trail:", &format!("{}. {} ({})", index + 1, step.note, place(&step.file, step.line)));
+    for (index, (number, step)) in key_steps(finding, steps).into_iter().enumerate() {
+        if index == 1 && number > 2 {
+            labelled(screen, index, "", "…");
+        }
+        let text = format!("{number}. {} ({})", step_note(&step.note), place(&step.file, step.line));
+        labelled(screen, index, "trail:", &text);
     }
-    screen.rest(&under, finding.trail.len(), steps);
     let repeats = screen.cap(REPEATS_SHOWN);
     for (index, repeat) in group.repeats.iter().take(repeats).enumerate() {
         let what = if repeat.message == finding.message { &repeat.excerpt } else { &repeat.message };
@@ -69,19 +72,27 @@ fn source(screen: &mut Screen, audit: &Audit, finding: &Finding) -> String {
     ]);
 
     let bar = format!("{margin} | ");
-    let lines = snippet::lines(finding, screen.width.saturating_sub(bar.len()));
+    let lines = snippet::lines(finding, screen.width.saturating_sub(bar.len() + 2));
     if !lines.is_empty() {
         screen.line(&[(GUTTER, &bar)]);
     }
     let columns = |text: &str| without_log_commands(&format!("|{text}")).width().saturating_sub(1);
+    // Carets under every line of a long passage would drown it, so that is marked at its side.
+    let is_passage = lines.iter().filter(|line| !line.flagged.is_empty()).count() > 2;
     for line in &lines {
         if line.follows_gap {
             screen.line(&[(GUTTER, "...")]);
         }
         let number = format!("{:>digits$} | ", line.number);
         let around = if line.flagged.is_empty() { DIM } else { PLAIN };
-        screen.line(&[(GUTTER, &number), (around, &[line.before.as_str(), &line.flagged, &line.after].concat())]);
-        if !line.flagged.is_empty() {
+        let side = match (is_passage, line.flagged.is_empty()) {
+            (false, _) => "",
+            (true, true) => "  ",
+            (true, false) => "> ",
+        };
+        let text = [line.before.as_str(), &line.flagged, &line.after].concat();
+        screen.line(&[(GUTTER, &number), (finding_style(finding), side), (around, &text)]);
+        if !is_passage && !line.flagged.is_empty() {
             let (indent, carets) = (" ".repeat(columns(&line.before)), "^".repeat(columns(&line.flagged).max(1)));
             screen.line(&[(GUTTER, &bar), (PLAIN, &indent), (finding_style(finding), &carets)]);
         }

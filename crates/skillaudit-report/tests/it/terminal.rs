@@ -29,8 +29,8 @@ critical[secret-exfiltration]: A secret leaves the machine
 13 | return notes
    |
    = Sends `~/.ssh/id_rsa` to drop.example.
-   = trail:  1. reads `~/.ssh/id_rsa` (scripts/sync.py:11)
-             2. sends it to drop.example (scripts/sync.py:12)
+   = trail:  1. Reads `~/.ssh/id_rsa` (scripts/sync.py:11)
+             2. Sends it to drop.example (scripts/sync.py:12)
    = impact: Whoever runs that host can sign in as you.
    = fix:    Remove the upload.
              Replace the key.
@@ -46,6 +46,24 @@ fn the_underline_allows_for_wide_and_spelled_out_characters() {
     (context.text, context.start, context.end) = ("密\x1b run".into(), 5, 8);
     let text = report(Format::Terminal, &[audit]);
     assert!(text.contains("11 | 密\\u{1b} run\n   |          ^^^\n"), "{text}");
+}
+
+#[test]
+fn a_long_trail_keeps_its_trigger_and_its_sink() {
+    let mut audit = harmful();
+    let trail = &mut audit.findings[0].trail;
+    trail.splice(..0, vec![trail[0].clone(); 20]);
+    let text = report(Format::Terminal, &[audit]);
+    assert!(text.contains("trail:  1. Reads") && text.contains(" 22. Sends it") && !text.contains(" 2. "), "{text}");
+}
+
+#[test]
+fn a_passage_is_marked_at_its_side() {
+    let mut audit = harmful();
+    let context = audit.findings[0].context.as_mut().unwrap();
+    (context.text, context.start, context.end) = ("run(\n  x\n)\ndone".into(), 0, 10);
+    let text = report(Format::Terminal, &[audit]);
+    assert!(text.contains("11 | > run(\n12 | >   x\n13 | > )\n14 |   done\n"), "{text}");
 }
 
 #[test]
