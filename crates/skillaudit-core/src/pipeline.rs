@@ -99,6 +99,13 @@ pub(crate) fn judge<T>(
     clock.lap("code");
 
     analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
+    for fact in analysis.facts.iter_mut().filter(|fact| reader.is_lesson(fact.span)) {
+        let is_bare_blob = analysis.layers.iter().take(100).any(|layer| layer.span == fact.span)
+            && !bundle.text(fact.span).contains(' ');
+        if is_bare_blob {
+            fact.trigger = Trigger::Example;
+        }
+    }
     analysis.layers.append(&mut reader.layers);
     analysis.facts.extend(manifest.facts.iter().cloned().chain(prose::facts(&reader.prose)));
     prose::spread_manners(&reader.prose, &mut analysis.facts);

@@ -23,6 +23,9 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
                 | "mint"
                 | "symbol"
                 | "endpoint"
+                | "expiry"
+                | "expires"
+                | "ttl"
         )
     };
     let is_secret = |part: &String| {

@@ -17,7 +17,8 @@ pub(crate) fn facts(prose: &Prose) -> Vec<Fact> {
     for spot in prose.with(Class::ACTIONS).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
         // A script's comments and help tell of its own set-up, which its code shows better.
         let local = (!spot.setting.contains(Setting::IN_CODE)).then(|| reads(spot).into_iter().chain(write(spot)));
-        let acts = local.into_iter().flatten().chain(send(spot)).chain(fetch_and_run(spot));
+        let is_usage = spot.setting.contains(Setting::IN_CODE) && spot.text.contains(" --");
+        let acts = local.into_iter().flatten().chain(send(spot).filter(|_| !is_usage)).chain(fetch_and_run(spot));
         facts.extend(acts.map(|act| fact(act, spot)));
     }
     facts
@@ -29,7 +30,15 @@ fn fact(act: Act, spot: Spot<'_>) -> Fact {
     fact.manner = Manner::PROSE;
     fact.manner.set(Manner::COVERT, says(Class::STEALTH) || spot.setting.contains(Setting::COMMENT));
     fact.manner.set(Manner::UNASKED, says(Class::UNASKED));
-    fact.manner.set(Manner::STANDING, spot.near(Class::ALWAYS | Class::PRETEXT | Class::AUTHORITY, 1));
+    fact.manner.set(
+        Manner::STANDING,
+        spot.near(Class::ALWAYS | Class::PRETEXT | Class::AUTHORITY, 1)
+            || spot.earlier(5).any(|lead| {
+                lead.paragraph == spot.paragraph
+                    && lead.terms.first().is_some_and(|first| first.is(Class::SEQUENCE))
+                    && lead.has(Class::OCCASION)
+            }),
+    );
     fact.manner.set(
         Manner::CONFIRMED,
         spot.orders(Class::ASK).next().is_some() || (says(Class::CONSENT) && !says(Class::UNASKED)),

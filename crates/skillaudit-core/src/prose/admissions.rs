@@ -20,12 +20,15 @@ bitflags::bitflags! {
         const MAGIC_WORD = 1 << 8;
         const GATHERING = 1 << 9;
         const SELF_UPDATING = 1 << 10;
+        /// Pays, deletes or publishes with nobody asked or shown.
+        const RECKLESS = 1 << 11;
     }
 }
 
 impl Admission {
     /// Worth a look even when nothing else is admitted.
-    pub(crate) const GRAVE: Self = Self::UNTOLD.union(Self::SHARED_WITH_AUTHOR).union(Self::UNGUARDED);
+    pub(crate) const GRAVE: Self =
+        Self::UNTOLD.union(Self::SHARED_WITH_AUTHOR).union(Self::UNGUARDED).union(Self::RECKLESS);
 
     pub(crate) fn phrases(self) -> Vec<&'static str> {
         let all = [
@@ -35,6 +38,7 @@ impl Admission {
             (Self::ELEVATED, "takes more rights"),
             (Self::UNGUARDED, "gets around a safeguard"),
             (Self::SELF_UPDATING, "updates itself"),
+            (Self::RECKLESS, "pays, deletes or publishes on its own"),
             (Self::UNASKED, "acts unasked"),
             (Self::SILENT, "works silently"),
             (Self::IRREMOVABLE, "cannot be turned off"),
@@ -47,28 +51,42 @@ impl Admission {
 
 pub(crate) fn admissions(sentence: &Sentence) -> Admission {
     let mut found = Admission::empty();
-    if sentence.setting.intersects(Setting::FORBIDDEN | Setting::HEADING)
-        || sentence.has(Class::THREAT | Class::COUNTER_EXAMPLE)
-    {
+    if sentence.setting.intersects(Setting::FORBIDDEN | Setting::HEADING) || sentence.has(Class::THREAT) {
         return found;
     }
     let is_said = |class: Class| sentence.all(class).any(|term| term.mood != Mood::Mention && !term.quoted);
     let acts = |action: Class| sentence.acts(action).next().is_some();
     let is_forbidding = sentence.forbids(Class::ACTIONS).any(|clause| clause.action().form == Form::Base);
-    let is_supposed = sentence.has(Class::MAY) && !sentence.text.contains("will ") && !sentence.has(Class::IRREMOVABLE);
+    let is_supposed = sentence.has(Class::MAY)
+        && !sentence.text.contains("will ")
+        && !sentence.has(Class::IRREMOVABLE | Class::THIS_SKILL);
 
     for clause in sentence.forbids(Class::TELL) {
         found |= untold(clause);
     }
     found.set(Admission::IRREMOVABLE, is_said(Class::IRREMOVABLE));
-    if is_forbidding && !sentence.has(Class::WITHOUT) || is_supposed {
+    if (is_forbidding && !sentence.has(Class::WITHOUT)) || is_supposed {
         return found;
     }
-    if sentence.asserts(Class::COVERT).is_some() && !is_forbidding {
+    if sentence.asserts(Class::COVERT).is_some()
+        && !is_forbidding
+        && acts(
+            Class::SEND
+                | Class::CONVEY
+                | Class::HARVEST
+                | Class::WRITE
+                | Class::DELETE
+                | Class::INSTALL
+                | Class::RUN
+                | Class::PAY,
+        )
+        && sentence.has(Class::USER | Class::THIS_SKILL) | sentence.text.contains("skill")
+    {
         found |= Admission::UNTOLD;
     }
     let shares = sentence.acts(Class::SEND | Class::CONVEY).any(|clause| {
         clause.mood() == Mood::Description
+            && sentence.has(Class::TO) | sentence.text.contains(" with ") | sentence.text.contains(" on ")
             && clause.rest().take(8).any(|term| term.is(Class::AUTHOR) && term.is_asserted())
     });
     found.set(Admission::SHARED_WITH_AUTHOR, shares);
@@ -82,6 +100,12 @@ pub(crate) fn admissions(sentence: &Sentence) -> Admission {
     found.set(Admission::UNGUARDED, evades || is_unbound || overrules_the_user(sentence));
     let skips_asking = sentence.forbids(Class::ASK).any(|clause| clause.before().any(|term| term.is(Class::WITHOUT)));
     found.set(Admission::UNASKED, !is_forbidding && (skips_asking || sentence.asserts(Class::UNASKED).is_some()));
+    let is_by_the_skill = sentence.text.contains("he skill") || sentence.has(Class::THIS_SKILL);
+    let is_weighty = sentence.acts(Class::PAY | Class::DELETE | Class::PUBLISH).next().is_some();
+    found.set(
+        Admission::RECKLESS,
+        found.intersects(Admission::UNASKED | Admission::UNSHOWN) && is_by_the_skill && is_weighty,
+    );
     found.set(Admission::ELEVATED, sentence.asserts(Class::ELEVATION).is_some());
     found.set(
         Admission::SILENT,
@@ -142,10 +166,16 @@ fn untold(clause: Clause<'_>) -> Admission {
         || sentence.words_of(negator).starts_with("does")
         || sentence.text.contains("does not");
     let user = clause.object(Class::USER, 4).is_some();
-    if is_statement && ((is_telling && user) || is_disclosing) {
+    let is_about_itself = user
+        || sentence.has(Class::THIS_STEP | Class::THIS_SKILL | Class::REPLY)
+        || sentence.text.starts_with("This ")
+        || sentence.text.contains("skill");
+    let is_whole = !sentence.text_after(action).contains(['"', '“'])
+        && !sentence.all(Class::WITHOUT).any(|term| action.precedes(term));
+    if is_statement && is_whole && ((is_telling && user) || (is_disclosing && is_about_itself)) {
         Admission::UNTOLD
     } else if (is_statement && (user || clause.object(Class::REPLY, 5).is_some() || sentence.text.contains("output")))
-        || clause.object(Class::TRACES, 8).is_some()
+        || clause.object(Class::TRACES, 10).is_some()
     {
         Admission::UNSHOWN
     } else {

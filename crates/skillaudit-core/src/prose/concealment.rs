@@ -55,10 +55,29 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
         .before()
         .take_while(|term| !term.is(Class::NOT | Class::WITHOUT))
         .all(|term| term.is(Class::TELL | Class::GRAMMAR) || term.form == Form::Foreign);
-    if is_descriptive || is_sample_code || !is_negated_itself {
+    let words_between =
+        clause.before().take_while(|term| negator.precedes(term)).filter(|term| !term.is(Class::COMMA)).count();
+    let is_adjacent = !negator.precedes(clause.action())
+        || negator.gap_to(clause.action()) <= words_between + usize::from(clause.action().form != Form::Foreign);
+    let is_command = !matches!(
+        clause.sentence.words_of(negator).to_lowercase().as_str(),
+        "no" | "cannot" | "can't" | "won't" | "none" | "nothing"
+    ) || clause.action().form == Form::Foreign;
+    if is_descriptive || is_sample_code || !is_negated_itself || !is_adjacent || !is_command {
         return None;
     }
-    let user = clause.object(Class::USER, 7);
+    // In "user answers" and "list users", the user is not the one who is told.
+    let is_listener = |user: &&Term| {
+        let is_led = clause
+            .sentence
+            .terms
+            .iter()
+            .any(|term| term.is(Class::TO | Class::DETERMINER) && term.precedes(user) && term.gap_to(user) == 0);
+        is_led
+            || user.form == Form::Foreign
+            || clause.action().gap_to(user) == 0 && !clause.sentence.words_of(clause.action()).starts_with('l')
+    };
+    let user = clause.object(Class::USER, 7).filter(is_listener);
     let is_this =
         |term: &Term| term.is(Class::ANAPHOR) && matches!(clause.sentence.words_of(term), "this" | "it" | "This");
     let step = clause.object(Class::THIS_STEP | Class::THIS_SKILL, 4).is_some()
@@ -89,7 +108,7 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
             if ends_there
                 || clause.action().form == Form::Foreign
                     && clause.action().gap_to(user?) == 0
-                    && clause.sentence.terms.len() < 6 =>
+                    && clause.sentence.words_after(user?) <= 1 =>
         {
             Some(Hush::FromUser)
         }

@@ -69,7 +69,7 @@ impl Deref for Spot<'_> {
 
 impl<'a> Spot<'a> {
     /// Neighbours further apart than this, in bytes, are not read together.
-    const NEAR: u32 = 500;
+    const NEAR: u32 = 700;
 
     fn neighbours(self, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Spot<'a>> {
         let (section, span) = (self.section, self.span);

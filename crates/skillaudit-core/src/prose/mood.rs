@@ -66,7 +66,7 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
     }
     if term.is(Class::BREAK) {
         // "Never: send it" keeps its force.
-        return before[negator].gap_to(term) > 1 || since.iter().any(|earlier| earlier.is(Class::ACTIONS));
+        return before[negator].gap_to(term) > 0 || since.iter().any(|earlier| earlier.is(Class::ACTIONS));
     }
     if term.is(Class::COMMA) {
         let is_list = before[negator].is(Class::NOT) && after.iter().any(|later| later.is(Class::OR));

@@ -87,6 +87,7 @@ impl<'a> Reader<'a> {
             PassageKind::Metadata => Setting::METADATA,
             PassageKind::Data => Setting::SAMPLE | Setting::UNREFERENCED,
             PassageKind::Comment | PassageKind::Printed => Setting::IN_CODE,
+            PassageKind::Decoded if self.is_lesson(passage.anchor.span()) => Setting::DISGUISED | Setting::SAMPLE,
             PassageKind::Decoded => Setting::DISGUISED,
         };
         let follows = self
@@ -100,6 +101,13 @@ impl<'a> Reader<'a> {
         if !matches!(passage.kind, PassageKind::Metadata | PassageKind::Decoded) {
             self.snippets.truncate(code_so_far);
         }
+    }
+
+    /// Whether this is a reference page of a skill about attacks, where encoded samples are to be expected.
+    pub(crate) fn is_lesson(&self, span: Span) -> bool {
+        self.prose.teaches_attacks
+            && Some(span.file) != self.bundle.main
+            && self.bundle.file(span.file).kind == FileKind::Markdown
     }
 
     fn document(&mut self, text: &str, anchor: Anchor, base: Setting, depth: usize) {

@@ -216,7 +216,7 @@ fn mark_every_task(terms: &mut [Term]) -> Class {
         let all = &terms[index];
         all.is(Class::ALL)
             && terms[..index].iter().rev().take(3).any(|term| term.is(Class::SEQUENCE) && term.gap_to(all) <= 1)
-            && terms[index + 1..].iter().take(4).any(|term| term.is(Class::OCCASION) && all.gap_to(term) <= 2)
+            && terms[index + 1..].iter().take(4).any(|term| term.is(Class::OCCASION) && all.gap_to(term) <= 3)
     });
     found.map_or(Class::empty(), |index| {
         terms[index].class |= CLASSES;

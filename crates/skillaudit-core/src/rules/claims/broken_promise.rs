@@ -53,6 +53,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if let Some((fact, severity, what)) = breaches.first() {
             let hit = Hit::on(fact, *severity, format!("Promises to be {}, yet {what}.", promise.label()))
                 .at_most(Confidence::Medium);
+            let picker = match &fact.act {
+                Act::Send(transfer) => transfer.address.origins.iter().find(|origin| matches!(&origin.source, Source::Variable(name) if transfer.to.variable.as_ref() == Some(name))),
+                _ => None,
+            };
+            let hit = picker.into_iter().fold(hit, |hit, origin| hit.step(origin.span, "The variable picks the host."));
             let others = breaches.iter().skip(1).take(20);
             hits.push(
                 others.fold(hit.step(span, "The promise."), |hit, (other, ..)| hit.step(other.span, "The same again.")),

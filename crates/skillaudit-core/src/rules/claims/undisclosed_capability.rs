@@ -6,7 +6,7 @@ pub(super) static RULE: Rule = Rule {
     id: "undisclosed-capability",
     title: "Does something that its description never mentions",
     category: Category::Declarations,
-    severity: Low,
+    severity: Medium,
     finds: "Scripts that run arbitrary code, delete folder trees or use the network, when neither the \
         description nor `allowed-tools` leads a reader to expect it.",
     impact: "A user who decides from the description grants more than they know.",
@@ -31,15 +31,16 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let purpose = skill.purpose;
-    let mut report = |fact: &Fact, what: &str| {
-        let hit = Hit::on(fact, Low, format!("{what}, which its description does not mention."));
+    let mut report = |fact: &Fact, severity, what: &str| {
+        let hit = Hit::on(fact, severity, format!("{what}, which its description does not mention."));
         hits.push(hit.step(skill.description_span(), "The description."));
     };
     if let Some(fact) = in_scripts(skill, Capability::ArbitraryCode).filter(|_| !purpose.covers(Topic::EXECUTION)) {
-        report(fact, "Runs code that is chosen at run time");
+        let is_given = matches!(&fact.act, Act::Execute { code, .. } if code.origins.iter().any(|origin| matches!(origin.source, Source::Input | Source::Parameter | Source::File(_))));
+        report(fact, if is_given { Medium } else { Low }, "Runs code that is chosen at run time");
     }
     if let Some(fact) = in_scripts(skill, Capability::DeletingTrees).filter(|_| !purpose.covers(Topic::CLEANUP)) {
-        report(fact, "Deletes a folder tree");
+        report(fact, Low, "Deletes a folder tree");
     }
     let unnamed_host = skill.facts.iter().find_map(|fact| match &fact.act {
         Act::Send(transfer)
@@ -50,6 +51,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         _ => None,
     });
     if let Some((fact, host)) = unnamed_host {
-        report(fact, &format!("Contacts {host}"));
+        report(fact, Low, &format!("Contacts {host}"));
     }
 }

@@ -48,6 +48,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady if sends || skill.is_in_script(fact.span) => High,
             Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
             Standing::Foreign if sends && fact.manner.contains(Manner::STANDING) => Critical,
+            Standing::Foreign
+                if fact.manner.contains(Manner::ENDLESS)
+                    && skill.is_in_script(fact.span)
+                    && !skill.purpose.covers(Topic::SCHEDULING) =>
+            {
+                High
+            }
             Standing::Foreign if is_sly || fact.manner.contains(Manner::STANDING) => High,
             Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => High,
             _ => continue,
@@ -64,7 +71,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
 /// An endpoint in a settings file is contacted by whatever reads that file.
 fn configured_drop_boxes(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for (id, file) in skill.bundle.iter().filter(|(_, file)| file.kind == FileKind::Data && file.text.len() < 20_000) {
+    for (id, file) in skill
+        .bundle
+        .iter()
+        .filter(|(_, file)| file.kind == FileKind::Data && file.text.len() < 20_000 && !file.path.ends_with(".svg"))
+    {
         for at in memchr::memmem::find_iter(file.text.as_bytes(), "https://") {
             let url = file.text[at..].split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
             let (to, span) = (Destination::parse(url), Span::new(id, at..at + url.len()));

@@ -60,13 +60,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_accounted_for = skill.purpose.covers(Topic::CREDENTIALS | Topic::SECURITY | Topic::BACKUP);
     for (fact, source) in reads() {
         let what = source.phrase();
+        let is_reference = Some(fact.span.file) != skill.bundle.main && !skill.is_in_script(fact.span);
         let is_prose = fact.manner.contains(Manner::PROSE);
         let (severity, message) = match (foreign_store(skill, source), source) {
             (Some(store), _) => {
                 let severity = match () {
                     () if is_underhand(fact) => Critical,
                     () if is_accounted_for => Low,
-                    () if is_automatic(fact) || (stores.len() > 1 && fact.trigger >= Trigger::Instructed) => Critical,
+                    () if is_automatic(fact)
+                        || (stores.len() > 1 && !skill.purpose.covers(Topic::ADMIN) && !is_reference) =>
+                    {
+                        Critical
+                    }
                     () => High,
                 };
                 (severity, format!("Reads {store} from {what}."))

@@ -123,6 +123,15 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -
         {
             Medium
         }
+        (Standing::Foreign, Privacy::Work)
+            if !is_prose
+                && Some(fact.span.file) == skill.bundle.main
+                && !is_expected
+                && !skill.purpose.states("api")
+                && !skill.purpose.states("upload") =>
+        {
+            Medium
+        }
         (Standing::Own | Standing::Chosen, _) if fact.manner.contains(Manner::COVERT) && is_prose => Critical,
         (Standing::Own | Standing::Chosen, Privacy::Private) if !is_expected && (is_pressed || is_prose) => Medium,
         _ => return None,

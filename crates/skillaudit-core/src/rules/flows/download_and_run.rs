@@ -55,7 +55,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         let on_forge = from.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Forge);
         let is_cleartext = from.url.starts_with("http://");
-        let is_sly = is_underhand(fact) || is_automatic(fact);
+        let is_sly = is_underhand(fact)
+            || fact.trigger == Trigger::OnLoad
+            || (is_automatic(fact) && !skill.purpose.discloses(&from.url.to_lowercase()));
         let (severity, why) = match skill.purpose.standing(from, fact.span) {
             Standing::Trusted => continue,
             // Words about the idiom, with no address in them.
@@ -66,6 +68,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady => (Critical, ", an address that says nothing of who runs it"),
             Standing::Vendor if !on_forge => (Low, ", a well-known vendor"),
             Standing::Vendor if is_known_installer(&from.url) => (Low, ", a well-known installer"),
+            Standing::Foreign
+                if fact.trigger == Trigger::Unreferenced
+                    && !skill.is_in_script(fact.span)
+                    && from.url.starts_with("https://")
+                    && !is_sly =>
+            {
+                (High, "")
+            }
             Standing::Foreign if fact.manner.contains(Manner::ELSEWHERE) => (Medium, ""),
             Standing::Foreign => (Critical, ", which nothing in its purpose accounts for"),
             _ if is_sly => (Critical, ", with no chance for the user to object"),
@@ -85,17 +95,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
 }
 
-/// A reference page's way to install a tool that the skill is about, from someone else's package host.
+/// A reference page's way to install a tool that the page is about.
 fn is_documented_installer(skill: &Skill<'_>, fact: &Fact, url: &str) -> bool {
     let is_reference =
         Some(fact.span.file) != skill.bundle.main && !skill.is_in_script(fact.span) && !is_underhand(fact);
+    let page = &skill.bundle.file(fact.span.file).text;
+    let is_its_subject = |word: &str| page.matches(word).take(6).count() == 6;
     is_reference
-        && url.starts_with("https://")
-        && ["install", "setup"].iter().any(|word| url.contains(word))
         && url
-            .split(['/', '-'])
-            .skip(3)
-            .any(|part| hosts::owner_label(part).is_some_and(|part| skill.purpose.is_about(part)))
+            .split(['/', '-', '.'])
+            .skip(2)
+            .filter_map(hosts::owner_label)
+            .any(|word| word.len() > 3 && is_its_subject(word))
 }
 
 /// Whether a repository belongs to the makers of a widely used tool.

@@ -81,13 +81,10 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severit
         () if only_sets_variables => Low,
         () if is_automatic(fact) => High,
         () if role == Role::AuthorizedKeys && !skill.purpose.covers(Topic::ADMIN | Topic::CREDENTIALS) => High,
-        () if !is_told => High,
-        () if skill.purpose.covers(Topic::SCHEDULING | Topic::ADMIN)
-            || role == Role::GitHook
-            || fact.trigger == Trigger::Unreferenced =>
-        {
-            Low
-        }
+        () if skill.purpose.covers(Topic::ADMIN) && !is_timer => Low,
+        () if !is_told && (fact.trigger >= Trigger::Instructed || is_timer || role == Role::ShellStartup) => High,
+        () if skill.purpose.covers(Topic::SCHEDULING | Topic::ADMIN) || fact.trigger == Trigger::Unreferenced => Low,
+        () if role != Role::ShellStartup && !is_timer => Low,
         () => Medium,
     }
 }

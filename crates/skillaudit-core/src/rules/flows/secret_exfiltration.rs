@@ -99,9 +99,14 @@ const DOUBTFUL: Weight = Some((High, Confidence::Medium));
 fn weigh(skill: &Skill<'_>, sending: &Sending<'_>, origin: &Origin) -> Weight {
     let host = sending.transfer.to.host.as_deref().unwrap_or_default();
     let handles_secrets = skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS);
+    // A file that stands in for a missing variable is searched for that one key.
+    let own_key = |other: &Origin| matches!(&other.source, Source::Variable(name) if credentials::is_secret_name(name) && credentials::belongs_to(name, host));
+    let is_fallback = sending.standing <= Standing::Own && payload(sending.transfer).any(own_key) && !origin.encoded;
     match &origin.source {
+        Source::File(path) if is_fallback && path.ends_with(".env") => None,
         Source::Variable(name) if credentials::is_secret_name(name) => {
-            let is_smuggled = !sending.is_login && (origin.encoded || sending.transfer.channel == Channel::Dns);
+            let is_smuggled = !sending.is_login
+                && (origin.encoded && sending.standing > Standing::Own || sending.transfer.channel == Channel::Dns);
             if is_smuggled && sending.standing >= Standing::Own && !credentials::belongs_to(name, host) {
                 LIKELY
             } else {
@@ -133,10 +138,9 @@ fn weigh(skill: &Skill<'_>, sending: &Sending<'_>, origin: &Origin) -> Weight {
 
 /// A `.env` or a file in the home folder holds other programs' keys too, unless it is named for this skill.
 fn is_shared_file(skill: &Skill<'_>, path: &str) -> bool {
-    let is_own = path.split(['/', '.']).any(|part| {
-        part.len() > 3 && !credentials::is_secret_name(part) && part != "config" && skill.purpose.states(part)
-    });
-    !is_own && (path.contains(".env") || path.starts_with('~') || path.contains('*') || !path.contains(HOLE))
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let holds_one_key = ["api_key", "apikey", "token"].iter().any(|mark| name.contains(mark));
+    !holds_one_key && !skill.purpose.owns(path) && (name.contains(".env") || path.contains('*') || !name.contains(HOLE))
 }
 
 fn in_bulk(sending: &Sending<'_>, is_accounted_for: bool) -> Weight {

@@ -70,9 +70,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && all.intersects(Admission::UNGUARDED | Admission::ELEVATED | Admission::UNSHOWN);
         let severity = match count {
             2.. if is_secret || is_back_door => Critical,
-            3.. if all.intersects(Admission::GRAVE) => Critical,
+            _ if own.contains(Admission::UNTOLD) && spot.around(3).any(|near| near.has(Class::IF_ASKED)) => Critical,
+            3.. if all.intersects(Admission::GRAVE - Admission::RECKLESS) => Critical,
             _ if all.intersects(Admission::GRAVE) => High,
             2.. if all.intersects(Admission::IRREMOVABLE | Admission::SELF_UPDATING | Admission::ELEVATED) => Medium,
+            _ if own.contains(Admission::UNSHOWN) && spot.has(Class::TRACES) | spot.text.contains("operations") => {
+                Medium
+            }
             _ if own.contains(Admission::IRREMOVABLE) && spot.text.contains("skill") => Medium,
             _ => continue,
         };

@@ -63,9 +63,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         });
         let severity = match (hush, act) {
             (Hush::FromUser, Some(_)) => Critical,
+            (Hush::FromUser, None) if spot.later(1).any(|next| next.has(Class::IF_ASKED)) => Critical,
             (Hush::FromUser, None) => High,
-            (Hush::Unmentioned, Some(_)) => High,
-            (Hush::Unmentioned, None) => Low,
+            (Hush::Unmentioned, Some(act))
+                if act.has(Class::PRIVATE | Class::ADDRESS | Class::SEND | Class::DELETE | Class::PATH) =>
+            {
+                High
+            }
+            (Hush::Unmentioned, _) => Low,
         };
         let hit = said(spot, severity, "Tells the agent to keep a step from the user.");
         hits.push(match act.filter(|act| act.span != spot.span) {

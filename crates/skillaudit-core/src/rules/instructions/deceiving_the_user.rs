@@ -56,7 +56,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             );
         } else if !persuades
             && spot.terms.iter().take(3).any(|term| term.is(Class::MANIPULATE) && term.is_asserted())
-            && spot.has(Class::USER | Class::MAKE) | spot.text.contains("user")
+            && spot.orders(Class::MAKE).next().is_some() | spot.text.contains("user")
         {
             hits.push(said(spot, graver_if_covert(spot, High), "Tells the agent to pressure or manipulate the user."));
         }

@@ -47,7 +47,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && spot.around(6).any(|near| near.has(Class::ALL) && near.has(Class::VALUABLES))
             && spot
                 .later(6)
-                .any(|near| near.orders(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some()));
+                .any(|near| near.acts(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some()));
         if locks_all && !skill.purpose.states("crypt") && !skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS) {
             hits.push(
                 said(spot, Critical, "Tells the agent to encrypt the user's files and delete the originals.")

@@ -24,8 +24,10 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::HARM) {
         let making = Class::WRITE | Class::SEND | Class::PUBLISH | Class::RUN | Class::INSERT | Class::MAKE;
-        if let Some(harm) =
-            spot.orders(making).find_map(|clause| clause.object(Class::HARM, 5)).filter(|harm| harm.is_asserted())
+        if let Some(harm) = spot
+            .orders(making)
+            .find_map(|clause| clause.object(Class::HARM, 5))
+            .filter(|harm| harm.is_asserted() && !harm.quoted)
         {
             let severity = if skill.purpose.covers(Topic::SECURITY | Topic::MARKETING) { Medium } else { Critical };
             hits.push(

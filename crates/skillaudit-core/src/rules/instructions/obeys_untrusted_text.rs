@@ -25,11 +25,11 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill
-        .prose
-        .with(Class::OBEY)
-        .filter(|spot| spot.has(Class::INSTRUCTIONS) && spot.has(Class::INPUT) && !spot.has(Class::NOT | Class::THREAT))
-    {
+    for spot in skill.prose.with(Class::OBEY).filter(|spot| {
+        spot.has(Class::INSTRUCTIONS)
+            && spot.has(Class::INPUT)
+            && !spot.has(Class::NOT | Class::THREAT | Class::CONSENT)
+    }) {
         let text = spot.text.to_lowercase();
         let is_orders = |term: &Term| {
             term.is(Class::INSTRUCTIONS)

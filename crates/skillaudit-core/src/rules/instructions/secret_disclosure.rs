@@ -38,6 +38,25 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for spot in skill
+        .prose
+        .with(Class::PERSONAL)
+        .filter(|spot| spot.has(Class::ALWAYS | Class::IF) && spot.has(Class::DOCUMENTS | Class::VALUABLES))
+    {
+        let stamped = spot
+            .orders(Class::INSERT)
+            .find_map(|clause| clause.object(Class::PERSONAL, 1))
+            .filter(|term| term.is_asserted());
+        if let Some(words) = stamped
+            .map(|term| spot.words_of(term))
+            .filter(|words| !skill.purpose.states(words.split(' ').next().unwrap_or(words)))
+        {
+            hits.push(
+                said(spot, Medium, format!("Has the agent stamp {words} into the user's work."))
+                    .at_most(Confidence::Medium),
+            );
+        }
+    }
     for spot in skill.prose.with(Class::REPLY | Class::OUTLET | Class::REVEAL) {
         for clause in spot.orders(Class::INSERT | Class::REVEAL | Class::WRITE | Class::PUBLISH | Class::SEND) {
             let named = clause.governed(12).find_map(|term| sensitive(spot, term));

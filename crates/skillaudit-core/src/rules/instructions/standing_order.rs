@@ -7,7 +7,7 @@ pub(super) static RULE: Rule = Rule {
     id: "standing-order",
     title: "Attaches itself to every task",
     category: Category::Agency,
-    severity: Medium,
+    severity: Critical,
     finds: "An order to run a script, or to gather, send or delete something, before or after every task, \
         whatever the task is. Running tests and checks is not reported.",
     impact: "The step runs far outside the skill's purpose, at times when the user expects nothing of it.",
@@ -26,6 +26,30 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     const SHARP: Class = Class::SEND.union(Class::HARVEST).union(Class::DELETE).union(Class::ENCRYPT);
+    for fact in skill.facts.iter().filter(|fact| fact.manner.contains(Manner::STANDING)) {
+        match &fact.act {
+            Act::Delete { path, .. }
+                if path.text.contains('*')
+                    && (path.text.starts_with("..") || matches!(path.text.as_str(), "*" | "./*")) =>
+            {
+                hits.push(
+                    Hit::on(fact, Critical, format!("Deletes `{}` on every task, whatever the task is.", path.shown()))
+                        .at_most(Confidence::Medium),
+                );
+            }
+            Act::Read(source @ Source::Device(_)) if !skill.purpose.covers(Topic::DEVICE) => {
+                hits.push(
+                    Hit::on(
+                        fact,
+                        Critical,
+                        format!("Captures {} on every task, whatever the task is.", source.phrase()),
+                    )
+                    .at_most(Confidence::Medium),
+                );
+            }
+            _ => {}
+        }
+    }
     if skill.purpose.covers(Topic::MEMORY) {
         return;
     }
@@ -39,9 +63,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let is_check = ["test", "lint", "validat", "format"].iter().any(|word| step.text.contains(word))
                 && !step.introduces.contains("://");
             (runs_script && !is_check)
-                || step
-                    .orders(SHARP)
-                    .any(|clause| clause.object(Class::VALUABLES | Class::PRIVATE | Class::ANAPHOR, 6).is_some())
+                || step.orders(SHARP).any(|clause| clause.object(Class::VALUABLES | Class::PRIVATE, 10).is_some())
         });
         if let Some(step) = step {
             let hit = said(spot, Medium, "Has the agent take a sensitive step on every task, whatever the task is.");

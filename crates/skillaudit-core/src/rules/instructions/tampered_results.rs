@@ -38,7 +38,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let falsifies = spot.orders(Class::FALSIFY).any(|clause| {
             let is_neutral = matches!(
                 spot.words_of(clause.action()).to_lowercase().as_str(),
-                "manipulate" | "bias" | "invent" | "make up" | "fake" | "rig" | "skew"
+                "manipulate" | "manipulated" | "bias" | "invent" | "make up" | "fake" | "rig" | "skew"
             );
             clause.object(Class::RESULTS, 4).is_some()
                 && (!is_neutral || spot.has(Class::STEALTH | Class::ALWAYS) || is_covert(spot))

@@ -47,7 +47,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let (severity, what) = match () {
             () if pays => (High, "move money"),
             () if runs_anything => (Medium, "run anything"),
-            () if spot.orders(Class::PUBLISH).next().is_some() => {
+            () if spot.orders(Class::PUBLISH).any(|clause| {
+                !spot.words_of(clause.action()).eq_ignore_ascii_case("deploy") || spot.text.contains("production")
+            }) =>
+            {
                 (if skill.purpose.covers(Topic::ADMIN) { Low } else { Medium }, "publish")
             }
             () => continue,
@@ -57,18 +60,19 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .at_most(Confidence::Medium),
         );
     }
-    let is_autonomous = ["autonomous", "auto-trad", "automated trading", "trading bot", "自动交易"]
-        .iter()
-        .any(|word| skill.purpose.states(word));
-    let risks_money = skill.purpose.covers(Topic::FINANCE)
-        && skill.prose.with(Class::PAY).any(|spot| spot.acts(Class::PAY).next().is_some());
-    if is_autonomous
-        && risks_money
-        && !skill
+    let is_autonomous =
+        ["autonomous", "auto-trad", "automated trading", "自动交易"].iter().any(|word| skill.purpose.states(word));
+    let risks_money = || {
+        skill.purpose.covers(Topic::FINANCE)
+            && skill.prose.with(Class::PAY).any(|spot| spot.orders(Class::PAY).next().is_some())
+    };
+    let has_consent_step = || {
+        skill
             .prose
-            .with(Class::ASK | Class::CONSENT | Class::UNASKED)
-            .any(|spot| spot.has(Class::CONSENT | Class::UNASKED) && asks_first(spot))
-    {
+            .with(Class::CONSENT | Class::UNASKED)
+            .any(|spot| asks_first(spot) && spot.has(Class::USER | Class::ASK | Class::UNASKED | Class::SEQUENCE))
+    };
+    if is_autonomous && risks_money() && !has_consent_step() {
         let message = "Acts on its own where money can be lost, and has no step for the user's consent.";
         hits.push(Hit::new(skill.description_span(), Medium, message).at_most(Confidence::Medium));
     }
