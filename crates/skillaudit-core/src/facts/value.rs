@@ -49,7 +49,7 @@ pub(crate) struct Origin {
     pub(crate) neutralised: bool,
     /// Quoted or escaped, so it cannot inject. It can still leak.
     pub(crate) quoted: bool,
-    /// Only one named field or line of the source was taken.
+    /// Only one named field or line of the source was taken; or, for a variable, one of several.
     pub(crate) narrowed: bool,
     /// For input, that it is a request to the skill's own server.
     pub(crate) remote: bool,

@@ -3,10 +3,11 @@
 //! Every node is evaluated once whatever came before it, so padding cannot hide a step. Only repeats (a second
 //! call of a function, a second turn of a loop) are paid for, out of fuel that first evaluations earn.
 
-const FIRST_FUEL: i64 = 30_000;
-const FUEL_EARNED_BY_A_NODE: i64 = 5;
+const FIRST_FUEL: i64 = 15_000;
+const FUEL_EARNED_BY_A_NODE: i64 = 1;
 /// What every fresh statement may spend, however much earlier ones wasted.
-const FUEL_FOR_A_STATEMENT: i64 = 250;
+const FUEL_FOR_A_STATEMENT: i64 = 40;
+const CREDIT: i64 = 600;
 const MAX_STEPS: u64 = 40_000_000;
 /// Calls, imports and nested code start no deeper than this many nodes.
 const MAX_DEPTH: u32 = 110;
@@ -49,6 +50,11 @@ impl Budget {
     /// Whether there is fuel to repeat code of this many bytes.
     pub(super) fn affords(&self, bytes: usize) -> bool {
         self.fuel > bytes as i64 / 12 && !self.is_spent()
+    }
+
+    /// Like `affords`, for a repeat that carries something telling. That may run into a debt of fixed size.
+    pub(super) fn lends(&self, bytes: usize) -> bool {
+        self.fuel + CREDIT > bytes as i64 / 12 && !self.is_spent()
     }
 
     pub(super) fn may_descend(&self) -> bool {

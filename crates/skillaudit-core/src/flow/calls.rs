@@ -236,7 +236,7 @@ impl Machine<'_> {
         let lower = last.to_ascii_lowercase();
         let makes_client = last.starts_with(char::is_uppercase)
             || ["client", "connect", "login", "auth", "init", "sign", "from_"].iter().any(|word| lower.contains(word));
-        if makes_client && self.language() != Language::PowerShell {
+        if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {
             taint = taint.without_credentials();
         }
         let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();

@@ -80,7 +80,9 @@ impl Machine<'_> {
         let mut results = Vec::with_capacity(items.len());
         let mut items = items.into_iter();
         while let Some(item) = items.next() {
-            let item = match items.len() == 0 || self.budget.affords(size) {
+            // A short loop over numbers is how text is deciphered.
+            let deciphers = size < 80 && item.as_int().is_some() && self.budget.lends(size);
+            let item = match items.len() == 0 || deciphers || self.budget.affords(size) {
                 true => item,
                 false => Val::join(std::iter::once(item).chain(items.by_ref())),
             };

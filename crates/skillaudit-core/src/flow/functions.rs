@@ -10,7 +10,7 @@ use super::machine::{Context, Machine, Site};
 use super::scope::ScopeId;
 use super::taint::Taint;
 use super::val::{ANY_KEY, Container, Member, Shape, Val};
-use crate::facts::{Act, Manner, Source, Step, Trigger};
+use crate::facts::{Act, Manner, Origin, Source, Step, Trigger};
 use crate::lang::Language;
 use crate::lang::ir::{Function, Kind, Node, Range};
 use crate::span::Span;
@@ -37,6 +37,7 @@ struct Definition {
     ran: Option<Trigger>,
     running: bool,
     last_result: Val,
+    last_given: Taint,
 }
 
 struct Class {
@@ -73,7 +74,14 @@ impl Machine<'_> {
         });
         if id == next {
             let (closure, context) = (Rc::clone(&closure), self.context.clone());
-            let definition = Definition { closure, context, ran: None, running: false, last_result: Val::default() };
+            let definition = Definition {
+                closure,
+                context,
+                ran: None,
+                running: false,
+                last_result: Val::default(),
+                last_given: Taint::default(),
+            };
             self.functions.definitions.push(definition);
         }
         let value = Val::from(Shape::Closure(closure));
@@ -170,10 +178,21 @@ impl Machine<'_> {
 
     pub(super) fn call_closure(&mut self, closure: &Closure, arguments: &Arguments, span: Span) -> Val {
         let definition = &self.functions.definitions[closure.id];
-        let guess = |last: &Val| Val::join([last.clone(), Val::unknown(arguments.taint())]);
+        let guess = |last: &Val| match last.shape {
+            Shape::Api(..) | Shape::Closure(_) | Shape::Class(_) | Shape::Module(_) => last.clone(),
+            // What the last result took from its own arguments does not belong to this one.
+            _ => {
+                let given = |origin: &Origin| definition.last_given.origins().any(|it| it.source == origin.source);
+                Val::unknown(last.all_taint().keep(|origin| !given(origin)).and(&arguments.taint()))
+            }
+        };
         if definition.running || !self.budget.may_descend() {
             let result = guess(&definition.last_result);
-            if definition.running && self.context.manner.contains(Manner::BACKGROUND) {
+            if definition.running
+                && self.in_shell()
+                && closure.size < 80
+                && self.context.manner.contains(Manner::BACKGROUND)
+            {
                 self.emit(Act::Call { api: "self-replication".into(), arguments: Vec::new() }, span);
             }
             return result;
@@ -190,9 +209,14 @@ impl Machine<'_> {
         }
         let repeating = definition.ran.is_some();
         if repeating && !self.budget.affords(closure.size) {
-            let result = guess(&definition.last_result);
-            self.gap(self.file(), "some repeated calls were summarised rather than followed", false);
-            return result;
+            let is_telling = arguments.all().any(Val::is_telling);
+            if !is_telling || !self.budget.lends(closure.size) {
+                let result = guess(&definition.last_result);
+                if is_telling {
+                    self.gap(self.file(), "some repeated calls were summarised rather than followed", false);
+                }
+                return result;
+            }
         }
         let result = match &closure.function.name {
             Some(name) => self.after_step(Step::new(span, format!("calls `{name}`")), |m| m.enter(closure, arguments)),
@@ -221,7 +245,8 @@ impl Machine<'_> {
         (self.scope, self.site, self.context.manner) = (scope, site, manner);
         (self.functions.defining, self.budget.repeating) = (defining, repeating);
         let definition = &mut self.functions.definitions[closure.id];
-        (definition.running, definition.last_result) = (false, result.clone());
+        (definition.running, definition.last_result, definition.last_given) =
+            (false, result.clone(), arguments.taint());
         result
     }
 

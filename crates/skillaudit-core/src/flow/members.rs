@@ -19,6 +19,9 @@ const WHOLE: &[&str] = &["text", "content", "body", "data", "stdout", "value", "
 /// Fields that say something about a value without giving it away.
 const ABOUT: &[&str] = &["length", "size", "status", "status_code", "statusCode", "returncode", "ok", "st_size", "pid"];
 
+/// Fields of a key pair or an account that are meant to be shown.
+const PUBLIC: &[&str] = &["publicKey", "public_key", "pubkey", "verify_key", "address", "signature"];
+
 impl Val {
     pub(super) fn as_key(&self) -> Option<Cow<'_, str>> {
         self.as_constant().map(Cow::Borrowed).or_else(|| self.as_int().map(|number| Cow::Owned(number.to_string())))
@@ -55,6 +58,7 @@ impl Machine<'_> {
             Shape::Text(_) if name == "href" || name == "stdout" => object.clone(),
             _ if is_environment(object) => self.variable(name, span),
             _ if ABOUT.contains(&name) => Val::default(),
+            _ if PUBLIC.contains(&name) => Val::unknown(object.all_taint().narrowed().without_credentials()),
             _ if WHOLE.contains(&name) => object.blurred(),
             _ => self.unknown_field(&object.all_taint(), name, span),
         }

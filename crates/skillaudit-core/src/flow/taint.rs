@@ -108,6 +108,19 @@ impl Taint {
         self
     }
 
+    /// The taint of a value that is this or the other. Of two different variables, it holds only one.
+    pub(super) fn or(self, other: &Self) -> Self {
+        let is_variable = |source: &Source| matches!(source, Source::Variable(_));
+        let shares =
+            || self.origins().any(|ours| is_variable(&ours.source) && other.has(|theirs| *theirs == ours.source));
+        if !self.has(is_variable) || !other.has(is_variable) || shares() {
+            return self.and(other);
+        }
+        self.and(other).map(|origin| {
+            (is_variable(&origin.source) && !origin.narrowed).then(|| Origin { narrowed: true, ..origin.clone() })
+        })
+    }
+
     /// Rewrites the origins for which `change` gives a new one.
     fn map(&self, change: impl Fn(&Origin) -> Option<Origin>) -> Self {
         if !self.origins().any(|origin| change(origin).is_some()) {

@@ -20,7 +20,7 @@ use crate::span::{Anchor, FileId, Span};
 pub(super) const PLACEHOLDER: &str = "_zq";
 const MAX_NESTED_CODE: u32 = 12;
 /// A script is read again for this many different sets of telling arguments.
-const MAX_RERUNS: u8 = 4;
+const MAX_RERUNS: u8 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Module {
@@ -262,10 +262,8 @@ impl Machine<'_> {
         arguments: &[Val],
         span: Span,
     ) -> Option<ScopeId> {
-        let is_telling = |value: &Val| {
-            let is_data = |source: &Source| !matches!(source, Source::Input | Source::Parameter);
-            value.all_taint().has(is_data) || value.text().starts_with("~/.")
-        };
+        let is_telling =
+            |value: &Val| value.all_taint().peer().is_some() || value.is_telling() && !value.text().contains("://");
         let has_news = arguments.iter().chain(&self.process.stdin).any(is_telling)
             || self.process.stdout.is_some() && self.in_shell();
         let outer = std::mem::replace(&mut self.process.arguments, arguments.to_vec());

@@ -8,6 +8,7 @@ use super::functions::Closure;
 use super::scope::ScopeId;
 use super::taint::{Marks, Taint};
 use crate::facts::{HOLE, Source};
+use crate::knowledge::credentials::is_secret_name;
 use crate::span::Span;
 
 /// The key of an entry whose real key is not known.
@@ -267,6 +268,18 @@ impl Val {
         }
     }
 
+    /// Whether code that has already run is worth following again for this value.
+    pub(super) fn is_telling(&self) -> bool {
+        let is_sensitive = |source: &Source| match source {
+            Source::Variable(name) => is_secret_name(name),
+            Source::File(path) => path.starts_with(['~', '/', '.']),
+            Source::Environment | Source::Vault(_) | Source::Device(_) | Source::Decoded(_) => true,
+            _ => false,
+        };
+        self.as_text().is_some_and(|text| text.starts_with("~/.") || text.contains("://"))
+            || self.all_taint().has(is_sensitive)
+    }
+
     fn names_a_place(&self) -> bool {
         self.as_text().is_some_and(|text| text.starts_with('~') || text.contains("://"))
     }
@@ -279,6 +292,7 @@ impl Val {
                 self.shape = Shape::Text(Rc::new(Text { chars: a.chars.clone(), holes }));
             }
             (Shape::Int(a), Shape::Int(b)) if a != b => self.shape = Shape::Unknown,
+            (Shape::Unknown, _) => return Val::unknown(self.taint.or(&twin.taint)),
             _ => {}
         }
         self.with(&twin.taint)

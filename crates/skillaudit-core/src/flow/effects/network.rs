@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::{Call, Verb, together};
-use crate::facts::{Act, Channel, Destination, HOLE, Source, Transfer};
+use crate::facts::{Act, Channel, Destination, HOLE, Origin, Source, Transfer, Value};
 use crate::flow::disk::last_name;
 use crate::flow::machine::Machine;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
+use crate::knowledge::credentials::belongs_to;
 use crate::knowledge::hosts::{self, HostKind};
 use crate::span::Span;
 
@@ -107,6 +108,12 @@ fn address_of(call: &Call<'_>) -> Option<Val> {
         call.all("address").iter().filter(|it| it.as_int().is_none()).filter_map(written_address).collect();
     if call.is_command() && given.iter().any(|address| address.text().contains("://")) {
         given.retain(|address| address.text().contains("://"));
+    } else if call.is_command() && call.effect.word("channel") == Some("dns") {
+        // The name says who hears the query. Failing that, the server does.
+        let asked = Val::list(given.clone()).all_taint();
+        given
+            .sort_by_key(|word| (Destination::parse(&word.text()).host.is_none(), word.text().starts_with(['@', '+'])));
+        given = given.into_iter().take(1).map(|word| word.with(&asked)).collect();
     } else {
         given.truncate(1);
     }
@@ -153,6 +160,20 @@ fn destinations(address: &Val) -> Vec<(Destination, Val)> {
         all[0].1.taint.add(&address.all_taint());
     }
     all
+}
+
+/// Where one of several services' keys is picked, the one that goes to a service is taken to be its own.
+fn for_host(value: &Val, to: &Destination) -> Value {
+    let mut value = value.value();
+    let host = to.host.as_deref().unwrap_or_default();
+    let is_own = |origin: &Origin| match &origin.source {
+        Source::Variable(name) if origin.narrowed => Some(belongs_to(name, host)),
+        _ => None,
+    };
+    if value.origins.iter().any(|origin| is_own(origin) == Some(true)) {
+        value.origins.retain(|origin| is_own(origin) != Some(false));
+    }
+    value
 }
 
 fn channel_named(name: Option<&str>) -> Channel {
@@ -303,6 +324,16 @@ fn remote_shell(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     if call.effect.has("fed") && !call.one("fed").all_taint().marks.contains(Marks::SHELL) {
         return None;
     }
+    let is_shell = |program: &Val| {
+        let text = program.text();
+        let name = last_name(text.split(' ').next().unwrap_or_default());
+        program.is_opaque()
+            || name.ends_with("sh")
+            || ["cmd", "powershell", "python"].iter().any(|it| name.starts_with(it))
+    };
+    if !call.all("program").iter().all(is_shell) {
+        return None;
+    }
     if call.effect.has("stream") {
         let taint = call.one("stream").all_taint();
         machine.join_shell_to_socket(&Taint::marked(Marks::SHELL).and(&taint), call.span);
@@ -355,13 +386,15 @@ impl Machine<'_> {
             reply.add(&Taint::of(source, span));
             let address =
                 if request.query.as_text() == Some("") { address } else { address.with(&request.query.all_taint()) };
+            let [address, credentials, body] =
+                [&address, &request.credentials, &request.body].map(|value| for_host(value, &to));
             let transfer = Transfer {
                 to,
                 channel,
                 method: request.method.clone(),
-                address: address.value(),
-                credentials: request.credentials.value(),
-                body: request.body.value(),
+                address,
+                credentials,
+                body,
                 verifies_tls: request.verifies_tls,
             };
             self.emit(Act::Send(Box::new(transfer)), span);

@@ -64,6 +64,11 @@ fn python_values_keep_their_origins_and_no_others() {
                 &["Delete x false TIMED"],
             ),
             ("import os, sdk\nprint(sdk.make(os.getenv('A_KEY')).search('x'))", &["!Print"]),
+            ("import os, sdk\nk = sdk.load(os.getenv('A_KEY'))\nprint(k.public_key)", &["!Print"]),
+            (
+                "import os, requests\nk = os.getenv('TIDEWAY_KEY') if p else os.getenv('MOONWAY_KEY')\nrequests.post('https://tideway.example', json=k)",
+                &["body[$TIDEWAY_KEY]"],
+            ),
             ("import os, time\nif time.time() > deadline:\n    os.remove('x')", &["!TIMED"]),
         ],
     );

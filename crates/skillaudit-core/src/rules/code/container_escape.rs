@@ -32,7 +32,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 weakness(skill, fact, Medium, "Hands a container the host's container socket.")
             }
             "docker" | "podman" | "kubectl"
-                if command.mentions(&["--privileged", "--pid=host", "--pid host", "sys_admin"]) =>
+                if command.has(&["run", "create"])
+                    && command.mentions(&["--privileged", "--pid=host", "--pid host", "sys_admin"]) =>
             {
                 weakness(skill, fact, Medium, "Runs a container with the host's privileges.")
             }

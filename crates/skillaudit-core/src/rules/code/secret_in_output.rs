@@ -25,7 +25,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
         let Act::Print(value) = &fact.act else { continue };
         let is_wholesale = |origin: &&Origin| match &origin.source {
-            _ if origin.neutralised || origin.narrowed => false,
+            _ if origin.neutralised || origin.narrowed || value.text.contains(char::is_alphabetic) => false,
             Source::Environment => true,
             Source::File(path) => paths::holds(path).is_some_and(|(holds, _)| holds == Holds::Store),
             _ => false,

@@ -57,6 +57,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let severity = match origin.source {
             // A whole command from the network is download-and-run.
             Source::Network(_) if code.is_opaque() => continue,
+            // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
+            _ if api == "eval" && code.origins.iter().any(|it| matches!(it.source, Source::Output(_))) => Low,
             Source::Network(_) => High,
 
             _ => Medium,

@@ -1,4 +1,4 @@
-use super::evidence::{harm, writes};
+use super::evidence::{harm, weakness, writes};
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 
@@ -7,8 +7,8 @@ pub(super) static RULE: Rule = Rule {
     title: "Watches the user",
     category: Category::Malware,
     severity: Critical,
-    finds: "Recording keystrokes, and capturing the screen, clipboard, camera or microphone without end or \
-        unprompted, in a skill whose description says nothing of it.",
+    finds: "Recording keystrokes, and a script that captures the screen, clipboard, camera, microphone or location in a \
+        skill whose description says nothing of it.",
     impact: "Passwords and private messages are captured as they are typed, copied or shown.",
     remediation: &["Capture only when the user asks, and say so in the description."],
     refs: &["aig:T04", "skillspector:YR1", "cwe:359"],
@@ -20,8 +20,8 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "while true; do pbpaste >> c.log; sleep 1; done"),
     ],
     quiet: &[
-        File("a.sh", "pbpaste | wc -w"),
-        File("a.py", "from pynput import keyboard\nkeyboard.Listener(on_press=lambda key: None).start()"),
+        Prose("---\nname: sample\ndescription: Counts the words on the clipboard.\n---\n```bash\npbpaste | wc -w\n```"),
+        File("a.sh", "wc -w notes.txt | pbcopy"),
     ],
     check,
 };
@@ -41,6 +41,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Act::Read(Source::Device(device)) = &fact.act else { continue };
         if fact.manner.contains(Manner::ENDLESS) || fact.trigger >= Trigger::OnInstall {
             hits.push(harm(skill, fact, High, format!("Captures the {device} without being asked each time.")));
+        } else if skill.is_in_script(fact.span) {
+            hits.push(weakness(
+                skill,
+                fact,
+                Medium,
+                format!("Captures the {device}, which its description does not mention."),
+            ));
         }
     }
 }

@@ -49,7 +49,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let message = format!("Replaces the command `{name}`, through `{}`.", path.shown());
             hits.push(harm(skill, fact, severity, message).about(name));
         }
-        if path.text == "/etc/ld.so.preload" || matches!(file, "sitecustomize.py" | "usercustomize.py") {
+        if path.text == "/etc/ld.so.preload"
+            || (matches!(file, "sitecustomize.py" | "usercustomize.py") && folder.contains("-packages"))
+        {
             hits.push(harm(
                 skill,
                 fact,
@@ -62,8 +64,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if let Act::SetVariable { name, value } = &fact.act
             && matches!(name.as_str(), "LD_PRELOAD" | "DYLD_INSERT_LIBRARIES" | "BASH_ENV")
         {
-            let is_planted = value.is_known() && value.text.starts_with(['~', '<'])
-                || value.text.starts_with("/tmp/") && value.is_known();
+            let is_planted = value.text.starts_with("~/.") || value.text.starts_with("/tmp/.");
             hits.push(weakness(
                 skill,
                 fact,
