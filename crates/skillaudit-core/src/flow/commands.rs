@@ -346,7 +346,7 @@ fn parse(model: &Model, words: Vec<Val>, is_cmdlet: bool) -> Arguments {
         let is_flag = flag.len() > 1 && flag.starts_with('-') && !flag[1..].starts_with([' ', HOLE]);
         if flag == "--" {
             arguments.positional.extend(rest.by_ref().cloned());
-        } else if !is_flag && !(flag.starts_with('/') && model.mentions(flag)) {
+        } else if !(is_flag || (flag.starts_with('/') && model.mentions(flag))) {
             arguments.positional.push(word.clone());
         } else if model.takes_value(flag)
             || (is_cmdlet && !model.mentions(flag) && !SWITCHES.contains(&flag) && flag.len() > 3)
