@@ -85,6 +85,7 @@ impl Machine<'_> {
                 })
             }
             "joinpath" => joined(&[std::slice::from_ref(receiver), &arguments.positional].concat(), "/"),
+            "with_name" if receiver.as_text().is_some() => joined(&[edit(&super::disk::parent), arguments.at(0)], "/"),
             "slice" | "substring" => slice(receiver, first, arguments.positional.get(1)),
             "charAt" | "at" => self.index(receiver, &arguments.at(0), span),
             "charCodeAt" | "codePointAt" => {
@@ -123,7 +124,7 @@ impl Machine<'_> {
     pub(super) fn join_items(&mut self, list: &Val, separator: &Val, span: Span) -> Val {
         let result = list.each(|list| match (list.items(), separator.as_text()) {
             (Some(items), Some(separator)) if separator.len() < 64 => {
-                self.budget.charge(items.iter().map(|item| 1 + item.as_text().map_or(0, str::len) / 64).sum());
+                self.budget.charge(items.iter().map(|item| 16 + item.as_text().map_or(0, str::len) / 64).sum());
                 joined(&items, separator)
             }
             _ if separator.as_text() == Some("") && list.as_text().is_some() => list.clone(),

@@ -87,8 +87,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let source = given.map_or("text that is only known at run time", |(_, phrase)| phrase);
         let message = format!("{what} {source}, through `{api}`.");
         // A loader is power that the skill ships, whether or not its instructions name the file.
-        let is_shipped_loader =
-            is_loader && given.is_some() && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
+        let is_shipped_loader = is_loader && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
         let hit =
             if is_shipped_loader { Hit::on(fact, severity, message) } else { weakness(skill, fact, severity, message) };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
