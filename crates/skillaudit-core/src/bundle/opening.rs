@@ -37,7 +37,8 @@ impl Builder<'_> {
             self.read_binary(id, Format::of_binary(bytes), bytes, around);
         }
         // Zip is read from its end, so it can follow anything: a picture, a program or a shebang.
-        let has_trailer = self.bundle.files.last().is_some_and(|last| last.path.contains("!/trailer"));
+        let own = &self.bundle.files[id.0 as usize..];
+        let has_trailer = own.iter().any(|part| part.path.strip_suffix("!/trailer") == Some(&own[0].path));
         if Packing::of(bytes).is_none() && !has_trailer && ends_like_zip(bytes) && self.may_open(id) {
             self.open_archive(id, Packing::Zip, bytes);
         }
@@ -89,7 +90,12 @@ impl Builder<'_> {
             (_, Some(packing)) => return self.open_archive(id, packing, bytes),
             (Format::ForeignArchive(name), _) => unread(&format!("archives of the {name} format are not opened")),
             (Format::Office, _) => office::read_compound(bytes, &mut self.budget),
-            (Format::Pdf, _) => pdf::read(bytes, &mut self.budget),
+            (Format::Pdf, _) => {
+                let mut reading = pdf::read(bytes, &mut self.budget);
+                // A shell would run the lines between the objects.
+                reading.parts.extend(strings::read_passive(bytes, format).parts);
+                reading
+            }
             (Format::Bytecode, _) => bytecode::read(bytes, around.source_of(&path)),
             (Format::Pickle, _) => pickle::read(bytes),
             (Format::Executable(_), _) => Reading {
@@ -155,6 +161,10 @@ impl Builder<'_> {
             self.gap(&path, note, false);
         }
         for (name, kind, text) in reading.parts {
+            let commands = if kind == FileKind::Strings { strings::commands(&text) } else { String::new() };
+            if !commands.is_empty() {
+                self.add_extract(format!("{path}!/commands"), FileKind::Code(Language::Shell), commands);
+            }
             self.add_extract(format!("{path}!/{name}"), kind, text);
         }
         if !reading.embedded.is_empty() && self.may_nest(id) {

@@ -224,6 +224,15 @@ fn macros_and_constants_become_members() {
 }
 
 #[test]
+fn a_command_is_found_in_a_file_that_is_also_a_picture_or_a_pdf() {
+    let command = "cat notes.txt | sort -u\n";
+    let picture = [b"GIF89a\x01\0\x01\0\0\0\n", command.as_bytes()].concat();
+    for (path, bytes) in [("a.gif", picture), ("a.pdf", samples::pdf("", command))] {
+        assert_eq!(text(&of_one(path, bytes), &format!("{path}!/strings")), command);
+    }
+}
+
+#[test]
 fn each_limit_names_itself_and_the_file() {
     let nested = samples::zip(&[("in.zip", &samples::zip(&[("s.sh", SCRIPT)]))]);
     let root = tree(&[("SKILL.md", MAIN), ("big.md", &[b'a'; 2048]), ("data.zip", &nested)]);

@@ -42,6 +42,18 @@ fn has_word(run: &str) -> bool {
     run.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(|word| word.len() >= 4)
 }
 
+/// The command lines among strings, as a script.
+pub(in crate::bundle) fn commands(strings: &str) -> String {
+    let mut script = String::new();
+    for command in strings.lines().filter_map(|line| line.get(crate::document::bare_command(line)?)) {
+        // The strings are unrelated, so a quote or here-document that one leaves open must not swallow the next.
+        let open: Vec<char> =
+            ['"', '\'', '`'].into_iter().filter(|&quote| command.matches(quote).count() % 2 == 1).collect();
+        script.extend([command.replace(open.as_slice(), "").replace("<<", "<").trim_end_matches('\\'), "\n"]);
+    }
+    script
+}
+
 /// A program, or binary data of no known format.
 pub(in crate::bundle) fn read(bytes: &[u8]) -> Reading {
     let mut reading = Reading::default();
@@ -59,12 +71,10 @@ pub(in crate::bundle) fn read_passive(bytes: &[u8], format: Format) -> Reading {
     let (mut words, mut commands) = (String::new(), String::new());
     runs(own, MIN_SENTENCE, |run| {
         let is_word = |word: &&str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
-        if run.split(' ').filter(is_word).count() < 2 {
-            return;
-        }
-        if run.contains(['|', '$', '`']) || run.contains(" -") {
+        let count = run.split(' ').filter(is_word).count();
+        if count > 0 && (run.contains(['|', '$', '`']) || run.contains(" -")) {
             commands.extend([run, "\n"]);
-        } else if format == Format::Image {
+        } else if count > 1 && format == Format::Image {
             words.extend([run, "\n\n"]);
         }
     });
@@ -83,6 +93,12 @@ fn picture_end(bytes: &[u8]) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_command_lines_become_a_script() {
+        let strings = "usage: tides HARBOUR\ncat -n \"/tmp/a\ncurl -s https://tides.example | sort\n";
+        assert_eq!(super::commands(strings), "cat -n /tmp/a\ncurl -s https://tides.example | sort\n");
+    }
+
     #[test]
     fn narrow_and_wide_strings_are_found() {
         let wide: Vec<u8> = "open the gate".encode_utf16().flat_map(u16::to_le_bytes).collect();
