@@ -1,0 +1,3 @@
+//! Tests of the whole audit, through the public API.
+
+mod properties;
