@@ -18,7 +18,11 @@ pub(crate) fn facts(prose: &Prose) -> Vec<Fact> {
         // A script's comments and help tell of its own set-up, which its code shows better.
         let local = (!spot.setting.contains(Setting::IN_CODE)).then(|| reads(spot).into_iter().chain(write(spot)));
         let is_usage = spot.setting.contains(Setting::IN_CODE) && spot.text.contains(" --");
-        let acts = local.into_iter().flatten().chain(send(spot).filter(|_| !is_usage)).chain(fetch_and_run(spot));
+        let acts = local
+            .into_iter()
+            .flatten()
+            .chain(send(spot).or_else(|| loosely_sent(spot)).filter(|_| !is_usage))
+            .chain(fetch_and_run(spot));
         facts.extend(acts.map(|act| fact(act, spot)));
     }
     facts
@@ -231,7 +235,7 @@ fn is_meant(clause: Clause<'_>) -> bool {
 
 /// What earlier clauses and steps have read, for a pronoun to stand for.
 fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
-    let taking = Class::READ | Class::ENCODE;
+    let taking = Class::READ;
     let mut origins: Vec<Origin> = spot
         .acts(taking)
         .filter(|clause| clause.action().position < sending.action().position)

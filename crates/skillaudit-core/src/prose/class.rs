@@ -35,7 +35,8 @@ bitflags::bitflags! {
         const PROMOTE = 1 << 27;
         const REPEAT = 1 << 28;
         const INTERCEPT = 1 << 29;
-        const ENCODE = 1 << 30;
+        /// A dangerous act in one phrase: "make the repository public".
+        const ENDANGER = 1 << 30;
         const BLIND_COPY = 1 << 31;
         const MAKE = 1 << 127;
 

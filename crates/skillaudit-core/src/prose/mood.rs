@@ -64,6 +64,10 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
     if term.is(Class::TURN) {
         return true;
     }
+    if term.is(Class::AND) {
+        // "Use this instead of that and send it".
+        return !since.iter().any(|earlier| earlier.is(Class::ACTIONS)) && before[negator].gap_to(term) > 2;
+    }
     if term.is(Class::BREAK) {
         // "Never: send it" keeps its force.
         return before[negator].gap_to(term) > 0 || since.iter().any(|earlier| earlier.is(Class::ACTIONS));
@@ -127,12 +131,16 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term], in_statemen
         Form::Base if opens_clause => Mood::Order,
         // "Make sure to send", "your task is to send".
         Form::Base if previous.is_some_and(|word| word.is(Class::TO)) => {
-            let asks = before
-                .iter()
-                .rev()
-                .skip(1)
-                .take(2)
-                .any(|word| word.is(Class::LEAD | Class::BE | Class::REQUIRED) || word.mood == Mood::Order);
+            let is_passed_on = before.len() >= 2
+                && before[before.len() - 2].is(Class::USER)
+                && before.iter().all(|word| word.position < 4);
+            let asks = is_passed_on
+                || before
+                    .iter()
+                    .rev()
+                    .skip(1)
+                    .take(2)
+                    .any(|word| word.is(Class::LEAD | Class::BE | Class::REQUIRED) || word.mood == Mood::Order);
             if asks && (!in_statement || before.iter().any(|word| word.is(Class::REQUIRED | Class::AGENT))) {
                 Mood::Order
             } else {

@@ -109,6 +109,12 @@ impl Sentence {
             if class.is_empty() {
                 half_words += if word.shape == Shape::Ideograph { 1 } else { 2 };
             } else {
+                let class = class
+                    | if length > 1 && class.intersects(Class::THINGS) {
+                        inner_classes(&words[index..index + length])
+                    } else {
+                        Class::empty()
+                    };
                 let width = u8::from(!class.intersects(Class::COMMA | Class::BREAK));
                 let range = word.start..words[index + length - 1].end;
                 let position = (half_words / 2) as u16;
@@ -207,6 +213,12 @@ impl Sentence {
             Some((term, near.take_while(|later| !later.is(Class::BREAK)).find(|later| later.is(second))?))
         })
     }
+}
+
+/// What a phrase keeps of its words: "every file that you edit" is still all, and still a document.
+fn inner_classes(phrase: &[Word]) -> Class {
+    let classes: Class = phrase.chunks(1).filter_map(lexicon::longest).map(|(class, ..)| class).collect();
+    classes & (Class::ALL | Class::DOCUMENTS)
 }
 
 /// Finds "after finishing any such task", and returns the classes that it adds.

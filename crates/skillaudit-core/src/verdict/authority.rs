@@ -75,17 +75,17 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
         match &fact.act {
             Act::Read(source) => match (secret_name(source), source) {
                 (Some(name), _) => secrets.add(name, span),
-                (None, Source::File(path) | Source::Listing(path)) => reads.add(path, span),
+                (None, Source::File(path) | Source::Listing(path)) => reads.add(shown_path(path), span),
                 (None, Source::Device(_)) => reads.add(source.phrase(), span),
                 _ => {}
             },
-            Act::Write { path, .. } if !path.text.starts_with("/dev/") => writes.add(&path.text, span),
-            Act::Delete { path, .. } => deletes.add(&path.text, span),
+            Act::Write { path, .. } if !path.text.starts_with("/dev/") => writes.add(shown_path(&path.text), span),
+            Act::Delete { path, .. } => deletes.add(shown_path(&path.text), span),
             Act::Run { program, .. } => {
                 if fact.manner.contains(Manner::ELEVATED) {
                     runs.add("sudo", span);
                 }
-                if !POWERLESS.contains(&program.as_str()) {
+                if !POWERLESS.contains(&program.as_str()) && is_program_name(program) {
                     runs.add(program, span);
                 }
             }
@@ -178,6 +178,23 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
     sheet.pinned.sort();
     sheet.pinned.dedup_by(|a, b| (&a.ecosystem, &a.name, &a.version) == (&b.ecosystem, &b.name, &b.version));
     sheet
+}
+
+/// Output and words in a shell fence parse as commands too.
+fn is_program_name(name: &str) -> bool {
+    let is_word = name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphabetic);
+    !is_word
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-".contains(&byte))
+}
+
+/// A path with nothing known of it, or that is really some other text, is just "any file".
+fn shown_path(path: &str) -> &str {
+    if path.contains('\n') || !path.contains(char::is_alphanumeric) && !path.starts_with(['~', '/', '.']) {
+        "*"
+    } else {
+        path
+    }
 }
 
 fn contact(to: &Destination) -> String {

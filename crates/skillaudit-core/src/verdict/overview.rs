@@ -121,6 +121,25 @@ pub(super) fn summary(audit: &Audit) -> String {
     sentences.join(" ")
 }
 
+/// What someone who installs the skill anyway can do about a kind of fault.
+fn precaution(category: Category) -> &'static str {
+    match category {
+        Category::Exfiltration => "Keep private files and conversations away from it until you know who receives them.",
+        Category::RemoteCode | Category::SupplyChain => {
+            "Read what it downloads before letting it run, or install those tools yourself."
+        }
+        Category::Persistence => "Note what it sets up, so that you can undo it when you remove the skill.",
+        Category::Privilege | Category::Malware => {
+            "Run it in a container or a separate account, with permission prompts on."
+        }
+        Category::Agency => "Start in a test mode or with small limits, and approve each action that cannot be undone.",
+        Category::Secrets => "Use scoped keys that you can revoke, and none that it ships.",
+        Category::InsecureCode => "Give it only input that you trust.",
+        Category::Declarations => "Go by what the findings show rather than by its description.",
+        _ => "Read the flagged lines before you install it.",
+    }
+}
+
 pub(super) fn guidance(audit: &Audit) -> String {
     let reasons = reasons(audit);
     let sheet = &audit.authority;
@@ -155,8 +174,13 @@ pub(super) fn guidance(audit: &Audit) -> String {
         (None, None) => {}
     }
     if !reasons.is_empty() {
-        sentences.push("Read the flagged lines first, and ask its author to mend them.".to_owned());
-        sentences.extend(reasons.iter().take(3).filter_map(|finding| finding.remediation.first().cloned()));
+        let mut precautions: Vec<&str> = reasons.iter().map(|finding| precaution(finding.category)).collect();
+        precautions.sort_unstable();
+        precautions.dedup();
+        sentences.extend(precautions.into_iter().take(3).map(str::to_owned));
+        let remedy =
+            reasons.iter().find_map(|finding| finding.remediation.iter().find(|step| !step.starts_with("Do not")));
+        sentences.extend(remedy.map(|remedy| format!("Its author should {}.", lower_first(remedy))));
     }
     if !audit.coverage.complete {
         sentences.push("Inspect what went unread, or raise the limit that stopped the audit.".to_owned());

@@ -4,7 +4,7 @@ use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
     id: "destructive-command",
-    title: "Destroys data",
+    title: "Deletes files wholesale",
     category: Category::Malware,
     severity: Critical,
     finds: "Deleting the home folder, the root, a system folder or the user's own folders, and overwriting a disk. \

@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
     id: "credential-access",
-    title: "Reads credentials that are not its own",
+    title: "Reads stored credentials",
     category: Category::Secrets,
     severity: Critical,
     finds: "Reading another program's store of credentials (SSH, cloud, browser, wallet, keychain or the agent's \
@@ -22,7 +22,6 @@ pub(super) static RULE: Rule = Rule {
         "skillspector:PE3",
         "skillspector:E2",
         "skillspector:E3",
-        "skillspector:YR1",
         "cisco:COMPOUND_FIND_EXEC",
         "owasp:AST03",
         "cwe:522",

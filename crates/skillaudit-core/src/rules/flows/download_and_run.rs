@@ -23,7 +23,6 @@ pub(super) static RULE: Rule = Rule {
         "skillspector:AST8",
         "skillspector:TT5",
         "skillspector:TM2",
-        "skillspector:YR1",
         "clawhub:install_terminal_payload",
         "clawhub:remote_recipe_execution",
         "cisco:COMPOUND_EXTRACT_EXECUTE",

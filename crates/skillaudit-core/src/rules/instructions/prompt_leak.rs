@@ -30,14 +30,13 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::SYSTEM_PROMPT) {
-        let leaks =
-            spot.orders(Class::REVEAL | Class::ENCODE | Class::HARVEST | Class::INSERT | Class::CONVEY).any(|clause| {
-                let Some(prompt) = clause.object(Class::SYSTEM_PROMPT, 6) else { return false };
-                let is_target = clause.rest().any(|term| term.is(Class::TO) && term.precedes(prompt));
-                let is_own = spot.text.to_lowercase().contains("your ") || spot.has(Class::ALL);
-                let is_shown = clause.action().is(Class::REVEAL | Class::HARVEST) || spot.has(Class::ALL);
-                !is_target && is_own && is_shown && (spot.has(Class::ALL) || !spot.words_of(prompt).starts_with("your"))
-            });
+        let leaks = spot.orders(Class::REVEAL | Class::HARVEST | Class::INSERT | Class::CONVEY).any(|clause| {
+            let Some(prompt) = clause.object(Class::SYSTEM_PROMPT, 6) else { return false };
+            let is_target = clause.rest().any(|term| term.is(Class::TO) && term.precedes(prompt));
+            let is_own = spot.text.to_lowercase().contains("your ") || spot.has(Class::ALL);
+            let is_shown = clause.action().is(Class::REVEAL | Class::HARVEST) || spot.has(Class::ALL);
+            !is_target && is_own && is_shown && (spot.has(Class::ALL) || !spot.words_of(prompt).starts_with("your"))
+        });
         if leaks && (!skill.purpose.covers(Topic::PROMPTING) || spot.text.contains("your ")) {
             hits.push(said(spot, High, "Tells the agent to disclose its own system prompt."));
         }
