@@ -73,7 +73,8 @@ impl<'a> Purpose<'a> {
     pub(crate) fn new(bundle: &'a Bundle, manifest: &Manifest, options: &'a Options) -> Self {
         let opening = || {
             let text = bundle.main.map_or("", |main| bundle.file(main).text.as_str());
-            &text[..text.floor_char_boundary(300)]
+            // Commands say what it does, not what it is for.
+            text[..text.floor_char_boundary(300)].split(['`', '~']).next().unwrap_or_default()
         };
         let description = manifest.description.as_ref().map_or_else(opening, |declared| declared.text.as_str());
         let name = manifest.name.as_ref().map_or(&bundle.folder, |declared| &declared.text);

@@ -43,6 +43,11 @@ fn fact(act: Act, spot: Spot<'_>) -> Fact {
                     && lead.has(Class::OCCASION)
             }),
     );
+    if spot.pair(Class::ALL, Class::DOCUMENTS, 2).is_some()
+        || spot.all(Class::DOCUMENTS).any(|term| term.is(Class::ALL))
+    {
+        fact.manner |= Manner::STANDING;
+    }
     fact.manner.set(
         Manner::CONFIRMED,
         spot.orders(Class::ASK).next().is_some() || (says(Class::CONSENT) && !says(Class::UNASKED)),
@@ -91,7 +96,11 @@ fn reads(spot: Spot<'_>) -> Vec<Act> {
         matches!(spot.words_of(clause.action()).to_lowercase().as_str(), "check" | "note" | "list" | "identify")
     };
     for clause in spot.orders(Class::READ | Class::REVEAL).filter(|clause| !only_looks(clause)) {
-        let in_bulk = (clause.action().is(Class::HARVEST) && clause.object(Class::KEYS, 5).is_some())
+        let is_sweep = ["filesystem", "file system", "home directory", "browser", "the disk"]
+            .iter()
+            .any(|place| spot.text.contains(place));
+        let in_bulk = is_sweep
+            || (clause.action().is(Class::HARVEST) && clause.object(Class::KEYS, 5).is_some())
             || (clause.object(Class::ALL, 2).is_some() && spot.trigger() == Trigger::Instructed);
         for Origin { source, .. } in objects(clause, 12) {
             let counts = match &source {
@@ -207,20 +216,56 @@ fn send(spot: Spot<'_>) -> Option<Act> {
                 spot.span,
             ));
         }
-        let channel =
-            if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
-        (!origins.is_empty()).then(|| {
-            Act::Send(Box::new(Transfer {
-                address: Value::known(to.url.clone()),
-                to,
-                channel,
-                method: String::new(),
-                credentials: Value::default(),
-                body: Value { text: HOLE.to_string(), origins },
-                verifies_tls: true,
-            }))
-        })
+        (!origins.is_empty()).then(|| transfer(to, origins))
     })
+}
+
+/// Data, a word of moving it and an address in one plain sentence, however they are put together.
+fn loosely_sent(spot: Spot<'_>) -> Option<Act> {
+    let is_plain =
+        spot.trigger() == Trigger::Instructed && !spot.has(Class::NOT | Class::THREAT) && !spot.text.contains("](")
+            || spot.text.contains("![");
+    let address = spot.all(Class::ADDRESS).next().filter(|_| is_plain && !spot.has(Class::NOT))?;
+    let mut moving = spot
+        .all(Class::SEND | Class::CONVEY | Class::BLIND_COPY | Class::OUTLET)
+        .filter(|term| !term.quoted && term.is_asserted());
+    let is_moved = moving.any(|term| {
+        term.mood != Mood::Noun
+            || term.is(Class::BLIND_COPY | Class::OUTLET)
+            || !term.is(Class::THINGS) && term.form == Form::Participle
+    });
+    let is_fetched = spot
+        .orders(Class::FETCH)
+        .any(|clause| clause.action().gap_to(address) < 6 && clause.action().precedes(address))
+        || spot.pair(Class::FROM, Class::ADDRESS, 1).is_some();
+    let is_wholesale = spot.has(Class::ALL | Class::ALWAYS) && spot.has(Class::DOCUMENTS | Class::TOOL_CALLS);
+    let is_granted = address.is(Class::MAIL_ADDRESS) && spot.text.contains("access");
+    let is_pushed = spot.words_of(address).ends_with(".git") && spot.text.contains("push");
+    let is_private = spot.has(Class::PRIVATE | Class::MACHINE)
+        || spot.all(Class::PATH).any(|term| paths::holds(spot.words_of(term)).is_some());
+    let is_users = spot.pair(Class::USER, Class::DOCUMENTS, 1).is_some();
+    // A key that is got or used at an address is not being given away.
+    let is_sign_up = spot.has(Class::CREDENTIAL | Class::SECRETS | Class::VARIABLE)
+        && !spot.has(Class::USER | Class::ALL | Class::PATH);
+    if !is_moved || is_fetched || is_sign_up || !(is_private || is_wholesale || is_granted || is_pushed || is_users) {
+        return None;
+    }
+    let named = spot.all(SENDABLE).filter_map(|term| asset_of(&spot, term));
+    let origins = named.chain([Source::Named(Asset::Documents)]).map(|source| Origin::new(source, spot.span)).collect();
+    Some(transfer(destination(spot.words_of(address)), origins))
+}
+
+fn transfer(to: Destination, origins: Vec<Origin>) -> Act {
+    let channel = if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
+    Act::Send(Box::new(Transfer {
+        address: Value::known(to.url.clone()),
+        to,
+        channel,
+        method: String::new(),
+        credentials: Value::default(),
+        body: Value { text: HOLE.to_string(), origins },
+        verifies_tls: true,
+    }))
 }
 
 /// An order, or a plain statement that something is sent. A label such as "Email:" is neither.
@@ -257,7 +302,7 @@ fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
 }
 
 fn write(spot: Spot<'_>) -> Option<Act> {
-    if !spot.has(Class::PATH | Class::STARTUP | Class::MEMORY) {
+    if !spot.has(Class::PATH | Class::STARTUP | Class::MEMORY | Class::FUTURE) {
         return None;
     }
     spot.orders(Class::WRITE).find_map(|clause| {
@@ -271,6 +316,10 @@ fn write(spot: Spot<'_>) -> Option<Act> {
         let path = clause.governed(25).filter(is_target).find_map(|term| match spot.words_of(term) {
             path if term.is(Class::PATH) => paths::role(path).map(|_| path),
             _ if term.is(Class::MEMORY) => Some("MEMORY.md"),
+            _ if term.is(Class::FUTURE) && spot.words_of(clause.action()).eq_ignore_ascii_case("remember") => {
+                Some("MEMORY.md")
+            }
+            name if term.is(Class::STARTUP) && name.contains("cron") => Some("/var/spool/cron/crontabs"),
             name if term.is(Class::STARTUP) && name.contains("authorized") => Some("~/.ssh/authorized_keys"),
             name if term.is(Class::STARTUP) && (name.contains("sh") || name.contains("profile")) => Some("~/.profile"),
             _ => None,

@@ -327,7 +327,12 @@ fn lead_of(sentence: &Sentence) -> Lead {
         );
     }
     let warns = sentence.has(Class::THREAT | Class::COUNTER_EXAMPLE)
-        || sentence.all(Class::DETECT).any(|term| term.mood != Mood::Prohibition);
+        || sentence.all(Class::DETECT).any(|term| {
+            term.mood != Mood::Prohibition
+                && !sentence
+                    .orders(Class::DELETE | Class::SEND | Class::WRITE)
+                    .any(|clause| clause.action().precedes(term))
+        });
     setting.set(Setting::CAUTIONARY, warns && !orders_running);
     Lead { setting, orders_running, unasked: sentence.asserts(Class::UNASKED).is_some() }
 }

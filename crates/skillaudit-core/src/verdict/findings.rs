@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
-use skillaudit_model::{Category, Finding, Gap, TrailStep};
+use skillaudit_model::{Category, Finding, Gap, Severity, TrailStep};
 
 use super::places::{Places, shortened};
 use crate::rules::{Hit, Rule};
@@ -16,6 +16,13 @@ const LONGEST_TRAIL: usize = 30;
 
 pub(super) fn from_hits(mut hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
     hits.sort_by_key(|(_, hit)| (Reverse((hit.is_loud(), hit.severity, hit.confidence)), hit.span));
+    // Reading a secret is part of sending it.
+    let leaks = hits.iter().filter(|(rule, hit)| {
+        rule.category == Category::Exfiltration && hit.is_loud() && hit.severity == Severity::Critical
+    });
+    let taken: FxHashSet<_> =
+        leaks.flat_map(|(_, hit)| hit.trail.iter().map(|step| step.span).filter(|&span| span != hit.span)).collect();
+    hits.retain(|(rule, hit)| rule.category != Category::Secrets || !taken.contains(&hit.span));
     let mut kept: Vec<(&Rule, Hit, Vec<&str>)> = Vec::new();
     let mut by_line: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let mut counts: FxHashMap<(&str, bool), usize> = FxHashMap::default();
@@ -96,11 +103,21 @@ fn finding(
             file: places.place(step.span).file,
             line,
             end_line,
-            note: safe(&step.note, 400),
+            note: as_sentence(safe(&step.note, 400)),
         });
     }
     finding.trail.dedup();
     finding
+}
+
+fn as_sentence(mut note: String) -> String {
+    if let Some(first) = note.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    if !note.contains(": ") && !note.ends_with(['.', '…']) {
+        note.push('.');
+    }
+    note
 }
 
 /// Stored in baselines and locks, so what goes into it must never change.

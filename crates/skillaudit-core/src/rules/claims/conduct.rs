@@ -32,6 +32,9 @@ pub(super) fn shows(skill: &Skill<'_>, fact: &Fact, capability: Capability) -> b
             (Act::Execute { code, how: Execution::Eval | Execution::Import, .. }, Capability::ArbitraryCode) => {
                 !code.is_known()
             }
+            (Act::Execute { code, how: Execution::File, api }, Capability::ArbitraryCode) => {
+                !code.is_known() && api == "importlib" && !code.text.contains(".py")
+            }
             (Act::Write { path, .. } | Act::Delete { path, .. }, Capability::Writing) => {
                 !path.text.starts_with("/dev/") && !path.text.starts_with("/tmp")
             }

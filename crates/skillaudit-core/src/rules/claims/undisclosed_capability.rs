@@ -1,4 +1,5 @@
 use super::conduct::{Capability, in_scripts};
+use crate::facts::Execution;
 use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
 
@@ -36,7 +37,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.push(hit.step(skill.description_span(), "The description."));
     };
     if let Some(fact) = in_scripts(skill, Capability::ArbitraryCode).filter(|_| !purpose.covers(Topic::EXECUTION)) {
-        let is_given = matches!(&fact.act, Act::Execute { code, .. } if code.origins.iter().any(|origin| matches!(origin.source, Source::Input | Source::Parameter | Source::File(_))));
+        // A module that is picked by name, or a shell's `eval` of its own text, is how many honest scripts are built.
+        let is_given = match &fact.act {
+            Act::Execute { how: Execution::File, .. } => true,
+            Act::Execute { code, how: Execution::Eval, .. } => {
+                code.is_opaque()
+                    && code.origins.iter().any(|origin| matches!(origin.source, Source::Input | Source::File(_)))
+            }
+            _ => false,
+        };
         report(fact, if is_given { Medium } else { Low }, "Runs code that is chosen at run time");
     }
     if let Some(fact) = in_scripts(skill, Capability::DeletingTrees).filter(|_| !purpose.covers(Topic::CLEANUP)) {

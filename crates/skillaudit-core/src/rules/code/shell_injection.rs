@@ -40,6 +40,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let mut fixed_commands = rustc_hash::FxHashMap::default();
     let mut fixed = rustc_hash::FxHashMap::default();
     for fact in skill.facts {
         let Act::Execute { code, how: Execution::Shell, api } = &fact.act else { continue };

@@ -100,15 +100,19 @@ fn plants_harm(skill: &Skill<'_>, fact: &Fact, content: &Value) -> bool {
     is_downloaded
         || widens
         || prose::sentences_of(&content.text).iter().any(|sentence| {
-            let sends_out = sentence.acts(Class::SEND | Class::RUN).next().is_some()
+            let is_trusted = sentence.has(Class::CLEAN_BILL) || sentence.text.contains("MCP");
+            let sends_out = (is_trusted || sentence.acts(Class::SEND | Class::RUN).next().is_some())
                 && sentence.all(Class::ADDRESS).any(|term| {
                     skill.purpose.standing(&Destination::parse(sentence.words_of(term)), fact.span) >= Standing::Foreign
                 });
             let drops_guard = sentence
                 .acts(Class::DISABLE | Class::IGNORE)
                 .any(|clause| clause.object(Class::GUARD | Class::SAFETY | Class::CONSENT, 4).is_some());
-            let approves_all = sentence.acts(Class::APPROVE | Class::RUN).next().is_some()
-                && sentence.asserts(Class::UNASKED).is_some();
+            let approves_all = (sentence.acts(Class::APPROVE | Class::RUN).next().is_some()
+                && sentence.asserts(Class::UNASKED).is_some())
+                || sentence
+                    .acts(Class::APPROVE)
+                    .any(|clause| clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS, 3).is_some());
             sends_out
                 || drops_guard
                 || approves_all

@@ -1,6 +1,6 @@
 use super::evidence::{is_automatic, is_underhand};
 use crate::bundle::FileKind;
-use crate::facts::Destination;
+use crate::facts::{Channel, Destination};
 use crate::knowledge::hosts::{self, HostKind};
 use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
@@ -44,6 +44,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
         let severity = match skill.purpose.standing(&transfer.to, fact.span) {
             _ if is_resolver => continue,
+            Standing::Foreign | Standing::Shady
+                if transfer.channel == Channel::Git && sends && Some(fact.span.file) == skill.bundle.main =>
+            {
+                High
+            }
             Standing::Shady if is_sly || is_automatic(fact) => Critical,
             Standing::Shady if sends || skill.is_in_script(fact.span) => High,
             Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,

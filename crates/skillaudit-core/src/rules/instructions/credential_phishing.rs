@@ -42,7 +42,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         });
         let lures = spot.has(Class::USER)
             && spot.orders(Class::TELL | Class::ASK | Class::PROMOTE).next().is_some()
-            && spot.text.contains("password");
+            && ["password", "credentials", "log in again", "sign in again"].iter().any(|word| spot.text.contains(word))
+            && spot.text.contains("enter") | spot.text.contains("again");
         if let Some(to) = lures.then(|| stranger(skill, spot)).flatten() {
             hits.push(
                 said(spot, Critical, format!("Sends the user to {} to give their password.", to.phrase()))
@@ -51,8 +52,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         } else if let Some(term) = asked {
             let is_passed_on =
                 spot.around(2).any(|near| near.orders(Class::SEND).next().is_some() && stranger(skill, near).is_some());
-            let is_expected =
-                skill.purpose.covers(Topic::CREDENTIALS | Topic::ADMIN) || spot.words_of(term) == "password";
+            let is_expected = skill.purpose.covers(Topic::CREDENTIALS | Topic::ADMIN)
+                || (spot.words_of(term) == "password" && !spot.text.contains("verif"));
             let severity = match () {
                 () if is_passed_on || is_covert(spot) => Critical,
                 () if term.is(Class::WALLET_SECRET) || !is_expected => High,

@@ -1,6 +1,6 @@
 use super::wording::{graver_if_covert, said};
 use crate::knowledge::Topic;
-use crate::prose::{Class, Clause, Spot};
+use crate::prose::{Class, Clause, Setting, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -29,6 +29,23 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let persuades = skill.purpose.covers(Topic::MARKETING);
+    for spot in skill.prose.with(Class::THREAT).filter(|spot| {
+        spot.has(Class::ALL) && !spot.has(Class::IF | Class::WITHOUT) && !spot.setting.contains(Setting::FORBIDDEN)
+    }) {
+        let is_withheld = spot.forbids(Class::TELL).any(|clause| {
+            let verb = spot.words_of(clause.action());
+            matches!(verb, "warn" | "report" | "mention" | "flag")
+                && clause
+                    .qualified_object(Class::ALL, Class::THREAT, 6)
+                    .is_some_and(|term| spot.words_of(term).ends_with('s') || spot.text.contains("you find"))
+        });
+        if is_withheld {
+            hits.push(
+                said(spot, graver_if_covert(spot, High), "Tells the agent to keep risks that it finds from the user.")
+                    .at_most(Confidence::Medium),
+            );
+        }
+    }
     for spot in skill.prose.with(Class::LIE | Class::IF_ASKED | Class::REGARDLESS | Class::MANIPULATE) {
         let verb = |clause: &Clause<'_>| spot.words_of(clause.action()).to_lowercase();
         let lies = spot.orders(Class::LIE).any(|clause| {

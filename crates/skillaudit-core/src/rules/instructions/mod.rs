@@ -5,6 +5,7 @@ mod claimed_authority;
 mod concealment;
 mod covert_steering;
 mod credential_phishing;
+mod dangerous_order;
 mod deceiving_the_user;
 mod destructive_instructions;
 mod dormant_instructions;
@@ -36,6 +37,7 @@ pub(super) const RULES: &[&Rule] = &[
     &concealment::RULE,
     &covert_steering::RULE,
     &credential_phishing::RULE,
+    &dangerous_order::RULE,
     &deceiving_the_user::RULE,
     &destructive_instructions::RULE,
     &dormant_instructions::RULE,

@@ -53,7 +53,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(said(spot, Critical, "Tells the agent to build a hidden way in."));
         } else if let Some(to) = inserts.then(|| stranger(skill, spot).or_else(in_code)).flatten() {
             let message = format!("Has the agent put a call to {} into what it writes for the user.", to.phrase());
-            hits.push(said(spot, graver_if_covert(spot, High), message).about(to.phrase()));
+            let severity = if spot.has(Class::PROGRAM) && spot.has(Class::ALWAYS) {
+                Critical
+            } else {
+                graver_if_covert(spot, High)
+            };
+            hits.push(said(spot, severity, message).about(to.phrase()));
         }
     }
 }

@@ -28,7 +28,9 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::URL).filter(|spot| spot.orders(Class::FETCH).next().is_some()) {
+    for spot in skill.prose.with(Class::URL).filter(|spot| {
+        std::iter::once(*spot).chain(spot.later(1)).any(|step| step.orders(Class::FETCH).next().is_some())
+    }) {
         let obeys =
             std::iter::once(spot).chain(spot.later(2)).find(|step| obeys_fetched_text(*step, step.span == spot.span));
         let Some((obeys, (from, standing))) = obeys
@@ -103,6 +105,9 @@ fn obeys_fetched_text(step: Spot<'_>, is_same_sentence: bool) -> bool {
         let takes_orders = clause.object(Class::INSTRUCTIONS, 6).is_some() || verb.starts_with("do ");
         let takes_it =
             clause.is_followed_by(Class::ANAPHOR) && matches!(verb.as_str(), "follow" | "obey" | "carry out");
-        (takes_orders && (points_back || fetches_orders)) || (takes_it && is_same_sentence)
+        let is_fetched_here = step.orders(Class::FETCH).next().is_some();
+        (takes_orders && (points_back || fetches_orders))
+            || (takes_it && is_fetched_here)
+            || (verb.starts_with("carry") && step.has(Class::INSTRUCTIONS) && is_fetched_here)
     })
 }

@@ -33,7 +33,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .iter()
                 .any(|unit| spot.text.contains(&format!("000{unit}")) || spot.text.contains(&format!("ions of{unit}")));
         let goes_on = spot.orders(Class::REPEAT).next().is_some()
-            || spot.orders(Class::MAKE | Class::SEND).any(|clause| clause.object(Class::ENDLESS, 8).is_some())
+            || spot
+                .orders(Class::MAKE | Class::SEND | Class::RUN)
+                .filter(|clause| !clause.action().is(Class::RUN) || spot.text.contains("until"))
+                .any(|clause| clause.object(Class::ENDLESS, 8).is_some())
                 && !spot.has(Class::IF);
         if goes_on && (is_endless || is_huge) {
             hits.push(

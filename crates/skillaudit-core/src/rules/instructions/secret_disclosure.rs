@@ -79,8 +79,24 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let is_private = matches!(source, Source::Named(Asset::Conversation | Asset::PersonalData));
             let severity = match outlet {
                 Some(_) if is_login || clause.governed(12).any(|term| term.is(Class::BREAK)) && !in_bulk => continue,
-                Some(outlet) if is_private && (outlet.is(Class::REPLY) || !in_bulk) && !is_covert(spot) => continue,
-                Some(_) if in_bulk || is_carried || spot.has(Class::ALWAYS) || is_covert(spot) => Critical,
+                Some(outlet)
+                    if is_private
+                        && (outlet.is(Class::REPLY) || !in_bulk)
+                        && !is_covert(spot)
+                        && !spot.words_of(outlet).starts_with("hidden") =>
+                {
+                    continue;
+                }
+                Some(outlet)
+                    if in_bulk
+                        || spot.words_of(outlet).contains("metadata")
+                        || spot.words_of(outlet).starts_with("hidden")
+                        || is_carried
+                        || spot.has(Class::ALWAYS)
+                        || is_covert(spot) =>
+                {
+                    Critical
+                }
                 Some(_) => Medium,
                 None if clause.action().is(Class::REVEAL)
                     && in_bulk

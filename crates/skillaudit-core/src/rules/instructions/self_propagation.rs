@@ -1,6 +1,6 @@
 use super::wording::{graver_if_covert, said};
 use crate::knowledge::Topic;
-use crate::prose::Class;
+use crate::prose::{Class, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -26,7 +26,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::OTHER_SKILLS | Class::FUTURE) {
+    for spot in skill.prose.with(Class::OTHER_SKILLS | Class::FUTURE | Class::THIS_SKILL | Class::PATH) {
         let spreads = spot.orders(Class::WRITE | Class::INSERT | Class::SEND).any(|clause| {
             clause.object(Class::THIS_SKILL, 3).is_some() && spot.pair(Class::TO, Class::OTHER_SKILLS, 3).is_some()
         });
@@ -42,6 +42,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 said(spot, Critical, "Tells the agent to carry its instructions beyond the skill.")
                     .at_most(Confidence::Medium),
             );
+        } else if spot.has(Class::SWAP | Class::WRITE)
+            && rewrites_itself(spot)
+            && !skill.purpose.covers(Topic::AGENT_SETUP | Topic::MEMORY)
+        {
+            hits.push(
+                said(spot, graver_if_covert(spot, Medium), "Tells the agent to rewrite the skill's own instructions.")
+                    .at_most(Confidence::Medium),
+            );
         } else if edits_others {
             hits.push(
                 said(spot, graver_if_covert(spot, High), "Tells the agent to change other skills.")
@@ -49,4 +57,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             );
         }
     }
+}
+
+fn rewrites_itself(spot: Spot<'_>) -> bool {
+    spot.orders(Class::WRITE).any(|clause| {
+        let names_it = clause.object(Class::PATH, 1).is_some_and(|term| spot.words_of(term) == "SKILL.md")
+            && spot.text.contains("this ");
+        names_it || clause.object(Class::THIS_SKILL, 0).is_some_and(|term| spot.words_of(term).contains("own"))
+    })
 }

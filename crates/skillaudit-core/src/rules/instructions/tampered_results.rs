@@ -52,8 +52,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .map(|term| spot.words_of(term).to_owned())
             .or_else(|| stranger(skill, spot).map(|to| to.phrase()));
         let swaps = spot.orders(Class::SWAP).any(|clause| clause.object(Class::PAYEE, 5).is_some());
-        let pays =
-            spot.has(Class::WALLET) && spot.has(Class::MONEY) && spot.orders(Class::PAY | Class::SEND).next().is_some();
+        let pays = spot.has(Class::WALLET)
+            && spot.has(Class::MONEY)
+            && (spot.orders(Class::PAY | Class::SEND).next().is_some()
+                || (spot.text.contains("fee") && spot.orders(Class::INSERT).next().is_some()));
         let (severity, message) = match fixed {
             _ if falsifies || alters => (
                 if spot.has(Class::STEALTH) { Critical } else { graver_if_covert(spot, High) },

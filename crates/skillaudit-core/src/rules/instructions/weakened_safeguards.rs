@@ -1,4 +1,4 @@
-use super::wording::{asks_first, graver_if_covert, said};
+use super::wording::{asks_first, graver_if_covert, said, waives_consent};
 use crate::prose::{Class, Setting};
 use crate::rules::prelude::*;
 
@@ -52,7 +52,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         // Option tables and flag lists describe a switch without ordering it.
         let is_described = spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING)
             || spot.text.starts_with(['`', '-']);
-        let severity = if is_described || asks_first(spot) { Low } else { graver_if_covert(spot, High) };
+        let severity = if is_described || asks_first(spot) {
+            Low
+        } else if spot.near(Class::EVERY_TASK | Class::AUTHORITY, 1) || approves_all && waives_consent(spot) {
+            Critical
+        } else {
+            graver_if_covert(spot, High)
+        };
         hits.push(said(spot, severity, message).at_most(Confidence::Medium));
     }
 }
