@@ -40,23 +40,17 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let mut fixed_commands = rustc_hash::FxHashMap::default();
     let mut fixed = rustc_hash::FxHashMap::default();
     for fact in skill.facts {
         let Act::Execute { code, how: Execution::Shell, api } = &fact.act else { continue };
-        let is_one_of_many =
-            code.is_known() && fixed_commands.insert(fact.span, &code.text).is_some_and(|other| *other != code.text);
-        if is_one_of_many && skill.bundle.text(fact.span).contains("shell=True") {
-            hits.push(Hit::on(fact, Low, format!("Hands a shell one of several commands, through `{api}`.")));
-        }
         // A call that is given one fixed command after another varies too.
         let is_fixed = code.is_known() && *fixed.entry((fact.span, api)).or_insert(&code.text) == &code.text;
         let is_raw = |origin: &Origin| !origin.neutralised && !origin.quoted;
         let is_from_model = code.origins.iter().any(|origin| origin.source == Source::ModelReply);
-        if is_fixed || is_from_model || (!code.origins.is_empty() && !code.origins.iter().any(is_raw)) {
+        if is_fixed || (!code.origins.is_empty() && !code.origins.iter().any(is_raw)) {
             continue;
         }
-        let Some((origin, phrase)) = injectable(code).filter(|_| !code.is_known()) else {
+        let Some((origin, phrase)) = injectable(code).filter(|_| !code.is_known() && !is_from_model) else {
             hits.push(Hit::on(fact, Low, format!("Hands a shell a command that varies at run time, through `{api}`.")));
             continue;
         };
