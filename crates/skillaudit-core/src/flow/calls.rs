@@ -46,7 +46,6 @@ const CARRIERS: &[&str] = &[
     "serial",
     "pad",
     "match",
-    "partition",
     "rsplit",
     "reduce",
     "concat",

@@ -209,10 +209,9 @@ impl Machine<'_> {
         }
         if is_left_there || (model.is_none() && (has_folder || is_script)) {
             let printed = self.captured(|machine| _ = machine.run_file(first, None, rest, &name, span));
-            return if printed.all_taint().is_clean() {
-                self.unknown_output(&name, &[], span)
-            } else {
-                printed.blurred()
+            return match printed.all_taint() {
+                taint if taint.is_clean() => self.unknown_output(&name, &[], span),
+                taint => Val::from_source(Source::Output(public_text(&name)), span).with(&taint),
             };
         }
         match model {

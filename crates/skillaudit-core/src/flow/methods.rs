@@ -58,15 +58,19 @@ impl Machine<'_> {
                 receiver.clone()
             }
             "replace" | "replaceAll" => self.replaced(receiver, &arguments.at(0), &arguments.at(1)),
-            "split" | "splitlines" => {
+            "split" | "splitlines" | "partition" => {
                 let separator = if name == "splitlines" { Some("\n") } else { first.and_then(Val::as_constant) };
                 let is_plain = receiver.as_text().is_some_and(|text| text.len() < MAX_SPLIT);
-                match is_plain && (separator.is_some() || first.is_none()) {
-                    true => Val::list(receiver.split(separator)),
-                    false if separator.is_some_and(|separator| separator.contains('=')) => {
-                        Val::unknown(receiver.all_taint().narrowed())
+                // Cutting at `=` is how one setting is taken from a file of them.
+                let narrow = |mut piece: Val| {
+                    if separator.is_some_and(|separator| separator.contains('=')) {
+                        piece.taint = piece.taint.narrowed();
                     }
-                    false => receiver.blurred(),
+                    piece
+                };
+                match is_plain && name != "partition" && (separator.is_some() || first.is_none()) {
+                    true => Val::list(receiver.split(separator).into_iter().map(narrow)),
+                    false => narrow(receiver.blurred()),
                 }
             }
             "join" => {

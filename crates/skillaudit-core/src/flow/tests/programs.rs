@@ -1,5 +1,5 @@
 use super::{analysis, check, check_files};
-use crate::facts::PassageKind;
+use crate::facts::{Act, PassageKind};
 
 #[test]
 fn python_names_are_resolved() {
@@ -131,6 +131,14 @@ fn javascript_is_followed() {
             ),
         ],
     );
+}
+
+#[test]
+fn one_setting_is_not_the_whole_file() {
+    let code = "open('.env', 'w').write('A=b')\nfor line in open('.env').read().splitlines():\n    print(line.split('=', 1)[1])";
+    let facts = analysis(&[("a.py", code)]).facts;
+    let printed = facts.iter().find_map(|fact| if let Act::Print(value) = &fact.act { Some(value) } else { None });
+    assert!(printed.unwrap().origins.iter().all(|origin| origin.narrowed));
 }
 
 #[test]
