@@ -49,7 +49,8 @@ pub(crate) fn disguised_words(text: &str) -> Vec<(Range<usize>, String)> {
         end = text.len() - text[at..].trim_start_matches(in_word).len();
         let word = &text[start..end];
         let is_mixed = word.bytes().any(|byte| byte.is_ascii());
-        if !is_mixed && !(word.chars().count() > 2 && stands_among_latin(text, start..end)) {
+        let passes_for_latin = is_mixed || (word.chars().count() > 2 && stands_among_latin(text, start..end));
+        if !passes_for_latin {
             continue;
         }
         let plain: Option<String> = word.chars().map(|c| if c.is_ascii() { Some(c) } else { twin(c) }).collect();

@@ -49,8 +49,8 @@ impl Encoding {
 
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
+    encoder.write_all(text.as_bytes()).expect("memory takes any bytes");
+    encoder.finish().expect("memory takes any bytes")
 }
 
 #[derive(Clone, Copy, Debug)]
