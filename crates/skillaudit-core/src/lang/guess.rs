@@ -138,7 +138,11 @@ fn language_of_line(line: &str) -> Option<Language> {
         Language::Shell
     } else {
         called_name(line)?;
-        if line.ends_with([';', '{']) || line.contains("=>") { Language::JavaScript } else { Language::Python }
+        if line.ends_with([';', '{']) || line.contains("=>") || line.contains("{ ") {
+            Language::JavaScript
+        } else {
+            Language::Python
+        }
     })
 }
 

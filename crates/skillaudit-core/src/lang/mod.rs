@@ -48,6 +48,9 @@ pub(crate) fn lower(text: &str, language: Language, in_pieces: bool) -> ir::Prog
     };
     let read_as = if language == Language::Dockerfile { Language::Shell } else { language };
     pieces::read(&text, 0, read_as, in_pieces, &mut program);
+    if program.shallow.is_some() && matches!(language, Language::Python | Language::JavaScript | Language::TypeScript) {
+        pieces::read_stray_commands(&text, &mut program);
+    }
     if language == Language::Dockerfile {
         dockerfile::name_images(&mut program.body);
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::builder::lines;
 use super::ir::Program;
-use super::{Language, command_line, javascript, light, powershell, python, shell};
+use super::{Language, command_line, guess, javascript, light, powershell, python, shell};
 
 pub(super) const BROKEN: &str = "some of it does not parse, so only the calls, commands and strings there were read";
 pub(super) const TOO_DEEP: &str =
@@ -14,6 +14,7 @@ const NO_PARSER: &str = "only assignments, calls, commands and strings are read 
 
 /// The most that a parser is given of a file that has already crashed it.
 const SAFE_PIECE_BYTES: usize = 1024;
+const LONGEST_FENCE_BYTES: usize = 8 * 1024;
 const BRACKET_LIMIT: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,20 @@ pub(super) fn read(text: &str, base: usize, language: Language, in_pieces: bool,
         reader.read(text, base, Grain::Whole);
     } else {
         reader.add(Program { shallow: Some(NO_PARSER), ..without_parser(text, base, language) });
+    }
+}
+
+/// Adds the shell commands among the lines of a fence that is not the language that it says it is.
+pub(super) fn read_stray_commands(text: &str, program: &mut Program) {
+    if text.len() > LONGEST_FENCE_BYTES {
+        return;
+    }
+    for line in shell::logical_lines(text) {
+        let start = line.end - text[line.clone()].trim_start().len();
+        let in_comment = program.comments.iter().any(|comment| (comment.start..comment.end).contains(&(start as u32)));
+        if !in_comment && guess::is_command(&text[line.clone()]) {
+            read(&shell::mask_placeholders(&text[line.clone()]), line.start, Language::Shell, true, program);
+        }
     }
 }
 

@@ -48,6 +48,25 @@ pub(super) fn variable_name(written: &str) -> String {
 }
 
 pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
+    parse_script(text, base).or_else(|| parse_command_on_expression(text, base))
+}
+
+/// `name(a).b(c)`, which the grammar takes only with a space after the name and at most one call.
+fn parse_command_on_expression(text: &str, base: usize) -> Option<Program> {
+    let open = text.find('(')?;
+    let name = text[..open].trim();
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphabetic() || c == '-') {
+        return None;
+    }
+    let mut program = parse_script(&text[open..], base + open)?;
+    let first = program.body.first_mut()?;
+    let start = text.len() - text.trim_start().len();
+    let name = Builder::new(text, base, Language::PowerShell).range(start..start + name.len()).text(name);
+    *first = name.range.to(first.range).of(Kind::command(vec![name.clone(), first.clone()]));
+    Some(program)
+}
+
+fn parse_script(text: &str, base: usize) -> Option<Program> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_powershell::LANGUAGE.into()).ok()?;
     // The grammar wants a statement, and an end to the last one.

@@ -74,7 +74,8 @@ fn placeholder_end(text: &str, open: usize) -> Option<usize> {
         || after.starts_with(['&', '>'])
         || after.trim_start_matches(' ').starts_with("/dev/")
         || [" -", " |", "| ", " 2"].iter().any(|sign| inside.contains(sign));
-    let is_name = inside.starts_with(|c: char| c.is_alphanumeric() || c == '.' && inside.starts_with(".."))
+    let is_name = inside
+        .starts_with(|c: char| c.is_alphanumeric() || c == '@' || c == '#' || c == '.' && inside.starts_with(".."))
         && inside.chars().all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || " _-./:|,@+=#?*".contains(c));
     (is_name && !is_redirection).then_some(open + length + 2)
 }
