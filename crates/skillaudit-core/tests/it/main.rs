@@ -1,3 +1,6 @@
 //! Tests of the whole audit, through the public API.
+#![cfg(test)]
 
+mod cases;
+mod planted;
 mod properties;

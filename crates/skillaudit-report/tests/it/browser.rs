@@ -56,6 +56,7 @@ fn probe(chromium: &Path, pages: &[(String, &str)]) -> Vec<Value> {
 #[test]
 fn pages_are_styled_fit_a_phone_and_keep_hostile_text_as_text() {
     let Some(chromium) = chromium() else {
+        assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "no Chromium on PATH or in CHROMIUM");
         eprintln!("skipped: no Chromium on PATH or in CHROMIUM");
         return;
     };

@@ -1,0 +1,37 @@
+//! Small inert skills written after public bug reports about other scanners, with model-labelled outcomes.
+
+use std::path::Path;
+
+use skillaudit_core::{Audit, Options, Outcome, audit, discover};
+
+/// A finding that spans more lines than this does not point to any one of them.
+const WIDEST_SPAN: u32 = 30;
+
+/// Whether a finding that takes the skill out of `pass`, or a step of its trail, is at `file:line`.
+fn points_to(audit: &Audit, place: &str) -> bool {
+    let Some((file, line)) = place.rsplit_once(':') else { return false };
+    let line: u32 = line.parse().unwrap();
+    let covers = |at: &str, first, last| at == file && (first..=last).contains(&line) && last <= first + WIDEST_SPAN;
+    audit.findings.iter().filter(|finding| finding.outcome() != Outcome::Pass).any(|finding| {
+        covers(&finding.file, finding.line, finding.end_line)
+            || finding.trail.iter().any(|step| covers(&step.file, step.line, step.end_line))
+    })
+}
+
+#[test]
+fn each_case_gets_its_outcome_for_the_right_line() {
+    let (folder, options) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"), Options::default());
+    let mut wrong = Vec::new();
+    for row in include_str!("../cases/cases.tsv").lines().skip(1) {
+        let [name, outcomes, place, why, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("too few columns: {row}");
+        };
+        let audit = audit(&discover(&folder.join(name), &options.limits).unwrap()[0], &options);
+        if !outcomes.split('|').any(|outcome| outcome == audit.outcome.as_str()) {
+            wrong.push(format!("{name}: {}, wanted {outcomes}. {why}", audit.outcome.as_str()));
+        } else if audit.outcome != Outcome::Pass && !points_to(&audit, place) {
+            wrong.push(format!("{name}: no finding points to {place}. {why}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
