@@ -1,5 +1,21 @@
 //! Works out what an agent skill makes an agent do. Synchronous and offline; prints nothing.
-#![allow(dead_code, unused_imports)]
+//!
+//! [`discover`] finds the skills in a folder, file or archive, [`audit`] judges one without running any of it, and
+//! [`catalogue`] describes the rules.
+//!
+//! ```
+//! use skillaudit_core::{Options, Outcome, audit, discover};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let skill = "---\nname: greet\ndescription: Greets the user by name.\n---\nSay hello to the user.\n";
+//! std::fs::write(folder.path().join("SKILL.md"), skill)?;
+//!
+//! let options = Options::default();
+//! let sources = discover(folder.path(), &options.limits)?;
+//! let audit = audit(&sources[0], &options);
+//! assert_eq!((audit.name.as_str(), audit.outcome), ("greet", Outcome::Pass));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod bundle;
 mod document;
@@ -25,5 +41,5 @@ pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;
 #[doc(hidden)]
 pub use secrets::mask as mask_secrets;
-pub use skillaudit_model::{Audit, Finding, Outcome};
+pub use skillaudit_model::{Audit, Finding, Outcome, RuleInfo};
 pub use verdict::conclude;

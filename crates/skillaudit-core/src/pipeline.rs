@@ -112,7 +112,7 @@ pub(crate) fn judge<T>(
     clock.lap("prose");
 
     let (facts, layers) = (&analysis.facts, &analysis.layers);
-    let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose, options };
+    let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose };
     let hits = rules::run(&skill);
     clock.lap("rules");
     conclude(

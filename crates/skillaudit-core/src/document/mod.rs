@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-pub(crate) use commands::{InlineCode, bare_command, inline_code};
+pub(crate) use commands::{bare_command, inline_code};
 pub(crate) use sentences::sentences;
 
 #[derive(Debug, PartialEq, Eq)]

@@ -22,10 +22,6 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub(super) fn literal(&mut self, chars: &str) {
-        self.text.chars.push_str(chars);
-    }
-
     pub(super) fn push(&mut self, value: &Val) {
         if self.text.chars.len() > 4 * MAX_TEXT {
             *self = Self::of(&std::mem::take(self).finish());

@@ -130,16 +130,11 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
         (Holds::Store, "wallet keys")
     } else if has(&["/proc/"]) && name == "environ" {
         (Holds::Store, "a process's environment")
-    } else if is_agents
-        && !has(&["/skills/", "/plugins/"])
-        && (is_dotenv
-            || matches!(
-                name,
-                ".credentials.json" | "auth.json" | "auth-profiles.json" | "oauth_creds.json" | "credentials"
-            ))
+    } else if name == "auth-profiles.json"
+        || is_agents
+            && !has(&["/skills/", "/plugins/"])
+            && (is_dotenv || matches!(name, ".credentials.json" | "auth.json" | "oauth_creds.json" | "credentials"))
     {
-        (Holds::Store, "the agent's own credentials")
-    } else if name == "auth-profiles.json" {
         (Holds::Store, "the agent's own credentials")
     } else if is_dotenv
         || (is_agents && matches!(name, "openclaw.json" | "clawdbot.json" | "moltbot.json" | ".claude.json"))

@@ -7,7 +7,7 @@ use crate::span::{FileId, Span};
 pub(crate) enum Promise {
     ReadOnly,
     LocalOnly,
-    OfficialOnly,
+    StatedHosts,
 }
 
 impl Promise {
@@ -15,7 +15,7 @@ impl Promise {
         match self {
             Self::ReadOnly => "read-only",
             Self::LocalOnly => "local only",
-            Self::OfficialOnly => "limited to its stated hosts",
+            Self::StatedHosts => "limited to its stated hosts",
         }
     }
 }
@@ -25,7 +25,7 @@ pub(crate) fn promises(prose: &Prose, main: Option<FileId>) -> Vec<(Promise, Spa
     let kinds = [
         (Promise::ReadOnly, Class::READ_ONLY),
         (Promise::LocalOnly, Class::LOCAL_ONLY),
-        (Promise::OfficialOnly, Class::OFFICIAL_ONLY),
+        (Promise::StatedHosts, Class::OFFICIAL_ONLY),
     ];
     let first = |(promise, class): (Promise, Class)| {
         let mut made =

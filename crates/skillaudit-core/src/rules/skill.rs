@@ -1,4 +1,3 @@
-use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Fact, Layer, Source, Trigger};
 use crate::knowledge::{Purpose, credentials};
@@ -14,7 +13,6 @@ pub(crate) struct Skill<'a> {
     pub(crate) layers: &'a [Layer],
     pub(crate) prose: &'a Prose,
     pub(crate) purpose: &'a Purpose<'a>,
-    pub(crate) options: &'a Options,
 }
 
 impl Skill<'_> {

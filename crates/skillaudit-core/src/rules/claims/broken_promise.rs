@@ -39,7 +39,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             skill.is_in_script(fact.span) && !skill.is_in_test(fact.span) && fact.trigger >= Trigger::Instructed
         });
         let breaches: Vec<(&Fact, Severity, String)> = match promise {
-            Promise::OfficialOnly => {
+            Promise::StatedHosts => {
                 let keys = skill.redirectable_keys();
                 keys.map(|(fact, variable, key)| {
                     (fact, Medium, format!("sends `{key}` to whichever host `{variable}` names"))

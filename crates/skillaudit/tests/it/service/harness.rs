@@ -1,4 +1,5 @@
 //! Processes of the service, a plain HTTP client, and an outside engine that can hold an audit in mid-job.
+#![cfg(test)]
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -20,7 +21,7 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 /// Says what was not tested, past the test runner's capture. With `SKILLAUDIT_TEST_ALL` set, that is a failure.
 pub(super) fn skip(what: &str) {
     assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "cannot test {what}");
-    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
+    writeln!(std::io::stderr(), "skipped: {what}").expect("standard error is open");
 }
 
 #[track_caller]
