@@ -40,11 +40,10 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 pub(crate) fn harmless_json(json: &str) -> String {
     let mut harmless = String::with_capacity(json.len());
     for c in json.chars() {
-        // Characters past U+FFFF do neither, and YAML readers reject their escapes.
-        if matches!(c, '\n' | ' '..='~' | '\u{10000}'..) || c.is_alphanumeric() {
+        if matches!(c, '\n' | ' '..='~') || c.is_alphanumeric() {
             harmless.push(c);
         } else {
-            harmless.push_str(&format!("\\u{:04x}", u32::from(c)));
+            harmless.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         }
     }
     harmless

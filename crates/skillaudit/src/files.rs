@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
@@ -70,19 +70,6 @@ fn replace(path: &Path, content: &mut impl Read) -> io::Result<()> {
 fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|alias| path.starts_with(alias))
         || fs::symlink_metadata(path).is_ok_and(|old| !old.is_file() && !old.is_dir() && !old.is_symlink())
-}
-
-/// The absolute form of a path, without `.` or `..`. Links are left as they are.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
 }
 
 /// The Git repository that holds the current folder.

@@ -9,7 +9,7 @@ use skillaudit_core::{Options, Source};
 use skillaudit_model::Audit;
 
 use super::identity;
-use crate::{console, files, platform, settings};
+use crate::{console, files, paths, platform, settings};
 
 /// The version of the entries' layout.
 const LAYOUT: &str = "v1";
@@ -48,7 +48,7 @@ impl Cache {
         let build = self.build.get_or_init(|| self.build_hash()).as_ref()?;
         let digest = skillaudit_core::digest(source, options)?;
         // Beside its content, an audit tells of the skill's folder name, its kind and any Git metadata.
-        let path = files::absolute(source.label().as_ref());
+        let path = paths::absolute(source.label().as_ref());
         let context = (path.file_name(), path.is_dir(), source.is_configuration(), path.join(".git").exists());
         let key = identity::hash(&[build, &self.settings, &digest, &format!("{context:?}")]);
         Some(Slot { cache: self, key, digest })
@@ -103,7 +103,7 @@ impl Slot<'_> {
 
 /// An absolute path with links followed as far as it exists.
 fn resolved(path: &Path) -> PathBuf {
-    let path = files::absolute(path);
+    let path = paths::absolute(path);
     let through = |existing: &Path| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?));
     path.ancestors().find_map(through).unwrap_or(path)
 }

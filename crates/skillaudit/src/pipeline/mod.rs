@@ -13,7 +13,6 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use anyhow::Context;
 use skillaudit_core::{Limits, Source};
 use skillaudit_model::{Audit, Material};
 
@@ -26,7 +25,7 @@ use crate::engines::{Engines, Origin};
 use crate::settings::{Settings, UnusedSettings};
 use crate::status::{FailOn, Tally};
 use crate::supervisor::Supervisor;
-use crate::targets::Resolved;
+use crate::targets;
 
 /// Audits skills under one set of settings. Any number of threads may share it, and its workers.
 pub(crate) struct Pipeline {
@@ -120,32 +119,22 @@ impl Pipeline {
     }
 
     pub(crate) fn audit_source(&self, source: &Source) -> Audit {
-        let audit = self.collect(source.label(), Ok(Plan::of_sources(vec![source.clone()]))).pop();
+        let audit = self.collect(source.label(), &Plan::of_sources(vec![source.clone()])).pop();
         audit.unwrap_or_else(|| Audit::failed(source.label(), "no audit was made"))
     }
 
     /// One audit for each skill in the target, and never none.
     pub(crate) fn audit_target(&self, target: &str) -> Vec<Audit> {
-        self.collect(target, Ok(self.plan(&[target.to_owned()])))
+        self.collect(&targets::label(target), &self.plan(&[target.to_owned()]))
     }
 
-    /// One audit for each skill in an archive called `name`, and never none.
-    pub(crate) fn audit_archive(&self, name: &str, bytes: &[u8]) -> Vec<Audit> {
-        let plan = spool(name, bytes).context("cannot hold the archive in a temporary file").map(|resolved| {
-            let mut plan = Plan::default();
-            plan.add(resolved, self.limits());
-            plan
-        });
-        self.collect(name, plan)
-    }
-
-    fn collect(&self, label: &str, plan: anyhow::Result<Plan>) -> Vec<Audit> {
+    fn collect(&self, label: &str, plan: &Plan) -> Vec<Audit> {
         let mut audits = Vec::new();
         let keep = |audit| {
             audits.push(audit);
             Ok(())
         };
-        if let Err(error) = plan.and_then(|plan| self.run(&plan, keep)) {
+        if let Err(error) = self.run(plan, keep) {
             audits.push(Audit::failed(label, format!("{error:#}")));
         }
         audits
@@ -197,15 +186,4 @@ impl Pipeline {
 fn is_archive(target: &Path) -> bool {
     let extension = target.extension().unwrap_or_default().to_ascii_lowercase();
     target.is_file() && !["md", "markdown", "mdc", "mdx"].iter().any(|markdown| extension == *markdown)
-}
-
-/// Saves an archive, still packed, where a worker can read it.
-fn spool(name: &str, bytes: &[u8]) -> std::io::Result<Resolved> {
-    let folder = tempfile::Builder::new().prefix("skillaudit-").tempdir()?;
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
-    let file_name = Path::new(name).file_name().and_then(|file_name| file_name.to_str());
-    let file_name = file_name.filter(|file_name| file_name.len() <= 200 && file_name.chars().all(is_plain));
-    let path = folder.path().join(file_name.unwrap_or("skill.zip"));
-    std::fs::write(&path, bytes)?;
-    Ok(Resolved::temporary(path, name, folder))
 }

@@ -10,7 +10,7 @@ use super::node::{Checked, Node};
 use super::policy::Policy;
 use super::suppression::Grounds;
 use super::{file, skillspector};
-use crate::files;
+use crate::{files, paths};
 
 const VERSION: u32 = 1;
 
@@ -59,7 +59,7 @@ impl Baseline {
                 grounds: file::grounds(node, name)?,
             });
         }
-        Ok(Self { roots: [project_root(), files::absolute(&Path::new(name).join(".."))], skills })
+        Ok(Self { roots: [project_root(), paths::absolute(&Path::new(name).join(".."))], skills })
     }
 
     /// The entries in force for one skill.
@@ -154,7 +154,7 @@ impl Draft {
 }
 
 fn project_root() -> PathBuf {
-    files::repository().unwrap_or_else(|| files::absolute(Path::new(".")))
+    files::repository().unwrap_or_else(|| paths::absolute(Path::new(".")))
 }
 
 /// The skill's path from `root`, which is the same however the target was typed.
@@ -162,7 +162,7 @@ fn skill_key(audit: &Audit, root: &Path) -> String {
     if audit.source.is_some() {
         return audit.path.clone();
     }
-    let path = files::absolute(audit.path.as_ref());
+    let path = paths::absolute(audit.path.as_ref());
     match path.strip_prefix(root).unwrap_or(&path).to_string_lossy().trim() {
         "" => ".".to_owned(),
         key => key.replace(std::path::MAIN_SEPARATOR, "/"),

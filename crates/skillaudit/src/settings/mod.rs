@@ -22,9 +22,9 @@ use self::node::Checked;
 use self::policy::Policy;
 pub(crate) use self::unused::UnusedSettings;
 pub(crate) use self::values::parse_size;
-use crate::files;
 use crate::status::FailOn;
 use crate::supervisor::Budget;
+use crate::{files, paths};
 
 const FILE_NAME: &str = "skillaudit.toml";
 const FILE_VARIABLE: &str = "SKILLAUDIT_CONFIG";
@@ -107,7 +107,7 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
 /// Only an absolute path counts, since a relative one could lie in the tree under audit.
 fn own_folder(xdg_variable: &str, windows_variable: &str, under_home: &str) -> Option<PathBuf> {
     let named = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let home = || std::env::home_dir().filter(|home| home.is_absolute()).map(|home| home.join(under_home));
+    let home = || paths::home().map(|home| home.join(under_home));
     let base = named(xdg_variable).or_else(|| named(windows_variable).filter(|_| cfg!(windows))).or_else(home)?;
     Some(base.join("skillaudit"))
 }

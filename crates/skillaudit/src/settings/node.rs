@@ -42,19 +42,17 @@ impl Node {
     pub(super) fn from_toml(text: &str) -> Checked<Self> {
         let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_of = |offset| breaks.partition_point(|&end| end < offset) + 1;
-        let table = DeTable::parse(text).map_err(|error| Mistake {
-            line: line_of(error.span().map_or(0, |span| span.start)),
-            message: error.message().to_owned(),
-        })?;
+        let table = DeTable::parse(text)
+            .map_err(|error| bad_syntax(text, line_of(error.span().map_or(0, |span| span.start)), error.message()))?;
         Ok(toml_node(Spanned::new(0..0, DeValue::Table(table.into_inner())), &line_of))
     }
 
     /// Reads YAML, and so JSON.
     pub(super) fn from_yaml(text: &str) -> Checked<Self> {
         let mut open = vec![(1, Vec::new())];
+        let text = &if text.trim_start().starts_with('{') { without_surrogates(text) } else { text.to_owned() };
         for event in Parser::new_from_str(text) {
-            let (event, span) =
-                event.map_err(|error| Mistake { line: error.marker().line(), message: error.info().to_owned() })?;
+            let (event, span) = event.map_err(|error| bad_syntax(text, error.marker().line(), error.info()))?;
             let line = span.start.line();
             let mut close = || open.pop().unwrap_or_default();
             let (line, value) = match event {
@@ -177,6 +175,36 @@ impl Node {
     }
 }
 
+/// Names the character at fault too, if it is one that an editor put in and the eye misses.
+fn bad_syntax(text: &str, line: usize, cause: &str) -> Mistake {
+    let hint = text.lines().nth(line.saturating_sub(1)).unwrap_or_default().chars().find_map(|c| match c {
+        '\u{a0}' | '\u{202f}' | '\u{3000}' => Some(" (this line has a no-break or wide space)"),
+        '‘' | '’' | '“' | '”' => Some(" (this line has curly quotes)"),
+        _ => None,
+    });
+    Mistake { line, message: format!("{cause}{}", hint.unwrap_or_default()) }
+}
+
+/// Respells the one JSON escape that YAML lacks: a pair of `\u` escapes for one character.
+fn without_surrogates(json: &str) -> String {
+    let unit = |escape: Option<&str>| u16::from_str_radix(escape?.strip_prefix("\\u")?, 16).ok();
+    let (mut yaml, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find('\\') {
+        yaml.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let pair = unit(rest.get(..6)).zip(unit(rest.get(6..12)));
+        let joined = pair.and_then(|pair| char::decode_utf16(<[u16; 2]>::from(pair)).next()?.ok());
+        let (spelled, length) = match joined {
+            Some(c) if c.len_utf16() == 2 => (&*format!("\\U{:08x}", u32::from(c)), 12),
+            _ if rest.starts_with("\\\\") => ("\\\\", 2),
+            _ => ("\\", 1),
+        };
+        yaml.push_str(spelled);
+        rest = &rest[length..];
+    }
+    yaml + rest
+}
+
 fn toml_node(value: Spanned<DeValue>, line_of: &impl Fn(usize) -> usize) -> Node {
     let line = line_of(value.span().start);
     let value = match value.into_inner() {
@@ -224,6 +252,17 @@ mod tests {
                 ("1000", "x", 4)
             );
         }
+    }
+
+    #[test]
+    fn json_escapes_are_read() {
+        let root = Node::from_yaml(r#"{"a": "\ud83c\udf0a \u00e9\u00e9 \\ud83c\\udf0a \/"}"#).unwrap();
+        assert_eq!(root.require("a").unwrap().text().unwrap(), r"🌊 éé \ud83c\udf0a /");
+    }
+
+    #[test]
+    fn a_character_that_the_eye_misses_is_named() {
+        assert!(Node::from_toml("\na = “b”").unwrap_err().to_string().ends_with("(this line has curly quotes)"));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use skillaudit_model::{Audit, Finding, Suppressed};
 
 use super::values::parse_glob;
-use crate::files;
+use crate::paths;
 
 #[derive(Debug)]
 pub(super) struct Suppression {
@@ -78,7 +78,7 @@ impl Test {
             Self::Skill { whole, .. } if audit.source.is_some() => whole.matches(&audit.path),
             Self::Skill { whole, ending } => {
                 let on_disk = audit.path.split("!/").next().unwrap_or_default();
-                whole.matches(&audit.path) || ending.matches(&files::absolute(on_disk.as_ref()).to_string_lossy())
+                whole.matches(&audit.path) || ending.matches(&paths::absolute(on_disk.as_ref()).to_string_lossy())
             }
         }
     }
