@@ -26,6 +26,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Analysis makes many small allocations. Huge pages are off, since clearing them slows every start.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXIT_STATUS: &str = "Exit status: 1 when a skill is at or above --fail-on; otherwise 2 when the call is wrong or \
     something could not be audited; otherwise 0.";
 

@@ -21,6 +21,7 @@ pub(crate) enum Call {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("yara", |flag| flag.visible_alias("yara-rules-dir")))]
 pub(crate) struct Scan {
     /// A skill, a folder of skills, a Markdown file, an archive or a remote source
     target: String,

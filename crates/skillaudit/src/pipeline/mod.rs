@@ -128,6 +128,12 @@ impl Pipeline {
         self.collect(&targets::label(target), &self.plan(&[target.to_owned()]))
     }
 
+    /// Applies the user's severities, suppressions and baseline. Call it again after adding findings.
+    pub(crate) fn settle(&self, audit: &mut Audit) {
+        self.settings.policy.apply(audit);
+        skillaudit_core::conclude(audit);
+    }
+
     fn collect(&self, label: &str, plan: &Plan) -> Vec<Audit> {
         let mut audits = Vec::new();
         let keep = |audit| {
@@ -156,10 +162,7 @@ impl Pipeline {
         }
         let archive = entry.target.as_ref().map(|target| target.path.as_path()).filter(|path| is_archive(path));
         self.timings.of("engines", || self.engines.apply(&mut audit, &materials, Origin { archive, alone }));
-        self.timings.of("settings", || {
-            self.settings.policy.apply(&mut audit);
-            skillaudit_core::conclude(&mut audit);
-        });
+        self.timings.of("settings", || self.settle(&mut audit));
         audit
     }
 

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use skillaudit_model::Audit;
 use skillaudit_report::{Format, Options, Writer, html};
 
-use crate::{console, files};
+use crate::{console, files, rulebook};
 
 /// The path that means standard output.
 pub(super) const STDOUT: &str = "-";
@@ -35,7 +35,7 @@ impl Sink {
         options.verbose = verbose;
         if format == Format::Sarif {
             options.repository = files::repository();
-            options.rules = crate::settings::known_rules();
+            options.rules = rulebook::all().to_vec();
         }
         if to_stdout {
             let out: Box<dyn Write> = if io::stdout().is_terminal() {

@@ -190,7 +190,10 @@ mod tests {
         let mut draft = Draft::new("known".to_owned(), None).unwrap();
         draft.add(then);
         let baseline = Baseline::parse(&Node::from_yaml(&draft.into_json().unwrap()).unwrap(), "b.json").unwrap();
-        Policy { baseline: Some(baseline), ..Policy::default() }.apply(&mut now);
+        let policy = Policy { baseline: Some(baseline), ..Policy::default() };
+        // Twice, as a command that adds findings does.
+        policy.apply(&mut now);
+        policy.apply(&mut now);
         now.findings.len()
     }
 

@@ -5,7 +5,8 @@ use skillaudit_model::Severity;
 use super::node::{Checked, Node, unknown};
 use super::suppression::{Glob, Grounds, Suppression, Test};
 use super::values::{parse_count, parse_date, parse_glob, parse_host, parse_seconds, parse_size};
-use super::{LimitArgs, Settings, known_rules};
+use super::{LimitArgs, Settings};
+use crate::rulebook;
 use crate::status::FailOn;
 
 const VERSION: &str = "1";
@@ -40,7 +41,7 @@ pub(super) fn load(text: &str, name: &str, settings: &mut Settings) -> Checked<(
     if let Some(node) = root.get("limits") {
         settings.set_limits(&limits(node)?);
     }
-    let rules: Vec<_> = known_rules().iter().map(|rule| (rule.id, rule.id)).collect();
+    let rules: Vec<_> = rulebook::all().iter().map(|rule| (rule.id, rule.id)).collect();
     let severities = [Severity::Info, Severity::Low, Severity::Medium, Severity::High, Severity::Critical];
     let severities = severities.map(|severity| (severity.as_str(), severity));
     for (rule, severity) in root.get("severity").map(Node::entries).transpose()?.unwrap_or_default() {

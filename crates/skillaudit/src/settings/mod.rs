@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use skillaudit_core::Options;
-use skillaudit_model::RuleInfo;
 
 use self::args::LimitArgs;
 pub(crate) use self::args::SettingsArgs;
@@ -76,11 +75,6 @@ impl Settings {
     pub(crate) fn unused(&self) -> UnusedSettings {
         UnusedSettings::beside(self.file.as_deref())
     }
-}
-
-/// The rules of the analysis and of the outside engines.
-pub(crate) fn known_rules() -> Vec<RuleInfo> {
-    [skillaudit_core::catalogue(), skillaudit_remote::engines::catalogue()].concat()
 }
 
 /// Gives a file's text and name to `interpret`, and puts the name before any mistake.

@@ -26,6 +26,10 @@ impl Policy {
             audit.findings.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity)));
         }
         let mut accepted = self.baseline.as_ref().map(|baseline| baseline.of(audit)).unwrap_or_default();
+        // Entries that an earlier call used are spent.
+        for earlier in &audit.suppressed {
+            accepted.claim(&earlier.finding);
+        }
         for finding in std::mem::take(&mut audit.findings) {
             let covers = |entry: &&Suppression| entry.tests.iter().all(|test| test.holds(audit, &finding));
             let suppression = self.in_force().find(covers).map(|entry| &entry.grounds);

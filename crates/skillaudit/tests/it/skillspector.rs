@@ -30,6 +30,18 @@ fn the_status_agrees_with_the_recommendation() {
 }
 
 #[test]
+fn yara_rules_come_from_a_folder() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .skill("tides", HARMLESS)
+        .write("rules/ours.yar", r#"rule harbours { strings: $a = "harbours" condition: $a }"#);
+    assert_eq!(
+        call(&sandbox, "tides", &["--yara-rules-dir", "rules"]).1["issues"][0]["evidence"]["rule"],
+        "yara-match"
+    );
+}
+
+#[test]
 fn an_incomplete_scan_is_never_safe_and_fails_on_request() {
     let sandbox = Sandbox::new();
     sandbox.skill("tides", HARMLESS).write("tides/long.sh", "true\n".repeat(1000));
