@@ -20,6 +20,7 @@ mod worker;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Audit skills
     Scan(scan::Args),

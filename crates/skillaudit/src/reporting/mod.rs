@@ -66,6 +66,8 @@ pub(crate) fn terminal_options() -> Options {
 /// Every report of one run, and its exit status.
 pub(crate) struct Reports {
     sinks: Vec<Sink>,
+    /// Whether the first sink is the terminal report of a single audit, on standard output.
+    shows_one: bool,
     tally: Tally,
     unused: UnusedSettings,
     progress: ProgressBar,
@@ -76,6 +78,7 @@ impl Reports {
     pub(crate) fn open(args: &ReportArgs, pipeline: &Pipeline, count: usize) -> anyhow::Result<Self> {
         let main =
             (args.format.unwrap_or(Format::Terminal), args.output.clone().unwrap_or_else(|| sink::STDOUT.into()));
+        let shows_one = count == 1 && main == (Format::Terminal, sink::STDOUT.into());
         let wanted: Vec<_> = std::iter::once(main).chain(args.report.iter().cloned()).collect();
         let progress = progress_bar(count);
         let mut sinks = Vec::new();
@@ -85,7 +88,7 @@ impl Reports {
             }
             sinks.push(Sink::open(*format, path, args.verbose, count, &progress)?);
         }
-        Ok(Self { sinks, tally: pipeline.tally(args.fail_on), unused: pipeline.unused_settings(), progress })
+        Ok(Self { sinks, shows_one, tally: pipeline.tally(args.fail_on), unused: pipeline.unused_settings(), progress })
     }
 
     pub(crate) fn add(&mut self, audit: &Audit) -> anyhow::Result<()> {
@@ -93,6 +96,10 @@ impl Reports {
         self.unused.look_around(audit);
         if let Some(trouble) = self.tally.trouble(audit) {
             self.progress.suspend(|| console::error(trouble));
+        }
+        // It would only repeat the line on standard error.
+        if audit.error.is_some() && std::mem::take(&mut self.shows_one) {
+            self.sinks.remove(0);
         }
         for sink in &mut self.sinks {
             sink.add(audit)?;

@@ -44,6 +44,8 @@ fn a_bad_target_gets_one_line_and_stops_no_other() {
         assert!(run.stderr.starts_with(&format!("error: {bad}: ")) && run.stderr.lines().count() == 1, "{run:?}");
     }
     assert_eq!(sandbox.scan(&["gone", "thief"]).status, 1);
+    let alone = sandbox.run(&["scan", "gone"]);
+    assert_eq!((alone.stdout.as_str(), alone.stderr.as_str()), ("", "error: gone: no such file or folder\n"));
 }
 
 #[test]
