@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use sha2::{Digest, Sha256};
 use tar::{EntryType, Header};
 
-use crate::files;
+use crate::{files, paths};
 
 /// Far more than a service takes by default. It keeps a stray huge file out of memory.
 const MAX_BYTES: u64 = 256 << 20;
@@ -40,7 +40,7 @@ pub(crate) struct Parcel {
 impl Parcel {
     /// Packs a folder, or takes an archive or Markdown file as it is.
     pub(crate) fn of(path: &Path, names: &Names) -> anyhow::Result<Self> {
-        let path = files::absolute(path);
+        let path = paths::absolute(path);
         let is_folder = path.is_dir();
         let archive = if is_folder { pack(&path)? } else { read(&path, MAX_BYTES)? };
         let main = if is_folder { main_file(&path) } else { Some(path.clone()) };
