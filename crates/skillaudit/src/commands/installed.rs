@@ -32,6 +32,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = Machine::of_user(&args.project);
     let mut skills = machine.audit(&pipeline, &args.agent)?;
     across::judge(&machine, &mut skills);
+    for skill in &mut skills {
+        pipeline.settle(&mut skill.audit);
+    }
 
     let mut reports = args.reports;
     // The table takes the place of the brief terminal report.

@@ -19,6 +19,7 @@ mod worker;
 
 use std::process::ExitCode;
 
+// Deferred, so that a run builds only its own flags. A doc comment on an `Args` struct would replace the line here.
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {

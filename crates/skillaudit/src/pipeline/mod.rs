@@ -118,32 +118,23 @@ impl Pipeline {
         self.run(&Plan::of_sources(sources), each)
     }
 
-    pub(crate) fn audit_source(&self, source: &Source) -> Audit {
-        let audit = self.collect(source.label(), &Plan::of_sources(vec![source.clone()])).pop();
-        audit.unwrap_or_else(|| Audit::failed(source.label(), "no audit was made"))
-    }
-
     /// One audit for each skill in the target, and never none.
     pub(crate) fn audit_target(&self, target: &str) -> Vec<Audit> {
-        self.collect(&targets::label(target), &self.plan(&[target.to_owned()]))
+        let mut audits = Vec::new();
+        let keep = |audit| {
+            audits.push(audit);
+            Ok(())
+        };
+        if let Err(error) = self.audit_targets(&[target.to_owned()], keep) {
+            audits.push(Audit::failed(targets::label(target), format!("{error:#}")));
+        }
+        audits
     }
 
     /// Applies the user's severities, suppressions and baseline. Call it again after adding findings.
     pub(crate) fn settle(&self, audit: &mut Audit) {
         self.settings.policy.apply(audit);
         skillaudit_core::conclude(audit);
-    }
-
-    fn collect(&self, label: &str, plan: &Plan) -> Vec<Audit> {
-        let mut audits = Vec::new();
-        let keep = |audit| {
-            audits.push(audit);
-            Ok(())
-        };
-        if let Err(error) = self.run(plan, keep) {
-            audits.push(Audit::failed(label, format!("{error:#}")));
-        }
-        audits
     }
 
     fn audit_entry(&self, entry: &Entry, alone: bool) -> Audit {

@@ -14,7 +14,7 @@ use crate::{files, paths};
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_DEPTH: usize = 128;
 
-/// Names that the user chose, in place of those that the skill's place and files give.
+// Names that the user chose, in place of those that the skill's place and files give.
 #[derive(clap::Args)]
 pub(crate) struct Names {
     /// The skills' owner [default: the name of the folder that holds each skill]
