@@ -21,7 +21,8 @@ use crate::service::{GRACE, Service, random_hex};
 const MAX_ATTEMPTS: usize = 5;
 const POLL: Duration = Duration::from_millis(250);
 const RETRY: Duration = Duration::from_secs(1);
-const TIDY: Duration = Duration::from_secs(60);
+/// Often, because on SQLite apalis ends a job by scanning all that its worker has had.
+const TIDY: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 struct Jobs {

@@ -45,8 +45,8 @@ pub(super) fn position(history: &[Release], name: &SkillName, version: Option<&s
 fn missing(name: &SkillName, version: Option<&str>) -> Problem {
     Problem::not_found(match version.and_then(|version| parse_version(version).ok()) {
         Some(version) => format!("version {version} of {name} has not been submitted"),
-        None if version.is_some() => format!("{name} has no such version"),
-        None => format!("{name} has not been submitted"),
+        None if version.is_some() => format!("the skill {name} has no such version"),
+        None => format!("the skill {name} has not been submitted"),
     })
 }
 
@@ -83,8 +83,12 @@ impl App {
     }
 
     pub(super) async fn finished_audit(&self, release: &Release) -> Answer<Audit> {
-        let pending =
-            || Problem::new(StatusCode::CONFLICT, format!("{} is still waiting for its audit", release.label()));
+        let pending = || {
+            Problem::new(
+                StatusCode::CONFLICT,
+                format!("the version {} is still waiting for its audit", release.label()),
+            )
+        };
         self.store().audit(release).await?.ok_or_else(pending)
     }
 

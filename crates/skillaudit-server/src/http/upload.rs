@@ -158,7 +158,7 @@ impl App {
             let message = "the upload must be a zip, tar or tar.gz archive, or the text of a SKILL.md";
             return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
         }
-        let conflict = format!("{name}@{version} was submitted with other bytes; give these a new version");
+        let conflict = format!("the version {name}@{version} was submitted with other bytes; give these a new version");
         let (service, max_queue) = (Arc::clone(&self.service), self.intake.max_queue);
         // A task of its own, so that a caller who hangs up cannot cut the transaction short.
         let stored = tokio::spawn(async move {

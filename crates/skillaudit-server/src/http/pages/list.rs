@@ -26,6 +26,11 @@ impl List<'_> {
     }
 }
 
+/// A summary's stretches, each with whether it stands between backticks.
+fn parts(summary: &str) -> Vec<(String, bool)> {
+    shown(summary).split('`').map(str::to_owned).zip([false, true].into_iter().cycle()).collect()
+}
+
 pub(crate) async fn list(State(app): Shared, params: Params) -> Answer {
     let filter = Filter { latest: !params.flag("all")?, ..params.filter()? };
     let (releases, next) = app.search(&filter, &params).await?;

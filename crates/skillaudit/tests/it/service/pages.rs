@@ -27,7 +27,7 @@ fn a_visitor_submits_a_skill_and_finds_its_audit() {
     browser.inspect("pending");
 
     let _worker = Process::worker(&sandbox, SQLITE, &[]);
-    browser.wait_for("Before you install".to_uppercase().as_str());
+    browser.wait_for("This audit as");
     server.audit("acme/broken@1", b"PK\x03\x04 and no more");
     (1..=2).for_each(|id| drop(server.wait(&serde_json::json!({"id": id}))));
     browser.open(&format!("{url}/acme/skills/tides"), "host api.tides.example");
