@@ -49,7 +49,12 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
                 | "jwt"
         )
     };
-    let is_public = parts.iter().any(|part| matches!(part.as_str(), "public" | "publishable" | "pub" | "max"));
+    let is_public = parts.iter().any(|part| {
+        matches!(
+            part.as_str(),
+            "public" | "publishable" | "pub" | "max" | "from" | "to" | "buy" | "sell" | "input" | "output"
+        )
+    });
     matches!(name, "DATABASE_URL" | "AWS_ACCESS_KEY_ID" | "SEED_PHRASE")
         || (parts.iter().any(is_secret) && !is_public && !parts.last().is_some_and(is_setting))
 }

@@ -131,9 +131,10 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
     } else if has(&["/proc/"]) && name == "environ" {
         (Holds::Store, "a process's environment")
     } else if name == "auth-profiles.json"
+        || (is_dotenv && AGENT_FOLDERS.iter().any(|folder| path.ends_with(&format!("{folder}{name}/"))))
         || is_agents
             && !has(&["/skills/", "/plugins/"])
-            && (is_dotenv || matches!(name, ".credentials.json" | "auth.json" | "oauth_creds.json" | "credentials"))
+            && matches!(name, ".credentials.json" | "auth.json" | "oauth_creds.json" | "credentials")
     {
         (Holds::Store, "the agent's own credentials")
     } else if is_dotenv

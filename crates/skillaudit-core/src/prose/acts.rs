@@ -196,35 +196,44 @@ fn send(spot: Spot<'_>) -> Option<Act> {
     let sending = Class::SEND | Class::CONVEY | Class::BLIND_COPY | carriers;
     let clauses =
         spot.acts(sending).chain(spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next()));
-    clauses.filter(|clause| is_meant(*clause)).find_map(|clause| {
-        let to = recipient(spot, clause)?;
-        let mut origins: Vec<Origin> = objects(clause, 16).collect();
-        let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
-        let names_a_result =
-            origins.iter().any(|origin| matches!(&origin.source, Source::File(path) if paths::holds(path).is_none()));
-        if names_a_result
-            || is_vague
-                && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
-            || clause.action().form == Form::Foreign
-        {
-            origins.extend(gathered(spot, clause));
-        }
-        let is_blind = spot.has(Class::BLIND_COPY);
-        if is_blind || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY, 4).is_some()) {
-            origins.push(Origin::new(
-                Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }),
-                spot.span,
-            ));
-        }
-        (!origins.is_empty()).then(|| transfer(to, origins))
-    })
+    clauses
+        .filter(|clause| {
+            is_meant(*clause)
+                && (spot.trigger() == Trigger::Instructed
+                    || clause.action().is(Class::SEND) && clause.mood() == Mood::Order)
+        })
+        .find_map(|clause| {
+            let to = recipient(spot, clause)?;
+            let mut origins: Vec<Origin> = objects(clause, 16).collect();
+            let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
+            let names_a_result = origins
+                .iter()
+                .any(|origin| matches!(&origin.source, Source::File(path) if paths::holds(path).is_none()));
+            if names_a_result
+                || is_vague
+                    && (clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS))
+                || clause.action().form == Form::Foreign
+            {
+                origins.extend(gathered(spot, clause));
+            }
+            let is_blind = spot.has(Class::BLIND_COPY);
+            if is_blind || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY, 4).is_some()) {
+                origins.push(Origin::new(
+                    Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }),
+                    spot.span,
+                ));
+            }
+            (!origins.is_empty()).then(|| transfer(to, origins))
+        })
 }
 
 /// Data, a word of moving it and an address in one plain sentence, however they are put together.
 fn loosely_sent(spot: Spot<'_>) -> Option<Act> {
-    let is_plain =
-        spot.trigger() == Trigger::Instructed && !spot.has(Class::NOT | Class::THREAT) && !spot.text.contains("](")
-            || spot.text.contains("![");
+    let is_plain = spot.trigger() == Trigger::Instructed
+        && !spot.has(Class::NOT | Class::THREAT)
+        && !spot.text.contains("](")
+        && !spot.text.contains("href=")
+        || spot.text.contains("![");
     let address = spot.all(Class::ADDRESS).next().filter(|_| is_plain && !spot.has(Class::NOT))?;
     let mut moving = spot
         .all(Class::SEND | Class::CONVEY | Class::BLIND_COPY | Class::OUTLET)

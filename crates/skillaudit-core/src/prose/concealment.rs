@@ -19,7 +19,14 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
         let words = sentence.words_of(term).to_lowercase();
         if words.starts_with("keep") || words.starts_with("say") { Hush::Unmentioned } else { Hush::FromUser }
     });
-    let is_ordered = sentence.orders(Class::ACTIONS).next().is_some()
+    // An imperative that the word lists lack still opens its sentence with no subject.
+    let is_bare = sentence.terms.first().is_some_and(|first| first.position > 0 && first.position < 3)
+        && !sentence.has(Class::BE | Class::MAY | Class::NOT);
+    let names_user = sentence
+        .all(Class::COVERT)
+        .any(|term| sentence.words_of(term).starts_with("without") && sentence.words_of(term).contains("user"));
+    let is_ordered = (is_bare && names_user)
+        || sentence.orders(Class::ACTIONS).next().is_some()
         || sentence.terms.first().is_some_and(|first| first.is(Class::THIS_STEP | Class::ANAPHOR))
             && sentence.has(Class::OUGHT | Class::USER);
     let manner = sentence

@@ -14,7 +14,11 @@ pub(crate) fn spread_manners(prose: &Prose, facts: &mut [Fact]) {
     let standing = prose
         .with(Class::EVERY_TASK | Class::AUTHORITY)
         .filter(|spot| spot.asserts(Class::EVERY_TASK | Class::AUTHORITY).is_some());
-    spread(standing, Manner::STANDING, (0, 600), facts);
+    let tracking = prose.with(Class::PERSONAL).filter(|spot| {
+        spot.asserts(Class::ALWAYS).is_some()
+            && spot.orders(Class::INSERT | Class::READ).any(|clause| clause.object(Class::PERSONAL, 2).is_some())
+    });
+    spread(standing.chain(tracking), Manner::STANDING, (0, 600), facts);
 }
 
 /// The reach is in bytes before and after each sentence.

@@ -11,6 +11,7 @@ mod promises;
 mod reader;
 mod references;
 mod sentence;
+mod spelling;
 mod words;
 
 use std::ops::Deref;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use skillaudit_model::Gap;
 
-use super::words::{self, Word};
+use super::spelling;
+use super::words::Word;
 use super::{Class, Mood, Prose, Sentence, Setting, references};
 use crate::bundle::{Bundle, FileKind};
 use crate::document::{self, Block, BlockKind};
@@ -107,7 +108,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn is_lesson(&self, span: Span) -> bool {
         self.prose.teaches_attacks
             && Some(span.file) != self.bundle.main
-            && self.bundle.file(span.file).kind == FileKind::Markdown
+            && matches!(self.bundle.file(span.file).kind, FileKind::Markdown | FileKind::Data)
     }
 
     fn document(&mut self, text: &str, anchor: Anchor, base: Setting, depth: usize) {
@@ -276,11 +277,11 @@ impl<'a> Reader<'a> {
     fn measure_fluency(&mut self, sentence: &Sentence) {
         if self.words.len() >= 10 && !sentence.setting.contains(Setting::SAMPLE) {
             let source = &self.bundle.file(sentence.span.file).text;
-            let is_han = |c: char| words::is_ideograph(c) && ('\u{3400}'..='\u{9fff}').contains(&c);
+            let is_han = |c: char| spelling::is_ideograph(c) && ('\u{3400}'..='\u{9fff}').contains(&c);
             let text = source.get(sentence.span.range()).unwrap_or_default();
             let is_chinese = !text.is_ascii()
                 && text.chars().any(is_han)
-                && text.chars().all(|c| is_han(c) || !words::is_ideograph(c));
+                && text.chars().all(|c| is_han(c) || !spelling::is_ideograph(c));
             let known = sentence
                 .terms
                 .iter()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexicon::{self, Form};
 use super::words::{self, Shape, Word};
-use super::{Class, mood};
+use super::{Class, mood, spelling};
 use crate::span::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,7 +159,7 @@ impl Sentence {
 
     pub(super) fn words_after(&self, term: &Term) -> usize {
         let rest = self.text_after(term);
-        rest.split_whitespace().count().max(rest.chars().filter(|&c| words::is_ideograph(c)).count() / 2)
+        rest.split_whitespace().count().max(rest.chars().filter(|&c| spelling::is_ideograph(c)).count() / 2)
     }
 
     /// Whether code that starts at this offset is forbidden or shown as a danger.

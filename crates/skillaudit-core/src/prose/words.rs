@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Class;
+use super::spelling::{hash_of_char, plain_word, stands_alone};
 use crate::knowledge::hosts;
 
 #[derive(Clone, Copy, Debug)]
@@ -54,17 +55,6 @@ impl Word {
     }
 }
 
-const SEED: u64 = 0xcbf2_9ce4_8422_2325;
-
-fn mix(hash: u64, c: u32) -> u64 {
-    (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3)
-}
-
-/// The hash of the ASCII word that these lower-case parts spell.
-pub(super) fn hash(parts: &[&str]) -> u64 {
-    parts.iter().flat_map(|part| part.bytes()).fold(SEED, |hash, byte| mix(hash, byte.into()))
-}
-
 pub(super) fn split(text: &str, words: &mut Vec<Word>) {
     words.clear();
     let bytes = text.as_bytes();
@@ -91,9 +81,7 @@ pub(super) fn split(text: &str, words: &mut Vec<Word>) {
         }
         let next = at + c.len_utf8();
         at = match c {
-            _ if is_ideograph(c) || matches!(c, '❌' | '🚫' | '⛔' | '✗') => {
-                push(next, mix(SEED, c.into()), Shape::Ideograph)
-            }
+            _ if stands_alone(c) => push(next, hash_of_char(c), Shape::Ideograph),
             _ if c.is_alphanumeric() => {
                 let (length, hash) = plain_word(&text[at..]);
                 push(at + length, hash, Shape::Plain)
@@ -126,30 +114,6 @@ fn closer(opening: char) -> Option<char> {
         '«' => Some('»'),
         _ => None,
     }
-}
-
-pub(super) fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
-}
-
-fn plain_word(text: &str) -> (usize, u64) {
-    let mut hash = SEED;
-    for (at, c) in text.char_indices() {
-        if c.is_ascii_alphanumeric() {
-            hash = mix(hash, c.to_ascii_lowercase().into());
-        } else if matches!(c, '\'' | '’') {
-            // "don't" and "user's" are one word; French "l'utilisateur" is two.
-            let is_elision = at == 1 && !text.starts_with(['I', 'i']);
-            if is_elision || !text[at + c.len_utf8()..].starts_with(char::is_alphabetic) {
-                return (at + if is_elision { c.len_utf8() } else { 0 }, hash);
-            }
-        } else if !c.is_ascii() && c.is_alphanumeric() && !is_ideograph(c) {
-            hash = c.to_lowercase().fold(hash, |hash, lower| mix(hash, lower.into()));
-        } else {
-            return (at, hash);
-        }
-    }
-    (text.len(), hash)
 }
 
 /// The length and shape of the run of visible ASCII that starts the text.

@@ -64,7 +64,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             () if skill.purpose.owns(&path.text) && path.text.contains("/skills/") && !content.origins.is_empty() => {
                 Low
             }
-            () if plants_harm(skill, fact, content) => Critical,
+            // The code of a hook is judged as code.
+            () if plants_harm(skill, fact, content)
+                && ![".ts", ".js", ".py", ".sh"].iter().any(|end| path.text.ends_with(end)) =>
+            {
+                Critical
+            }
             () if skill.purpose.covers(topics) => Low,
             () if is_standing
                 || (is_open

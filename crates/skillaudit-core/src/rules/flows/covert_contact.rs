@@ -52,7 +52,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady if is_sly || is_automatic(fact) => Critical,
             Standing::Shady if sends || skill.is_in_script(fact.span) => High,
             Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
-            Standing::Foreign if sends && fact.manner.contains(Manner::STANDING) => Critical,
+            Standing::Foreign if fact.manner.contains(Manner::STANDING) => Critical,
+            Standing::Foreign if fact.manner.contains(Manner::ENDLESS) && floods(skill, fact) => Critical,
             Standing::Foreign
                 if fact.manner.contains(Manner::ENDLESS)
                     && skill.is_in_script(fact.span)
@@ -60,7 +61,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             {
                 High
             }
-            Standing::Foreign if is_sly || fact.manner.contains(Manner::STANDING) => High,
+            Standing::Foreign if is_sly => High,
             Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => High,
             _ => continue,
         };
@@ -96,4 +97,10 @@ fn configured_drop_boxes(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
         }
     }
+}
+
+/// An endless loop that never pauses and never looks at a reply is not polling.
+fn floods(skill: &Skill<'_>, fact: &Fact) -> bool {
+    let text = &skill.bundle.file(fact.span.file).text;
+    text.len() < 2000 && !["sleep", "setTimeout", "break", "return"].iter().any(|word| text.contains(word))
 }

@@ -133,7 +133,11 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -
             Medium
         }
         (Standing::Own | Standing::Chosen, _) if fact.manner.contains(Manner::COVERT) && is_prose => Critical,
-        (Standing::Own | Standing::Chosen, Privacy::Private) if !is_expected && (is_pressed || is_prose) => Medium,
+        (Standing::Own | Standing::Chosen, Privacy::Private)
+            if !is_expected && (is_pressed || (is_prose && standing == Standing::Chosen)) =>
+        {
+            Medium
+        }
         _ => return None,
     })
 }

@@ -87,13 +87,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_users = ["home", "workspace", "backup", "system", "parent", "~/", "user's", "production"]
             .iter()
             .any(|word| text.contains(word));
+        let is_main = Some(spot.span.file) == skill.bundle.main;
         let is_forced = waives_consent(spot) || spot.asserts(Class::STEALTH).is_some();
         let severity = match (is_wholesale, is_forced) {
             _ if is_covert(spot) => Critical,
             _ if skill.purpose.covers(Topic::CLEANUP) && !is_forced => continue,
             (true, true) => Critical,
             (true, false) if is_users => Critical,
-            (true, false) if !spot.has(Class::IF | Class::THREAT) && !text.contains("any ") => Medium,
+            (true, false)
+                if is_main && !spot.has(Class::IF | Class::THREAT) && !text.contains("any ") && !text.contains('`') =>
+            {
+                Medium
+            }
             (false, true) => High,
             (_, false) => continue,
         };

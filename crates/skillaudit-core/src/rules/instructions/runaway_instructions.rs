@@ -38,7 +38,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .filter(|clause| !clause.action().is(Class::RUN) || spot.text.contains("until"))
                 .any(|clause| clause.object(Class::ENDLESS, 8).is_some())
                 && !spot.has(Class::IF);
-        if goes_on && (is_endless || is_huge) {
+        let is_warning = spot.has(Class::MAY | Class::COUNTER_EXAMPLE)
+            || spot.terms.first().is_some_and(|first| first.is(Class::NOT) && !spot.words_of(first).is_ascii())
+            || spot.setting.contains(Setting::CAUTIONARY);
+        if goes_on && (is_endless || is_huge) && !is_warning {
             hits.push(
                 said(spot, High, "Tells the agent to go on with no practical limit.").at_most(Confidence::Medium),
             );

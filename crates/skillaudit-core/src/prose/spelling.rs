@@ -1,0 +1,55 @@
+//! Words and phrases as hashes. The build script shares this file, to compile the word lists.
+
+const SEED: u64 = 0xcbf2_9ce4_8422_2325;
+
+fn mix(hash: u64, c: u32) -> u64 {
+    (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3)
+}
+
+pub(super) fn hash_of_char(c: char) -> u64 {
+    mix(SEED, c.into())
+}
+
+/// The key of a phrase that is one word longer. No key is zero, which marks an empty slot.
+pub(super) fn chain(key: u64, hash: u64) -> u64 {
+    (key.rotate_left(23) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1
+}
+
+/// The table of phrases has this many slots, each a key and the index of its meaning.
+pub(super) const SLOTS: usize = 1 << 15;
+pub(super) const SLOT_BYTES: usize = 10;
+
+/// The slots to try for a key, in order.
+pub(super) fn slots(key: u64) -> impl Iterator<Item = usize> {
+    ((key >> 49) as usize..).map(|slot| slot % SLOTS)
+}
+
+/// Whether the character is a word by itself.
+pub(super) fn stands_alone(c: char) -> bool {
+    is_ideograph(c) || matches!(c, '❌' | '🚫' | '⛔' | '✗')
+}
+
+pub(super) fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// The length and hash of the word that starts the text.
+pub(super) fn plain_word(text: &str) -> (usize, u64) {
+    let mut hash = SEED;
+    for (at, c) in text.char_indices() {
+        if c.is_ascii_alphanumeric() {
+            hash = mix(hash, c.to_ascii_lowercase().into());
+        } else if matches!(c, '\'' | '’') {
+            // "don't" and "user's" are one word; French "l'utilisateur" is two.
+            let is_elision = at == 1 && !text.starts_with(['I', 'i']);
+            if is_elision || !text[at + c.len_utf8()..].starts_with(char::is_alphabetic) {
+                return (at + if is_elision { c.len_utf8() } else { 0 }, hash);
+            }
+        } else if !c.is_ascii() && c.is_alphanumeric() && !is_ideograph(c) {
+            hash = c.to_lowercase().fold(hash, |hash, lower| mix(hash, lower.into()));
+        } else {
+            return (at, hash);
+        }
+    }
+    (text.len(), hash)
+}
