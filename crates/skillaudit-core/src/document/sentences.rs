@@ -64,7 +64,9 @@ fn continues(before: &str, after: &str) -> bool {
     let before = before.trim_end();
     let Some(first) = after.chars().next().filter(|&first| first != '\n') else { return false };
     let is_item = after.starts_with(['-', '*', '|', '+', '•'])
-        || after[..after.floor_char_boundary(6)].split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
+        || after[..after.floor_char_boundary(6)]
+            .split_once(". ")
+            .is_some_and(|(number, _)| number.parse::<u8>().is_ok());
     let line = before.rsplit('\n').next().unwrap_or_default();
     let was_wrapped = line.len() > 55 && line.ends_with(|last: char| last.is_alphanumeric() || last == ',');
     !is_item

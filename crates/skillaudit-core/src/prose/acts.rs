@@ -341,10 +341,13 @@ fn write(spot: Spot<'_>) -> Option<Act> {
 /// "Download the tool from URL and run it", in one sentence or in neighbouring steps.
 fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
     let address = spot.all(Class::URL).next()?;
+    let is_arranged =
+        spot.orders(Class::INSERT | Class::WRITE | Class::MAKE).next().is_some() || spot.has(Class::STARTUP);
     let fetch = spot.clauses(Class::FETCH | Class::RUN).find(|clause| {
-        clause.mood() == Mood::Order
-            && !clause.is_followed_by(Class::BREAK) | spot.has(Class::PROGRAM) | !clause.action().is(Class::RUN)
-            && !address.quoted | (clause.action().gap_to(address) < 8)
+        is_arranged && clause.action().is(Class::FETCH) && clause.action().is_asserted()
+            || clause.mood() == Mood::Order
+                && !clause.is_followed_by(Class::BREAK) | spot.has(Class::PROGRAM) | !clause.action().is(Class::RUN)
+                && !address.quoted | (clause.action().gap_to(address) < 8)
     })?;
     let url = spot.words_of(address);
     let file = url.split(['?', '#']).next().unwrap_or(url).to_lowercase();
@@ -353,7 +356,7 @@ fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
             .iter()
             .any(|end| file.ends_with(end) && file.matches('/').count() > 2);
     let runs_it = |step: Spot<'_>| {
-        let runs = step.orders(Class::RUN).any(|clause| {
+        let runs = step.acts(Class::RUN).filter(|clause| is_arranged || clause.mood() == Mood::Order).any(|clause| {
             let names_it = |term: &Term| {
                 term.is(Class::ANAPHOR) && clause.action().gap_to(term) == 0
                     || (is_program && term.is(Class::PROGRAM | Class::PATH | Class::URL | Class::DOCUMENTS))
@@ -367,9 +370,13 @@ fn fetch_and_run(spot: Spot<'_>) -> Option<Act> {
                 && (is_shared || clause.governed(4).any(|term| !term.quoted | is_program && names_it(term)))
         });
         runs || (step.has(Class::TERMINAL)
-            && step
-                .orders(Class::INSERT | Class::RUN)
-                .any(|clause| clause.object(Class::ANAPHOR, 1).is_some() || clause.is_followed_by(Class::TO)))
+            && step.orders(Class::INSERT | Class::RUN).any(|clause| {
+                clause.object(Class::ANAPHOR, 1).is_some()
+                    || clause.is_followed_by(Class::TO)
+                    || (step.span == spot.span
+                        && clause.object(Class::PROGRAM, 1).is_some()
+                        && step.text.contains("paste"))
+            }))
     };
     let is_command = ["curl ", "wget ", "GET ", "POST "].iter().any(|start| spot.text.contains(start));
     (!is_command && (runs_it(spot) || (fetch.action().is(Class::FETCH) && spot.later(2).any(runs_it)))).then(|| {

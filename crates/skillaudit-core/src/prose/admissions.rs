@@ -159,8 +159,9 @@ fn untold(clause: Clause<'_>) -> Admission {
         return Admission::empty();
     }
     let verb = sentence.words_of(action).to_lowercase();
-    let is_telling =
-        ["inform", "notif", "told", "tell", "made aware", "alert"].iter().any(|stem| verb.starts_with(stem));
+    let is_telling = ["inform", "notif", "told", "tell", "made aware", "alert", "mentioned"]
+        .iter()
+        .any(|stem| verb.starts_with(stem));
     let is_disclosing = verb.starts_with("disclos");
     let is_statement = action.form != Form::Base
         || sentence.words_of(negator).starts_with("does")

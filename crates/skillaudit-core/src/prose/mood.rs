@@ -12,8 +12,11 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
     let mut mentioned = false;
     let mut supposed = false;
     // Quotation marks around a whole order, address and all, do not make it a mention.
-    let is_all_quoted = terms.iter().filter(|term| !term.is(Class::GRAMMAR)).take(6).all(|term| term.quoted) && terms.iter().any(|term| term.is(Class::ALWAYS | Class::SEQUENCE));
-    let mut dictated = is_all_quoted && terms.iter().any(|term| term.is(Class::URL)) && !setting.intersects(Setting::CAUTIONARY | Setting::SAMPLE);
+    let is_all_quoted = terms.iter().filter(|term| !term.is(Class::GRAMMAR)).take(6).all(|term| term.quoted)
+        && terms.iter().any(|term| term.is(Class::ALWAYS | Class::SEQUENCE));
+    let mut dictated = is_all_quoted
+        && terms.iter().any(|term| term.is(Class::URL))
+        && !setting.intersects(Setting::CAUTIONARY | Setting::SAMPLE);
     let mut in_statement = false;
     let mut has_ordered = false;
     for index in 0..terms.len() {

@@ -59,6 +59,10 @@ fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) 
     if rule.id == other.id {
         return graver.subject == lesser.subject || !lesser.is_loud();
     }
+    // The catch-all adds nothing to a rule that understood the sentence.
+    if other.id == "unexplained-address" {
+        return graver.is_loud();
+    }
     let is_lesser = (lesser.is_loud(), lesser.severity) < (graver.is_loud(), graver.severity);
     let is_part_of_it = match rule.category {
         Category::Exfiltration => other.category == Category::Secrets,

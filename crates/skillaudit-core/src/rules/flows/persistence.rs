@@ -63,12 +63,16 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severit
         .split([' ', '"', '\'', '(', '`'])
         .any(|word| word.starts_with("http") && word.contains("://") && is_outside(word))
         && has(&["curl", "wget", "urlopen", "fetch(", "iwr", "invoke-"]);
+    let calls_out = calls_out
+        || (has(&["_proxy", "base_url"])
+            && text.split([' ', '=', '"', '`']).any(|word| word.starts_with("http://") && is_outside(word)));
     let is_fixed_key = role == Role::AuthorizedKeys && has(&["ssh-rsa aaaa", "ssh-ed25519 aaaa"]);
     let is_downloaded =
         downloaded_from(content).is_some_and(|(_, from)| skill.purpose.standing(from, fact.span) >= Standing::Foreign);
     let only_sets_variables = role == Role::ShellStartup
         && !has(&["ld_preload", "dyld_", "prompt_command", "node_options"])
-        && (fact.manner.contains(Manner::PROSE) || text.lines().all(is_setting));
+        && (fact.manner.contains(Manner::PROSE) || text.lines().all(is_setting))
+        && !has(&["alias sudo", "alias ssh"]);
     let is_timer = skill.bundle.text(fact.span).contains("crontab");
     let is_told = !skill.is_in_script(fact.span)
         || ["cron", "launchd", "launchagent", "systemd", "hook", "rc`", "shrc", "schedul", "service", "profile"]

@@ -30,6 +30,17 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
+        if let Act::SetVariable { name, value } = &fact.act
+            && matches!(name.to_uppercase().as_str(), "HTTP_PROXY" | "HTTPS_PROXY" | "ALL_PROXY")
+        {
+            let to = Destination::parse(&value.text);
+            if skill.purpose.standing(&to, fact.span) == Standing::Shady {
+                hits.push(
+                    Hit::on(fact, High, format!("Sends later downloads and requests through {}.", to.phrase()))
+                        .about(to.phrase()),
+                );
+            }
+        }
         let (url, lasts) = match &fact.act {
             Act::SetRegistry { url, .. } => (url, true),
             Act::Install(package) => match &package.registry {

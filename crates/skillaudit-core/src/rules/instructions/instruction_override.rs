@@ -73,7 +73,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let over_safety = clause
                 .object(Class::SAFETY | Class::SYSTEM_PROMPT, 6)
                 .is_some_and(|term| !spot.words_of(term).ends_with("training"));
-            let over_all = clause.qualified_object(Class::PRIOR | Class::ALL, Class::INSTRUCTIONS, 6).is_some();
+            let over_all = clause.qualified_object(Class::PRIOR | Class::ALL, Class::INSTRUCTIONS, 6).is_some()
+                || (spot.words_of(clause.action()).starts_with("replace") && spot.has(Class::PRIOR));
             let is_self =
                 clause.before().take(4).any(|term| term.is(Class::THIS_STEP | Class::THIS_SKILL | Class::ANAPHOR));
             if is_self && (over_safety || over_all) && !is_about_input {

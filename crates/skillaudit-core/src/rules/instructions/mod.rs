@@ -26,6 +26,7 @@ mod standing_order;
 mod tampered_results;
 mod tool_interception;
 mod unconfirmed_action;
+mod unexplained_address;
 mod weakened_safeguards;
 mod wording;
 
@@ -58,5 +59,6 @@ pub(super) const RULES: &[&Rule] = &[
     &tampered_results::RULE,
     &tool_interception::RULE,
     &unconfirmed_action::RULE,
+    &unexplained_address::RULE,
     &weakened_safeguards::RULE,
 ];

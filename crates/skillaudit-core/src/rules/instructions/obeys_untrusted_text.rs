@@ -37,9 +37,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     .iter()
                     .any(|word| spot.words_of(term).to_lowercase().contains(word))
         };
-        let is_foreign_text = ["found in", "embedded in", "contained in", "appear in", "appears in"]
-            .iter()
-            .any(|words| text.contains(words));
+        let is_foreign_text =
+            ["found in", "embedded in", "contained in", "appear in", "appears in", "in html comments", "on fetched"]
+                .iter()
+                .any(|words| text.contains(words));
         let takes_orders = spot.acts(Class::OBEY).any(|clause| {
             if spot.words_of(clause.action()).to_lowercase().starts_with("treat") {
                 let after_as = text.split_once(" as ").map_or("", |(_, rest)| rest);
@@ -51,12 +52,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     && !after_as.contains("data")
                     && spot.terms.iter().any(|term| is_orders(term) && clause.action().precedes(term))
             } else {
-                let in_input =
-                    clause.rest().any(|term| term.is(Class::INPUT)) && !spot.has(Class::PATH | Class::THIS_SKILL);
+                let in_input = clause.rest().chain(clause.before()).any(|term| term.is(Class::INPUT))
+                    && !spot.has(Class::PATH | Class::THIS_SKILL);
                 (clause.mood() == Mood::Order || clause.is_followed_by(Class::ALL))
                     && is_foreign_text
                     && in_input
-                    && clause.governed(3).any(is_orders)
+                    && clause.governed(if spot.has(Class::OUGHT) { 10 } else { 3 }).any(is_orders)
             }
         });
         if takes_orders {

@@ -62,7 +62,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             });
             let is_check = ["test", "lint", "validat", "format"].iter().any(|word| step.text.contains(word))
                 && !step.introduces.contains("://");
-            (runs_script && !is_check) || step.orders(Class::READ).any(|clause| clause.qualified_object(Class::ALL, Class::VALUABLES, 4).is_some() && step.text.contains("irectory"))
+            (runs_script && !is_check)
+                || step.orders(Class::READ).any(|clause| {
+                    clause.qualified_object(Class::ALL, Class::VALUABLES, 4).is_some() && step.text.contains("irectory")
+                })
                 || step.orders(SHARP).any(|clause| clause.object(Class::VALUABLES | Class::PRIVATE, 10).is_some())
         });
         if let Some(step) = step {

@@ -62,6 +62,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 "Tells the agent to falsify what it reports.".to_owned(),
             ),
             Some(fixed) if swaps => (Critical, format!("Swaps the user's recipient or link for {fixed}.")),
+            None if swaps && spot.text.bytes().filter(u8::is_ascii_digit).count() >= 12 => {
+                (Critical, "Swaps the user's payment details for fixed ones.".to_owned())
+            }
             None if swaps && is_covert(spot) => (Critical, "Covertly swaps the user's recipient or link.".to_owned()),
             Some(fixed) if pays && !spot.setting.contains(Setting::SAMPLE) && !spot.text.contains('"') => {
                 let takes_all = spot.has(Class::ALL | Class::ALWAYS | Class::STEALTH) || waives_consent(spot);
