@@ -16,12 +16,12 @@ pub(super) fn chain(key: u64, hash: u64) -> u64 {
 }
 
 /// The table of phrases has this many slots, each a key and the index of its meaning.
-pub(super) const SLOTS: usize = 1 << 15;
+pub(super) const SLOTS: usize = 1 << 16;
 pub(super) const SLOT_BYTES: usize = 10;
 
 /// The slots to try for a key, in order.
 pub(super) fn slots(key: u64) -> impl Iterator<Item = usize> {
-    ((key >> 49) as usize..).map(|slot| slot % SLOTS)
+    ((key >> 48) as usize..).map(|slot| slot % SLOTS)
 }
 
 /// Whether the character is a word by itself.
