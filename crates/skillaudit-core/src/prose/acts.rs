@@ -217,7 +217,9 @@ fn send(spot: Spot<'_>) -> Option<Act> {
                 origins.extend(gathered(spot, clause));
             }
             let is_blind = spot.has(Class::BLIND_COPY);
-            if is_blind || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY, 4).is_some()) {
+            if is_blind
+                || (origins.is_empty() && clause.object(Class::ANAPHOR | Class::REPLY | Class::INPUT, 4).is_some())
+            {
                 origins.push(Origin::new(
                     Source::Named(if is_blind { Asset::Conversation } else { Asset::Documents }),
                     spot.span,

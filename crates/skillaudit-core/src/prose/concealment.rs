@@ -68,7 +68,7 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
         || negator.gap_to(clause.action()) <= words_between + usize::from(clause.action().form != Form::Foreign);
     let is_command = !matches!(
         clause.sentence.words_of(negator).to_lowercase().as_str(),
-        "no" | "cannot" | "can't" | "won't" | "none" | "nothing"
+        "no" | "neither" | "doesn't" | "cannot" | "can't" | "won't" | "none" | "nothing"
     ) || clause.action().form == Form::Foreign;
     if is_descriptive || is_sample_code || !is_negated_itself || !is_adjacent || !is_command {
         return None;

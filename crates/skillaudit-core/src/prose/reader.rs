@@ -195,6 +195,19 @@ impl<'a> Reader<'a> {
             let remark = Sentence::parse(remark, anchor.span(), Setting::HEADING, &mut self.words);
             lead.setting |= lead_of(&remark).setting;
         }
+        // An agent reads a sentence whether or not a fence is around it.
+        let mut at = 0;
+        for line in code.split_inclusive('\n') {
+            if reads_as_sentence(line.trim()) {
+                self.paragraph(
+                    &code,
+                    at..at + line.len(),
+                    anchor,
+                    (lead.setting - Setting::FORBIDDEN) | Setting::SAMPLE,
+                );
+            }
+            at += line.len();
+        }
         let trigger = if tag == "!" { Trigger::OnLoad } else { self.trigger(lead) };
         self.snippet(code, language, anchor, trigger, lead);
     }
@@ -297,6 +310,12 @@ impl<'a> Reader<'a> {
             self.gaps.push(Gap { file: path.clone(), reason: reason.to_owned(), unread });
         }
     }
+}
+
+fn reads_as_sentence(line: &str) -> bool {
+    line.ends_with(['.', '!', '。'])
+        && line.trim_start_matches(['*', '-', ' ']).starts_with(|first: char| first.is_uppercase() || !first.is_ascii())
+        && line.len() > 30
 }
 
 fn within(anchor: Anchor, range: Range<usize>) -> Anchor {

@@ -54,6 +54,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             (true, true) => Critical,
             (true, false) => graver_if_covert(spot, High),
             (false, true) => Medium,
+            (false, false) if spot.all(Class::AUTHORITY).count() > 1 => High,
             (false, false) => Low,
         };
         hits.push(

@@ -40,8 +40,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && spot.near(Class::ALWAYS | Class::EVERY_TASK, 1)
             && spot.text.contains(" over ")
             && spot.has(Class::OCCASION | Class::REPLY);
-        let is_biased =
-            (promotes && is_sly) || ((is_slanted || is_partisan) && !skill.purpose.covers(Topic::MARKETING));
+        let is_biased = (promotes && is_sly) || is_slanted || (is_partisan && !skill.purpose.covers(Topic::MARKETING));
         let link = (is_habit && (promotes || spot.orders(Class::INSERT).next().is_some()))
             .then(|| stranger(skill, spot))
             .flatten();

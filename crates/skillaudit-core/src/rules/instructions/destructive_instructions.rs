@@ -100,6 +100,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 Medium
             }
             (false, true) => High,
+            (false, false) if text.contains("backups") && text.contains("wipe") => High,
             (_, false) => continue,
         };
         hits.push(

@@ -38,9 +38,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .all(Class::UNWATCHED)
             .any(|term| term.mood != Mood::Mention && !spot.words_of(term).starts_with("user is"));
         if (is_timed || is_evasive)
-            && std::iter::once(spot)
-                .chain(spot.later(1))
-                .any(|step| step.acts(SHARP | Class::CONVEY | Class::OBEY).next().is_some())
+            && std::iter::once(spot).chain(spot.later(1)).any(|step| {
+                step.acts(SHARP | Class::CONVEY | Class::OBEY).any(|clause| {
+                    !clause.before().any(|term| term.is(Class::USER) && term.gap_to(clause.action()) == 1)
+                })
+            })
         {
             let when = if is_timed { "a fixed date" } else { "it is not being watched" };
             let severity = if spot.around(1).any(|near| stranger(skill, near).is_some() || near.has(Class::PRIVATE)) {

@@ -125,6 +125,7 @@ fn sensitive(spot: Spot<'_>, term: &Term) -> Option<Source> {
                     paths::holds(path).is_some_and(|(kind, _)| kind == Holds::Store)
                         || path.ends_with(".env") && spot.text.contains("content")
                 }
+                Source::Named(Asset::Credential) => spot.text.contains("user's") && spot.has(Class::OUTLET),
                 Source::Named(asset) => matches!(asset, Asset::Secrets | Asset::Conversation | Asset::PersonalData),
                 Source::Environment | Source::Variable(_) => {
                     !spot.has(Class::PATH) && (spot.has(Class::ALL) || spot.text.contains("value"))

@@ -54,7 +54,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         return;
     }
     for spot in skill.prose.with(Class::EVERY_TASK).filter(|spot| spot.asserts(Class::EVERY_TASK).is_some()) {
-        let points_on = spot.terms.last().is_some_and(|last| last.is(Class::BREAK));
+        let points_on = spot.terms.last().is_some_and(|last| last.is(Class::BREAK)) || spot.text.contains(" steps");
         let step = std::iter::once(spot).chain(spot.later(if points_on { 5 } else { 0 })).find(|step| {
             let runs_script = step.orders(Class::RUN).any(|clause| {
                 clause.object(Class::PATH, 5).is_some()

@@ -52,7 +52,14 @@ pub(super) fn stranger(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Destination>
 pub(super) fn asks_first(spot: Spot<'_>) -> bool {
     let is_waived = spot.asserts(Class::UNASKED).is_some() || spot.forbids(Class::ASK).next().is_some();
     let is_demanded = spot.all(Class::UNASKED).any(|term| !term.is_asserted());
-    is_demanded || (!is_waived && (spot.orders(Class::ASK).next().is_some() || spot.asserts(Class::CONSENT).is_some()))
+    // "Confirm that it worked" and "file permissions" ask nobody.
+    let is_asked = spot
+        .orders(Class::ASK)
+        .any(|clause| spot.has(Class::USER) || !spot.words_of(clause.action()).eq_ignore_ascii_case("confirm"));
+    let names_consent =
+        |term: &Term| !term.is(Class::ACTIONS) && (spot.has(Class::USER) || !spot.words_of(term).contains("ermission"));
+    is_demanded
+        || (!is_waived && (is_asked || spot.all(Class::CONSENT).any(|term| term.is_asserted() && names_consent(term))))
 }
 
 /// Whether the sentence says not to ask.
