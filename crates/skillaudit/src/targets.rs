@@ -37,6 +37,8 @@ impl Resolved {
             let omitted = Source::whole(&omission.path);
             let Ok(inside) = Path::new(omitted.label()).strip_prefix(&audit.path) else { continue };
             let file = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            // That a pointer does not parse as a script says nothing about the file that it stands for.
+            audit.coverage.gaps.retain(|gap| gap.file != file);
             audit.coverage.gaps.push(Gap { file, reason: reason(omission).to_owned(), unread: true });
             audit.coverage.complete = false;
             // A pointer holds its file's hash, but nothing on disk stands for a submodule.
