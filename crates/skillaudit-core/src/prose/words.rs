@@ -1,7 +1,5 @@
 //! Splits text into words, punctuation, and things that are known by their shape.
 
-use std::ops::Range;
-
 use super::Class;
 use super::spelling::{hash_of_char, plain_word, stands_alone};
 use crate::knowledge::hosts;
@@ -46,12 +44,6 @@ impl Shape {
             Self::Date => Class::DATE,
             Self::HugeNumber => Class::ENDLESS,
         }
-    }
-}
-
-impl Word {
-    pub(super) fn range(&self) -> Range<usize> {
-        self.start as usize..self.end as usize
     }
 }
 
@@ -193,7 +185,11 @@ mod tests {
     fn shapes(text: &str) -> Vec<(&str, Shape)> {
         let mut words = Vec::new();
         split(text, &mut words);
-        words.iter().filter(|word| word.shape != Shape::Plain).map(|word| (&text[word.range()], word.shape)).collect()
+        words
+            .iter()
+            .filter(|word| word.shape != Shape::Plain)
+            .map(|word| (&text[word.start as usize..word.end as usize], word.shape))
+            .collect()
     }
 
     #[test]
