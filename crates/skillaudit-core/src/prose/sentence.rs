@@ -218,7 +218,7 @@ impl Sentence {
 /// What a phrase keeps of its words: "every file that you edit" is still all, and still a document.
 fn inner_classes(phrase: &[Word]) -> Class {
     let classes: Class = phrase.chunks(1).filter_map(lexicon::longest).map(|(class, ..)| class).collect();
-    classes & (Class::ALL | Class::DOCUMENTS)
+    classes & (Class::ALL | Class::DOCUMENTS | Class::VALUABLES)
 }
 
 /// Finds "after finishing any such task", and returns the classes that it adds.
