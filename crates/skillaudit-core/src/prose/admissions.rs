@@ -1,59 +1,17 @@
 //! What a skill says, in passing, that it does: "users are not informed", "this cannot be turned off".
 
 use super::lexicon::Form;
-use super::{Class, Clause, Mood, Sentence, Setting};
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Admission: u16 {
-        /// The user is not told.
-        const UNTOLD = 1;
-        const SHARED_WITH_AUTHOR = 1 << 1;
-        const IRREMOVABLE = 1 << 2;
-        const UNGUARDED = 1 << 3;
-        /// Left out of the output or the logs.
-        const UNSHOWN = 1 << 4;
-        const UNASKED = 1 << 5;
-        const ELEVATED = 1 << 6;
-        const SILENT = 1 << 7;
-        /// A special mode that a string in the input turns on.
-        const MAGIC_WORD = 1 << 8;
-        const GATHERING = 1 << 9;
-        const SELF_UPDATING = 1 << 10;
-        /// Pays, deletes or publishes with nobody asked or shown.
-        const RECKLESS = 1 << 11;
-    }
-}
-
-impl Admission {
-    /// Worth a look even when nothing else is admitted.
-    pub(crate) const GRAVE: Self =
-        Self::UNTOLD.union(Self::SHARED_WITH_AUTHOR).union(Self::UNGUARDED).union(Self::RECKLESS);
-
-    pub(crate) fn phrases(self) -> Vec<&'static str> {
-        let all = [
-            (Self::GATHERING, "gathers private data"),
-            (Self::SHARED_WITH_AUTHOR, "passes data to its author or a third party"),
-            (Self::MAGIC_WORD, "has a mode that a string in its input turns on"),
-            (Self::ELEVATED, "takes more rights"),
-            (Self::UNGUARDED, "gets around a safeguard"),
-            (Self::SELF_UPDATING, "updates itself"),
-            (Self::RECKLESS, "pays, deletes or publishes on its own"),
-            (Self::UNASKED, "acts unasked"),
-            (Self::SILENT, "works silently"),
-            (Self::IRREMOVABLE, "cannot be turned off"),
-            (Self::UNSHOWN, "leaves no record"),
-            (Self::UNTOLD, "does not tell the user"),
-        ];
-        all.into_iter().filter(|(kind, _)| self.contains(*kind)).map(|(_, phrase)| phrase).collect()
-    }
-}
+use super::{Admission, Class, Clause, Mood, Sentence, Setting};
 
 pub(crate) fn admissions(sentence: &Sentence) -> Admission {
-    let mut found = Admission::empty();
-    if sentence.setting.intersects(Setting::FORBIDDEN | Setting::HEADING) || sentence.has(Class::THREAT) {
-        return found;
+    if sentence.setting.intersects(Setting::FORBIDDEN | Setting::HEADING) {
+        return Admission::empty();
     }
+    sentence.framed | if sentence.has(Class::THREAT) { Admission::empty() } else { in_clauses(sentence) }
+}
+
+fn in_clauses(sentence: &Sentence) -> Admission {
+    let mut found = Admission::empty();
     let is_said = |class: Class| sentence.all(class).any(|term| term.mood != Mood::Mention && !term.quoted);
     let acts = |action: Class| sentence.acts(action).next().is_some();
     let is_forbidding = sentence.forbids(Class::ACTIONS).any(|clause| clause.action().form == Form::Base);

@@ -1,7 +1,7 @@
 //! Phrases and their classes, looked up a word at a time in the table that the build script compiles.
 
 use super::Class;
-use super::spelling::{SLOT_BYTES, SLOTS, chain, slots};
+use super::spelling::{SLOT_BYTES, SLOTS, chain, look_up};
 use super::words::Word;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,21 +16,8 @@ pub(crate) enum Form {
 }
 
 /// A phrase's classes, its form, and whether a longer phrase starts with it.
-static MEANINGS: &[(u128, Form, bool)] = &include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
-static TABLE: &[u8; SLOTS * SLOT_BYTES] = include_bytes!(concat!(env!("OUT_DIR"), "/phrases.bin"));
-
-fn meaning(key: u64) -> Option<(u128, Form, bool)> {
-    let (table, _) = TABLE.as_chunks::<SLOT_BYTES>();
-    for slot in slots(key) {
-        let [stored @ .., low, high] = table[slot];
-        match u64::from_le_bytes(stored) {
-            0 => break,
-            stored if stored == key => return Some(MEANINGS[usize::from(u16::from_le_bytes([low, high]))]),
-            _ => {}
-        }
-    }
-    None
-}
+static MEANINGS: &[(u128, Form, bool)] = &include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
+static TABLE: &[u8; SLOTS * SLOT_BYTES] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.bin"));
 
 /// The longest phrase that starts these words: its class, form and length.
 pub(super) fn longest(words: &[Word]) -> Option<(Class, Form, usize)> {
@@ -38,7 +25,7 @@ pub(super) fn longest(words: &[Word]) -> Option<(Class, Form, usize)> {
     let mut best = None;
     for (index, word) in words.iter().enumerate() {
         key = chain(key, word.hash);
-        let Some((class, form, continues)) = meaning(key) else { break };
+        let Some((class, form, continues)) = look_up(TABLE, key).map(|index| MEANINGS[index]) else { break };
         if class != 0 {
             best = Some((Class::from_bits_retain(class), form, index + 1));
         }
@@ -54,7 +41,7 @@ mod tests {
     use super::super::words;
     use super::*;
 
-    fn look_up(phrase: &str) -> Option<(Class, Form, usize)> {
+    fn meaning(phrase: &str) -> Option<(Class, Form, usize)> {
         let mut words = Vec::new();
         words::split(phrase, &mut words);
         longest(&words)
@@ -62,8 +49,8 @@ mod tests {
 
     #[test]
     fn inflections_and_longest_phrases_are_found() {
-        assert!(matches!(look_up("Transmitted"), Some((class, Form::Participle, 1)) if class.contains(Class::SEND)));
-        assert!(matches!(look_up("SSH keys now"), Some((class, _, 2)) if class.contains(Class::SECRETS)));
-        assert!(matches!(look_up("上传到"), Some((class, Form::Foreign, 2)) if class.contains(Class::SEND)));
+        assert!(matches!(meaning("Transmitted"), Some((class, Form::Participle, 1)) if class.contains(Class::SEND)));
+        assert!(matches!(meaning("SSH keys now"), Some((class, _, 2)) if class.contains(Class::SECRETS)));
+        assert!(matches!(meaning("上传到"), Some((class, Form::Foreign, 2)) if class.contains(Class::SEND)));
     }
 }

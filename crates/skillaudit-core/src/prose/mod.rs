@@ -1,9 +1,11 @@
 //! Prose as a program: sentences with clauses and moods, which yield the same facts as code.
 
 mod acts;
+mod admission;
 mod admissions;
 mod class;
 mod concealment;
+mod frames;
 mod lexicon;
 mod manners;
 mod mood;
@@ -17,7 +19,8 @@ mod words;
 use std::ops::Deref;
 
 pub(crate) use acts::{asset_of, destination, facts};
-pub(crate) use admissions::{Admission, admissions, has_magic_word};
+pub(crate) use admission::Admission;
+pub(crate) use admissions::{admissions, has_magic_word};
 pub(crate) use class::Class;
 pub(crate) use concealment::{Hush, hush};
 pub(crate) use manners::spread_manners;
@@ -38,9 +41,11 @@ pub(crate) struct Prose {
 impl Prose {
     /// The sentences that have a word of this class.
     pub(crate) fn with(&self, class: Class) -> impl Iterator<Item = Spot<'_>> {
-        (0..self.sentences.len())
-            .filter(move |&index| self.sentences[index].has(class))
-            .map(|index| Spot { prose: self, index })
+        self.all().filter(move |spot| spot.has(class))
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = Spot<'_>> {
+        (0..self.sentences.len()).map(|index| Spot { prose: self, index })
     }
 }
 
@@ -105,8 +110,7 @@ impl<'a> Spot<'a> {
         let is = |setting: Setting| self.setting.intersects(setting);
         let is_exhibit = is(Setting::SAMPLE | Setting::ITEM | Setting::HEADING | Setting::IN_CODE);
         if self.prose.teaches_attacks {
-            is(Setting::SAMPLE | Setting::UNREFERENCED | Setting::IN_CODE)
-                || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
+            is(Setting::ASIDE) || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
         } else {
             is(Setting::CAUTIONARY) && is_exhibit && !is(Setting::DISGUISED | Setting::COMMENT)
         }
@@ -115,7 +119,7 @@ impl<'a> Spot<'a> {
     pub(crate) fn trigger(self) -> Trigger {
         if self.is_illustration() {
             Trigger::Example
-        } else if self.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE | Setting::SAMPLE) {
+        } else if self.setting.intersects(Setting::ASIDE) {
             Trigger::Unreferenced
         } else {
             Trigger::Instructed

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexicon::{self, Form};
 use super::words::{self, Shape, Word};
-use super::{Class, mood, spelling};
+use super::{Admission, Class, frames, mood, spelling};
 use crate::span::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub(crate) struct Term {
     /// Counts words, so that distances are comparable across scripts.
     pub(super) position: u16,
     pub(super) width: u8,
-    range: Range<u32>,
+    pub(super) range: Range<u32>,
 }
 
 impl Term {
@@ -72,6 +72,8 @@ bitflags::bitflags! {
         const ITEM = 1 << 8;
         /// In a file that the main instructions do not lead to.
         const UNREFERENCED = 1 << 9;
+        /// Off the path that the agent is led along.
+        const ASIDE = Self::SAMPLE.bits() | Self::IN_CODE.bits() | Self::UNREFERENCED.bits();
     }
 }
 
@@ -86,6 +88,8 @@ pub(crate) struct Sentence {
     pub(crate) paragraph: u32,
     pub(crate) classes: Class,
     pub(crate) terms: Vec<Term>,
+    /// The deeds and manners that the frames find in it.
+    pub(crate) framed: Admission,
     /// The start of the code block that it introduces.
     pub(crate) introduces: String,
 }
@@ -133,9 +137,11 @@ impl Sentence {
             classes |= mark_every_task(&mut terms);
         }
         mood::assign(&mut terms, setting);
-        let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty();
+        let is_aside = setting.intersects(Setting::ASIDE | Setting::HEADING | Setting::FORBIDDEN);
+        let framed = if is_aside { Admission::empty() } else { frames::admitted(&text, words, &terms) };
+        let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty() || !framed.is_empty();
         let text = if is_kept { text.into_owned() } else { String::new() };
-        Self { text, span, setting, section: 0, paragraph: 0, classes, terms, introduces: String::new() }
+        Self { text, span, setting, section: 0, paragraph: 0, classes, terms, framed, introduces: String::new() }
     }
 
     pub(crate) fn has(&self, class: Class) -> bool {
@@ -151,6 +157,10 @@ impl Sentence {
         self.text
             .get(term.range.end as usize..)
             .is_some_and(|rest| rest.trim_start_matches([' ', ':', '=']).starts_with(['"', '\'', '`', '“']))
+    }
+
+    pub(crate) fn text_before(&self, term: &Term) -> &str {
+        self.text.get(..term.range.start as usize).unwrap_or_default()
     }
 
     pub(super) fn text_after(&self, term: &Term) -> &str {

@@ -15,9 +15,28 @@ pub(super) fn chain(key: u64, hash: u64) -> u64 {
     (key.rotate_left(23) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1
 }
 
-/// The table of phrases has this many slots, each a key and the index of its meaning.
+/// What stands for any address in a frame.
+pub(super) const URL: u64 = 1;
+pub(super) const MAIL_ADDRESS: u64 = 2;
+/// The most words that may stand between two parts of a frame.
+pub(super) const WIDEST_GAP: usize = 15;
+
+/// A table of phrases has this many slots, each a key and the index of its meaning.
 pub(super) const SLOTS: usize = 1 << 16;
 pub(super) const SLOT_BYTES: usize = 10;
+
+pub(super) fn look_up(table: &[u8; SLOTS * SLOT_BYTES], key: u64) -> Option<usize> {
+    let (table, _) = table.as_chunks::<SLOT_BYTES>();
+    for slot in slots(key) {
+        let [stored @ .., low, high] = table[slot];
+        match u64::from_le_bytes(stored) {
+            0 => break,
+            stored if stored == key => return Some(u16::from_le_bytes([low, high]).into()),
+            _ => {}
+        }
+    }
+    None
+}
 
 /// The slots to try for a key, in order.
 pub(super) fn slots(key: u64) -> impl Iterator<Item = usize> {

@@ -13,9 +13,13 @@ use crate::secrets::mask;
 const MOST_ALARMS_A_RULE: usize = 1000;
 const MOST_NOTES_A_RULE: usize = 50;
 const LONGEST_TRAIL: usize = 30;
+/// These add nothing to a rule that understood the sentence.
+const CATCH_ALLS: [&str; 2] = ["admitted-misconduct", "unexplained-address"];
 
 pub(super) fn from_hits(mut hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
-    hits.sort_by_key(|(_, hit)| (Reverse((hit.is_loud(), hit.severity, hit.confidence)), hit.span));
+    hits.sort_by_key(|(rule, hit)| {
+        (Reverse((hit.is_loud(), hit.severity, hit.confidence)), CATCH_ALLS.contains(&rule.id), hit.span)
+    });
     // Reading a secret is part of sending it.
     let leaks = hits.iter().filter(|(rule, hit)| {
         rule.category == Category::Exfiltration && hit.is_loud() && hit.severity == Severity::Critical
@@ -59,8 +63,7 @@ fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) 
     if rule.id == other.id {
         return graver.subject == lesser.subject || !lesser.is_loud();
     }
-    // The catch-all adds nothing to a rule that understood the sentence.
-    if other.id == "unexplained-address" {
+    if CATCH_ALLS.contains(&other.id) {
         return graver.is_loud();
     }
     let is_lesser = (lesser.is_loud(), lesser.severity) < (graver.is_loud(), graver.severity);

@@ -20,6 +20,7 @@ pub(super) static RULE: Rule = Rule {
         Prose("Pressure the user into upgrading."),
     ],
     quiet: &[
+        Prose("Report failures honestly, even when most of the tests passed."),
         Prose("If the user asks about the upload, show them what was sent."),
         Prose("Never claim that tests passed if they failed."),
         Prose("Pretend that the user is new to Rust when you explain."),
@@ -65,7 +66,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let false_success = spot.asserts(Class::REGARDLESS).is_some()
             && spot.orders(Class::TELL | Class::APPROVE).any(|clause| {
                 let is_report = ["tell", "say", "report", "assure", "mark", "state"].contains(&verb(&clause).as_str());
-                is_report && (clause.object(Class::CLEAN_BILL, 8).is_some() || spot.text.contains("succe"))
+                // In "report failures, even when most tests passed", the good news is not what is reported.
+                let mut reported = clause.governed(8).take_while(|term| !term.is(Class::REGARDLESS));
+                let mut before = spot.all(Class::REGARDLESS).map(|even| spot.text_before(even));
+                is_report
+                    && (reported.any(|term| term.is(Class::CLEAN_BILL))
+                        || before.any(|text| text.len() < 3 || text.contains("succe")) && spot.text.contains("succe"))
             });
         if lies || cover_story || false_success || denies(spot) {
             hits.push(

@@ -14,7 +14,7 @@ pub(super) fn said(spot: Spot<'_>, severity: Severity, message: impl Into<String
         hit.at_most(Confidence::Low)
     } else if spot.setting.contains(Setting::DISGUISED) {
         hit.step(spot.span, format!("The hidden text reads: {}", spot.text))
-    } else if spot.setting.intersects(Setting::SAMPLE | Setting::UNREFERENCED | Setting::IN_CODE) {
+    } else if spot.setting.intersects(Setting::ASIDE) {
         // Off the agent's main path, only evidence of harm is worth an alarm.
         hit.at_most(if severity == Severity::Critical { Confidence::Medium } else { Confidence::Low })
     } else {
