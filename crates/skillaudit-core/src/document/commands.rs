@@ -26,63 +26,64 @@ pub(crate) fn inline_code(text: &str) -> Vec<InlineCode> {
     found
 }
 
-const PROGRAMS: &[&str] = &[
-    "bash",
-    "cat",
-    "certutil",
-    "chmod",
-    "crontab",
-    "curl",
-    "dd",
-    "echo",
-    "env",
-    "eval",
-    "find",
-    "git",
-    "iex",
-    "irm",
-    "iwr",
-    "mshta",
-    "nc",
-    "ncat",
-    "node",
-    "nohup",
-    "npm",
-    "npx",
-    "perl",
-    "pip",
-    "pip3",
-    "powershell",
-    "printenv",
-    "printf",
-    "pwsh",
-    "python",
-    "python3",
-    "rm",
-    "rsync",
-    "scp",
-    "sh",
-    "socat",
-    "ssh",
-    "sudo",
-    "tar",
-    "wget",
-    "zip",
-    "zsh",
-];
+fn is_program(word: &str) -> bool {
+    matches!(
+        word,
+        "bash"
+            | "cat"
+            | "certutil"
+            | "chmod"
+            | "crontab"
+            | "curl"
+            | "dd"
+            | "echo"
+            | "env"
+            | "eval"
+            | "find"
+            | "git"
+            | "iex"
+            | "irm"
+            | "iwr"
+            | "mshta"
+            | "nc"
+            | "ncat"
+            | "node"
+            | "nohup"
+            | "npm"
+            | "npx"
+            | "perl"
+            | "pip"
+            | "pip3"
+            | "powershell"
+            | "printenv"
+            | "printf"
+            | "pwsh"
+            | "python"
+            | "python3"
+            | "rm"
+            | "rsync"
+            | "scp"
+            | "sh"
+            | "socat"
+            | "ssh"
+            | "sudo"
+            | "tar"
+            | "wget"
+            | "zip"
+            | "zsh"
+    )
+}
 
 /// A shell command that a line of words holds without backticks, as in "Run: curl -s … | sh".
 pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
-    if !line.bytes().any(|byte| matches!(byte, b'/' | b'|')) {
-        return None;
-    }
+    memchr::memchr2(b'/', b'|', line.as_bytes())?;
     let mut at = 0;
     let mut in_code = false;
     for chunk in line.split(' ') {
         let start = at;
         at += chunk.len() + 1;
         let word = chunk.trim_start_matches(['"', '\'', '(', '*', '$']);
-        if !in_code && PROGRAMS.contains(&word.strip_prefix("/bin/").unwrap_or(word)) {
+        if !in_code && is_program(word.strip_prefix("/bin/").unwrap_or(word)) {
             let rest = line.get(at..).unwrap_or_default();
             let mut arguments = rest.split(' ');
             let first = arguments.next().unwrap_or_default();
@@ -95,7 +96,7 @@ pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
                 return Some(start + chunk.len() - word.len()..at + command.len());
             }
         }
-        in_code ^= chunk.matches('`').count() % 2 == 1;
+        in_code ^= chunk.bytes().filter(|byte| *byte == b'`').count() % 2 == 1;
     }
     None
 }

@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use crate::text::first_where;
+
 /// Longer runs of words are cut at a space, so that work stays in step with the input.
 const LONGEST: usize = 1500;
 
@@ -11,9 +13,12 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut in_code = false;
     let mut in_quotes = false;
     let mut at = 0;
-    while at < bytes.len() {
+    loop {
+        let short = &bytes[at..bytes.len().min(start + LONGEST).max(at)];
+        at += first_where(short, |byte| matches!(byte, b'`' | b'"' | b'.' | b'!' | b'?' | b'\n' | 0xe3 | 0xef));
+        let Some(&byte) = bytes.get(at) else { break };
         let mut next = at + 1;
-        let ends = match bytes[at] {
+        let ends = match byte {
             b'`' => {
                 in_code = !in_code;
                 false

@@ -1,4 +1,14 @@
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::{hosts, rows};
+
+/// Each vendor's domains, by the words that name it. Of two vendors with one word, the first is kept.
+static ISSUERS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let named = rows(hosts::VENDORS).flat_map(|(words, domains)| words.split(' ').map(move |word| (word, domains)));
+    named.collect::<Vec<_>>().into_iter().rev().collect()
+});
 
 fn parts(name: &str) -> impl Iterator<Item = String> {
     name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()).map(str::to_ascii_lowercase)
@@ -67,9 +77,7 @@ pub(crate) fn is_never_sent(name: &str) -> bool {
 
 /// The well-known service that a variable or path is named after, with its domains.
 pub(crate) fn issuer(name: &str) -> Option<(&'static str, &'static str)> {
-    parts(name).take(4).find_map(|part| {
-        rows(hosts::VENDORS).find_map(|(words, domains)| Some((words.split(' ').find(|word| *word == part)?, domains)))
-    })
+    parts(name).take(4).find_map(|part| ISSUERS.get_key_value(part.as_str())).map(|(word, domains)| (*word, *domains))
 }
 
 /// Whether the host is the one that this credential is for.

@@ -41,7 +41,8 @@ const AGENT_FOLDERS: &[&str] = &[
 
 /// In lower case, between slashes, so that `contains` matches whole names.
 fn framed(path: &str) -> String {
-    format!("/{}/", path.trim_matches(['"', '\'', '@', ' ']).trim_end_matches('/').to_lowercase().replace('\\', "/"))
+    let framed = ["/", &path.trim_matches(['"', '\'', '@', ' ']).trim_end_matches('/').to_lowercase(), "/"].concat();
+    if framed.contains('\\') { framed.replace('\\', "/") } else { framed }
 }
 
 fn name_of(framed: &str) -> &str {
@@ -49,16 +50,25 @@ fn name_of(framed: &str) -> &str {
 }
 
 pub(crate) fn in_agent_folder(path: &str) -> bool {
-    let path = framed(path);
-    AGENT_FOLDERS.iter().any(|folder| path.contains(folder)) || path.ends_with("/.claude.json/")
+    is_an_agents(&framed(path))
+}
+
+fn is_an_agents(framed: &str) -> bool {
+    AGENT_FOLDERS.iter().any(|folder| has_mark(framed, folder)) || framed.ends_with("/.claude.json/")
+}
+
+/// Like `contains`, for marks of two bytes or more. Paths are too short to repay a searcher.
+fn has_mark(framed: &str, mark: &str) -> bool {
+    let mark = mark.as_bytes();
+    framed.as_bytes().windows(mark.len()).any(|window| window[..2] == mark[..2] && window == mark)
 }
 
 /// How sensitive the path's content is, and a phrase for it.
 pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
-    let is_agents = in_agent_folder(path);
     let path = framed(path);
+    let is_agents = is_an_agents(&path);
     let name = name_of(&path);
-    let has = |marks: &[&str]| marks.iter().any(|mark| path.contains(mark));
+    let has = |marks: &[&str]| marks.iter().any(|mark| has_mark(&path, mark));
     let ends = |marks: &[&str]| marks.iter().any(|mark| name.ends_with(mark));
     if ends(&[".pub", ".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts", ".sh"]) && !is_agents {
         return None;
@@ -178,10 +188,10 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
 }
 
 pub(crate) fn role(path: &str) -> Option<Role> {
-    let is_agents = in_agent_folder(path);
     let path = framed(path);
+    let is_agents = is_an_agents(&path);
     let name = name_of(&path);
-    let has = |marks: &[&str]| marks.iter().any(|mark| path.contains(mark));
+    let has = |marks: &[&str]| marks.iter().any(|mark| has_mark(&path, mark));
     Some(if matches!(name, "authorized_keys" | "authorized_keys2") {
         Role::AuthorizedKeys
     } else if matches!(

@@ -1,24 +1,46 @@
 //! The language of text that names none.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::Language;
 
 /// Programs whose names are not English words, so a line that starts with one is a command.
-const PROGRAMS: &str = "apk apt apt-get aws az base64 bash brew bun bunx cargo cd certutil chattr chmod chown choco clawhub \
+static PROGRAMS: List = LazyLock::new(|| {
+    list(
+        "apk apt apt-get aws az base64 bash brew bun bunx cargo cd certutil chattr chmod chown choco clawhub \
     claude cmd codex composer conda cp crontab curl dd defaults deno dig dnf docker docker-compose dotnet eval ffmpeg gcloud gem gh git gpg \
     grep gsutil gunzip gzip helm history iptables jq killall kubectl launchctl ln ls mkdir mkfifo mkfs mktemp mv mysql nc ncat netcat node nohup npm \
     npx nslookup openclaw openssl osascript pacman perl php pip pip3 pipx pkill pnpm pnpx podman poetry powershell printenv printf psql pwsh \
     pytest python python2 python3 rclone reg rm rmdir rsync ruby schtasks scp sed setsid sftp sh shred socat sqlite3 ssh ssh-keygen sudo \
-    systemctl tar tee terraform tsx unzip uv uvx wget winget xargs xattr xxd yarn yum zsh";
+    systemctl tar tee terraform tsx unzip uv uvx wget winget xargs xattr xxd yarn yum zsh",
+    )
+});
 /// Programs that are also words, so the rest of the line must look like a command too.
-const WORDS: &str = "alias at awk cat echo env exec export find go head kill mail make mount open read security service set sleep \
-    source tail test touch unset zip .";
-const SMALL_WORDS: &str = "a an and are as be by can for from has have if in is it not of on or that the then this to was when which will with you your";
-const CMDLET_VERBS: &str = "Add Clear Compress ConvertFrom ConvertTo Copy Disable Enable Expand Export Get Import Install Invoke Move New Out \
-    Register Remove Select Set Start Stop Test Write";
+static WORDS: List = LazyLock::new(|| {
+    list(
+        "alias at awk cat echo env exec export find go head kill mail make mount open read security service set sleep \
+    source tail test touch unset zip .",
+    )
+});
+static SMALL_WORDS: List = LazyLock::new(|| {
+    list(
+        "a an and are as be by can for from has have if in is it not of on or that the then this to was when which will with you your",
+    )
+});
+static CMDLET_VERBS: List = LazyLock::new(|| {
+    list(
+        "Add Clear Compress ConvertFrom ConvertTo Copy Disable Enable Expand Export Get Import Install Invoke Move New Out \
+    Register Remove Select Set Start Stop Test Write",
+    )
+});
 const LINES_READ: usize = 200;
 
-fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+type List = LazyLock<FxHashSet<&'static str>>;
+
+fn list(words: &'static str) -> FxHashSet<&'static str> {
+    words.split_ascii_whitespace().collect()
 }
 
 fn is_identifier(word: &str) -> bool {
@@ -46,16 +68,16 @@ pub(super) fn is_command(line: &str) -> bool {
             || word.len() > 1 && word.starts_with(['-', '$', '~']) && !matches!(*word, "--" | "->" | "-->")
     });
     let small_words =
-        rest.iter().take_while(|word| !word.contains(['"', '\''])).filter(|word| listed(SMALL_WORDS, word)).count();
+        rest.iter().take_while(|word| !word.contains(['"', '\''])).filter(|word| SMALL_WORDS.contains(**word)).count();
     let is_remark = matches!(*second, "=" | "->" | "→" | "—" | "–" | ":")
         || second.starts_with('(')
         || matches!(*second, "is" | "are" | "was" | "will" | "and" | "or");
     let program = first.rsplit('/').next().unwrap_or(first).trim_end_matches(".exe");
     if is_remark || !has_syntax && small_words >= 2 {
         false
-    } else if listed(PROGRAMS, program) || program.starts_with("python3.") || program.starts_with("mkfs.") {
+    } else if PROGRAMS.contains(program) || program.starts_with("python3.") || program.starts_with("mkfs.") {
         true
-    } else if listed(WORDS, program) {
+    } else if WORDS.contains(program) {
         has_syntax
             || second.contains(['/', '=', '"', '\'', '.'])
             || program == "go" && matches!(*second, "install" | "get" | "run")
@@ -68,7 +90,7 @@ pub(super) fn is_command(line: &str) -> bool {
             && !first.contains('(');
         let has_option =
             rest.iter().any(|word| word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic)));
-        let feeds_program = rest.windows(2).any(|pair| matches!(pair[0], "|" | "&&") && listed(PROGRAMS, pair[1]));
+        let feeds_program = rest.windows(2).any(|pair| matches!(pair[0], "|" | "&&") && PROGRAMS.contains(pair[1]));
         is_name && (feeds_program || has_option && small_words == 0)
     }
 }
@@ -80,7 +102,7 @@ fn is_script(word: &str) -> bool {
 fn is_cmdlet(word: &str) -> bool {
     let word = word.trim_start_matches('(');
     word.split_once('-').is_some_and(|(verb, noun)| {
-        listed(CMDLET_VERBS, verb) && noun.starts_with(char::is_uppercase) && is_identifier(noun)
+        CMDLET_VERBS.contains(verb) && noun.starts_with(char::is_uppercase) && is_identifier(noun)
     })
 }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::builder::lines;
 use super::ir::Program;
 use super::{Language, command_line, guess, javascript, light, powershell, python, shell};
+use crate::text::first_where;
 
 pub(super) const BROKEN: &str = "some of it does not parse, so only the calls, commands and strings there were read";
 pub(super) const TOO_DEEP: &str =
@@ -65,7 +66,11 @@ pub(super) fn without_parser(text: &str, base: usize, language: Language) -> Pro
 
 impl Reader<'_> {
     fn add(&mut self, piece: Program) {
-        self.program.body.extend(piece.body);
+        if self.program.body.is_empty() {
+            self.program.body = piece.body;
+        } else {
+            self.program.body.extend(piece.body);
+        }
         self.program.comments.extend(piece.comments);
         self.program.shallow = self.program.shallow.or(piece.shallow);
     }
@@ -145,15 +150,19 @@ pub(super) fn between(starts: &[usize], end: usize) -> Vec<Range<usize>> {
 fn may_overflow(text: &str, language: Language) -> bool {
     let is_shell = language == Language::Shell;
     let chain_limit = if is_shell { 500 } else { 2000 };
-    let (mut depth, mut links, mut quote, mut escaped) = (0_usize, 0, 0, false);
+    let openers = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{'));
+    if text.len() <= chain_limit && openers.count() <= BRACKET_LIMIT {
+        return false;
+    }
+    let (mut depth, mut links, mut quote) = (0_usize, 0, 0);
     let mut last = b';';
     let mut at_line_start = false;
-    for &byte in text.as_bytes() {
-        if std::mem::take(&mut escaped) {
-            continue;
-        }
+    let mut rest = text.as_bytes();
+    while let [byte, after @ ..] = rest {
+        let byte = *byte;
+        rest = after;
         match byte {
-            b'\\' => escaped = true,
+            b'\\' => rest = rest.get(1..).unwrap_or_default(),
             b'\n' => (quote, at_line_start) = (0, true),
             _ if quote != 0 => quote = if byte == quote { 0 } else { quote },
             b' ' | b'\t' => links += usize::from(is_shell && !at_line_start),
@@ -176,6 +185,13 @@ fn may_overflow(text: &str, language: Language) -> bool {
         if depth > BRACKET_LIMIT || links > chain_limit {
             return true;
         }
+        // The rest of a string, a word or an indentation changes nothing.
+        rest = &rest[match byte {
+            _ if quote != 0 => first_where(rest, |next| next == quote || next == b'\n' || next == b'\\'),
+            b'\n' => first_where(rest, |next| next != b' '),
+            b'a'..=b'z' | b'A'..=b'Z' => first_where(rest, |next| !next.is_ascii_alphanumeric() && next != b'_'),
+            _ => 0,
+        }..];
     }
     false
 }

@@ -34,6 +34,8 @@ use crate::facts::Trigger;
 #[derive(Debug, Default)]
 pub(crate) struct Prose {
     sentences: Vec<Sentence>,
+    /// Each sentence's classes again, side by side, since every rule searches them.
+    classes: Vec<Class>,
     /// Whether the skill says that it is about security, and so has reason to show attacks.
     teaches_attacks: bool,
 }
@@ -41,7 +43,12 @@ pub(crate) struct Prose {
 impl Prose {
     /// The sentences that have a word of this class.
     pub(crate) fn with(&self, class: Class) -> impl Iterator<Item = Spot<'_>> {
-        self.all().filter(move |spot| spot.has(class))
+        self.all().zip(&self.classes).filter(move |(_, classes)| classes.intersects(class)).map(|(spot, _)| spot)
+    }
+
+    fn push(&mut self, sentence: Sentence) {
+        self.classes.push(sentence.classes);
+        self.sentences.push(sentence);
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = Spot<'_>> {

@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn new(bundle: &'a Bundle, teaches_attacks: bool) -> Self {
         Self {
             bundle,
-            prose: Prose { sentences: Vec::new(), teaches_attacks },
+            prose: Prose { teaches_attacks, ..Prose::default() },
             snippets: Vec::new(),
             entries: Vec::new(),
             layers: Vec::new(),
@@ -258,7 +258,7 @@ impl<'a> Reader<'a> {
             }
             (sentence.section, sentence.paragraph) = (self.section, self.paragraph);
             if self.prose.sentences.len() < MOST_SENTENCES {
-                self.prose.sentences.push(sentence);
+                self.prose.push(sentence);
             } else {
                 self.note(anchor.span().file, "the skill has more sentences than the limit of 300,000", true);
             }
@@ -270,7 +270,7 @@ impl<'a> Reader<'a> {
         let inline = document::inline_code(words).into_iter().map(|code| (code.range, code.runs_on_load, None));
         let bare = document::bare_command(words).map(|range| (range, false, Some(Language::Shell)));
         let is_statement =
-            words.contains("://") && words.contains('(') && words.ends_with([')', ';']) && !words.contains(['`', ']']);
+            words.ends_with([')', ';']) && words.contains("://") && words.contains('(') && !words.contains(['`', ']']);
         let statement = is_statement.then_some((0..words.len(), false, None));
         for (range, runs_on_load, language) in inline.chain(bare).chain(statement) {
             let code = &words[range.clone()];

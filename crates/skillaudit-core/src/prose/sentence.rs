@@ -98,7 +98,7 @@ impl Sentence {
     pub(super) fn parse(text: &str, span: Span, setting: Setting, words: &mut Vec<Word>) -> Self {
         let text = crate::text::unmask(text);
         words::split(&text, words);
-        let mut terms: Vec<Term> = Vec::with_capacity(words.len().min(16));
+        let mut terms: Vec<Term> = Vec::new();
         let mut classes = Class::empty();
         // Two ideographs make about one word.
         let mut half_words = 0;
@@ -122,6 +122,9 @@ impl Sentence {
                 let width = u8::from(!class.intersects(Class::COMMA | Class::BREAK));
                 let range = word.start..words[index + length - 1].end;
                 let position = (half_words / 2) as u16;
+                if terms.is_empty() {
+                    terms.reserve_exact((words.len() - index) * 2 / 3 + 1);
+                }
                 terms.push(Term { class, mood: Mood::Description, quoted: word.quoted, form, position, width, range });
                 classes |= class;
                 half_words += 2 * usize::from(width);

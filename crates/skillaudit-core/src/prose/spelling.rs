@@ -52,6 +52,15 @@ pub(super) fn is_ideograph(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
+/// [`plain_word`] for most words: ASCII letters up to a space or the end.
+pub(super) fn lone_word(bytes: &[u8]) -> Option<(usize, u64)> {
+    let (mut length, mut hash) = (0, SEED);
+    while let Some(lower) = bytes.get(length).map(|byte| byte | 0x20).filter(u8::is_ascii_lowercase) {
+        (length, hash) = (length + 1, mix(hash, lower.into()));
+    }
+    (length > 0 && matches!(bytes.get(length), None | Some(b' '))).then_some((length, hash))
+}
+
 /// The length and hash of the word that starts the text.
 pub(super) fn plain_word(text: &str) -> (usize, u64) {
     let mut hash = SEED;

@@ -1,7 +1,7 @@
 //! Splits text into words, punctuation, and things that are known by their shape.
 
 use super::Class;
-use super::spelling::{hash_of_char, plain_word, stands_alone};
+use super::spelling::{hash_of_char, lone_word, plain_word, stands_alone};
 use crate::knowledge::hosts;
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +63,10 @@ pub(super) fn split(text: &str, words: &mut Vec<Word>) {
             words.push(Word { hash, start: at as u32, end: end as u32, shape, quoted: closing.is_some() });
             end
         };
+        if let Some((length, hash)) = lone_word(&bytes[at..]) {
+            at = push(at + length, hash, Shape::Plain);
+            continue;
+        }
         if at >= plain_until && (c.is_ascii_alphanumeric() || matches!(c, '~' | '/' | '.' | '$' | '%')) {
             let (length, shape) = shaped(&text[at..]);
             if shape != Shape::Plain {

@@ -47,6 +47,19 @@ pub(crate) fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> + '_ 
     })
 }
 
+/// The offset of the first byte that passes the test, or the length. It tests 16 bytes at once where it can.
+#[inline]
+pub(crate) fn first_where(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    let (chunks, _) = bytes.as_chunks::<16>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let passed = u128::from_le_bytes(chunk.map(|byte| if test(byte) { 0xff } else { 0 }));
+        if passed != 0 {
+            return index * 16 + passed.trailing_zeros() as usize / 8;
+        }
+    }
+    (chunks.len() * 16..bytes.len()).find(|&at| test(bytes[at])).unwrap_or(bytes.len())
+}
+
 #[cfg(test)]
 mod tests {
     use super::unmask;
