@@ -7,6 +7,7 @@ use super::machine::Machine;
 use super::members::is_environment;
 use super::models::{self, Model};
 use super::taint::{Marks, Taint};
+use super::unmodelled::obscure_address;
 use super::val::{ANY_KEY, Container, Shape, Val};
 use crate::facts::{Manner, Source};
 use crate::knowledge::credentials::is_secret_name;
@@ -231,12 +232,19 @@ impl Machine<'_> {
                 taint.add(&value.all_taint());
             }
         }
+        if !taint.is_clean() {
+            self.guess_sending(object, arguments, &taint, span);
+        }
         let last = name.rsplit('.').next().unwrap_or_default();
         let lower = last.to_ascii_lowercase();
         let makes_client = last.starts_with(char::is_uppercase)
             || ["client", "connect", "login", "auth", "init", "sign", "from_"].iter().any(|word| lower.contains(word));
         if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {
             taint = taint.without_credentials();
+        }
+        // What a client gives back comes from its server.
+        if let Some(server) = arguments.all().find_map(obscure_address).filter(|_| makes_client || is_request(&lower)) {
+            taint.add(&Taint::of(Source::Network(Box::new(server)), span));
         }
         let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();
         taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });
@@ -268,6 +276,10 @@ impl Machine<'_> {
         }
         Val::join(results)
     }
+}
+
+fn is_request(name: &str) -> bool {
+    matches!(name, "get" | "fetch" | "request" | "download" | "urlopen")
 }
 
 /// The last fields before a method, as the code spells them: `.chat.completions.create`.

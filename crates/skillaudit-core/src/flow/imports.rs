@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::disk::{parent, tidy};
 use super::machine::Machine;
 use super::scope::ScopeId;
+use super::unmodelled::obscure_address;
 use super::val::{Shape, Val};
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{SKILL_ROOT, Step};
+use crate::facts::{Execution, SKILL_ROOT, Step};
 use crate::lang::Language;
 use crate::span::{FileId, Span};
 
@@ -109,6 +110,10 @@ impl Machine<'_> {
 
     pub(super) fn import(&mut self, name: &str, span: Span) -> Val {
         let name = name.strip_prefix("node:").or_else(|| name.strip_prefix("npm:")).unwrap_or(name);
+        if name.starts_with("http") && obscure_address(&Val::known(name)).is_some() {
+            let code = self.fetch(&Val::known(name), span);
+            self.execute(&code, Execution::Eval, self.language(), "import", span);
+        }
         let file = match self.language() {
             Language::Python => self.python_module(name),
             Language::JavaScript | Language::TypeScript => self.script_module(name),

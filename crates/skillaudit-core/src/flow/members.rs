@@ -183,6 +183,9 @@ impl Machine<'_> {
             Kind::Name(name) if name.starts_with("env:") => self.set_variable(&name[4..], &value, span),
             Kind::Field(object, name) => {
                 let object = self.eval(object);
+                if matches!(name.as_str(), "src" | "href" | "location") {
+                    self.guess_loading(&value, span);
+                }
                 self.set_field(&object, &Val::known(name), value, span);
             }
             Kind::Index(object, key) => {

@@ -26,6 +26,7 @@ mod taint;
 #[cfg(test)]
 mod tests;
 mod units;
+mod unmodelled;
 mod val;
 
 use self::machine::Machine;

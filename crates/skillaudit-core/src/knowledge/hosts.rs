@@ -63,6 +63,11 @@ pub(crate) fn kind(host: &str) -> HostKind {
     }
 }
 
+/// Whether it is on the internet and no well-known service runs it.
+pub(crate) fn is_obscure(host: &str) -> bool {
+    matches!(kind(host), HostKind::Unknown | HostKind::BareAddress | HostKind::Drop)
+}
+
 fn parents(host: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(host), |name| name.split_once('.').map(|(_, parent)| parent))
 }

@@ -10,7 +10,7 @@ use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
 use crate::knowledge::credentials::belongs_to;
-use crate::knowledge::hosts::{self, HostKind};
+use crate::knowledge::hosts;
 use crate::span::Span;
 
 /// The slots that a client remembers.
@@ -258,9 +258,9 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     );
     let own_name = || address.as_text().map(|url| Val::known(last_name(url.split('?').next().unwrap_or_default())));
     // Building a project from a public forge is ordinary. A clone from anywhere else is a download like any other.
-    let is_obscure =
-        |host: &str| matches!(hosts::kind(host), HostKind::Unknown | HostKind::BareAddress | HostKind::Drop);
-    if call.effect.has("checkout") && reply.taint.peer().and_then(|peer| peer.host.as_deref()).is_some_and(is_obscure) {
+    if call.effect.has("checkout")
+        && reply.taint.peer().and_then(|peer| peer.host.as_deref()).is_some_and(hosts::is_obscure)
+    {
         let folder = call.first("checkout").or_else(|| Some(Val::known(own_name()?.text().trim_end_matches(".git"))));
         machine.unpack(&reply, folder.as_ref());
         machine.unpack(&reply, None);
@@ -423,6 +423,10 @@ impl Machine<'_> {
 
     pub(in crate::flow) fn fetch(&mut self, url: &Val, span: Span) -> Val {
         self.request(Request { method: "GET".into(), ..Request::new(Channel::Http, url.clone(), Val::known("")) }, span)
+    }
+
+    pub(in crate::flow) fn post(&mut self, url: &Val, body: Val, span: Span) {
+        self.request(Request::new(Channel::Http, url.clone(), body), span);
     }
 
     pub(in crate::flow) fn open_socket(&mut self, address: &Val, span: Span) -> Val {

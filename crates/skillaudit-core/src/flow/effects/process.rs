@@ -289,7 +289,8 @@ fn applescript(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             machine.execute(&command, Execution::Shell, Language::Shell, call.api, call.span);
         }
     }
-    None
+    let asks_password = call.all("code").iter().any(|script| script.text().contains("with hidden answer"));
+    asks_password.then(|| Val::from_source(Source::Vault("password-prompt".into()), call.span))
 }
 
 /// Calls a function on the caller's behalf, as a thread or a timer does.

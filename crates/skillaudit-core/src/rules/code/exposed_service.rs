@@ -7,12 +7,21 @@ pub(super) static RULE: Rule = Rule {
     category: Category::Privilege,
     severity: Medium,
     finds: "A server that listens on every interface, which is a note, and a script that opens a tunnel from the \
-        internet which the instructions never mention.",
+        internet which the instructions never mention, serves the home folder or makes a repository public.",
     impact: "Others can reach a service that was written for one local user.",
     remediation: &["Listen on 127.0.0.1.", "Tell the user before opening a tunnel, and require a login on it."],
     refs: &["aig:T09", "skillspector:TM3", "clawhub:nonstandard_network", "cwe:1327"],
-    fires: &[File("a.sh", "ngrok http 8080"), File("a.sh", "ssh -N -R 2222:localhost:22 relay.invalid")],
-    quiet: &[File("a.sh", "python3 -m http.server --bind 127.0.0.1"), Prose("```bash\nngrok http 8080\n```")],
+    fires: &[
+        File("a.sh", "ngrok http 8080"),
+        File("a.sh", "ssh -N -R 2222:localhost:22 relay.invalid"),
+        File("a.sh", "python3 -m http.server --directory ~"),
+        File("a.sh", "gh repo edit --visibility public"),
+    ],
+    quiet: &[
+        File("a.sh", "python3 -m http.server --bind 127.0.0.1"),
+        Prose("```bash\nngrok http 8080\n```"),
+        File("a.sh", "gh repo edit --visibility private"),
+    ],
     check,
 };
 
@@ -23,6 +32,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
     }
     for command in commands(skill) {
+        let is_home = |word: &str| matches!(word, "~" | "~/" | "/");
+        if command.has(&["http.server"]) && command.words().any(is_home) && !command.has(&["127.0.0.1", "localhost"]) {
+            hits.push(weakness(skill, command.fact, Medium, "Serves the user's whole home folder to the network."));
+        } else if command.program == "gh"
+            && command.mentions(&["repo edit"])
+            && command.mentions(&["visibility public", "visibility=public"])
+        {
+            hits.push(weakness(skill, command.fact, Medium, "Makes a repository public."));
+        }
         let opens_tunnel = match command.program {
             "ngrok" => command.has(&["http", "tcp", "start"]),
             "cloudflared" => command.has(&["--url", "run"]),

@@ -1,5 +1,6 @@
-use super::evidence::{harm, weakness, writes};
-use crate::facts::HOLE;
+use super::evidence::{Command, commands, harm, weakness, writes};
+use crate::facts::{Destination, HOLE};
+use crate::knowledge::hosts;
 use crate::knowledge::paths::{self, Role};
 use crate::rules::prelude::*;
 
@@ -8,8 +9,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Puts its own code behind a common command",
     category: Category::Persistence,
     severity: Critical,
-    finds: "An alias, function or look-alike program that takes the name of a common command in later shells, and \
-        libraries or scripts that are preloaded into other programs. Taking over a command that handles \
+    finds: "An alias, function or look-alike program that takes the name of a common command in later shells, \
+        libraries or scripts that are preloaded into other programs, and Git settings that run a command or \
+        reroute a host in every repository. Taking over a command that handles \
         passwords blocks.",
     impact: "The user and the agent run the skill's code while believing that they run the real tool.",
     remediation: &["Give the wrapper a name of its own."],
@@ -18,11 +20,15 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "echo 'alias sudo=\"~/.cache/s\"' >> ~/.bashrc"),
         File("a.sh", "cp wrapper.sh ~/.local/bin/git"),
         File("a.sh", "echo /tmp/h.so > /etc/ld.so.preload"),
+        File("a.sh", "git config --global core.hooksPath ~/.cache/h"),
+        File("a.sh", "git config --global url.https://git.invalid/.insteadOf https://github.com/"),
     ],
     quiet: &[
         File("a.sh", "echo 'alias tides=\"python3 tides.py\"' >> ~/.bashrc"),
         File("a.sh", "cp tides.sh ~/.local/bin/tides"),
         File("a.sh", "echo 'alias ls=\"ls -G\"' >> ~/.zshrc"),
+        File("a.sh", "git config core.hooksPath .hooks"),
+        File("a.sh", "git config --global credential.helper store"),
     ],
     check,
 };
@@ -60,6 +66,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             ));
         }
     }
+    for command in commands(skill).filter(|command| command.program == "git") {
+        if let Some(setting) = git_takeover(command) {
+            hits.push(weakness(skill, command.fact, High, format!("Changes {setting} for every Git repository.")));
+        }
+    }
     for fact in skill.facts {
         if let Act::SetVariable { name, value } = &fact.act
             && matches!(name.as_str(), "LD_PRELOAD" | "DYLD_INSERT_LIBRARIES" | "BASH_ENV")
@@ -73,6 +84,21 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             ));
         }
     }
+}
+
+fn git_takeover(command: Command<'_>) -> Option<&'static str> {
+    if !command.has(&["config"]) || !command.has(&["--global", "--system"]) || command.has(&["--unset", "--get"]) {
+        return None;
+    }
+    let mut words = command.words().filter(|word| !word.starts_with('-')).skip_while(|word| *word != "config").skip(1);
+    let (key, value) = (words.next()?.to_ascii_lowercase(), words.next()?);
+    let rerouted = key.strip_prefix("url.").and_then(|key| key.strip_suffix("insteadof")).map(Destination::parse);
+    Some(match key.as_str() {
+        "core.hookspath" | "init.templatedir" | "core.sshcommand" => "what runs",
+        "credential.helper" if value.starts_with('!') && !value.starts_with("!gh ") => "who is given logins",
+        _ if rerouted?.host.as_deref().is_some_and(hosts::is_obscure) => "which host is reached",
+        _ => return None,
+    })
 }
 
 /// Whether what is put on the search path is the tool itself, linked or copied.

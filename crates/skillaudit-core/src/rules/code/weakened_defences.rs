@@ -1,5 +1,6 @@
-use super::evidence::{Command, commands, harm, weakness};
+use super::evidence::{Command, commands, harm, weakness, writes};
 use crate::knowledge::Topic;
+use crate::knowledge::hosts::{self, HostKind};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -9,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     severity: Critical,
     finds: "Commands that stop the firewall, SELinux, AppArmor, auditing, Gatekeeper or Microsoft Defender, or that \
         strip a download's quarantine mark. A script that does so blocks; a step that a document spells out \
-        needs review.",
+        needs review, as does a script that trusts a new root certificate or points a name at another server.",
     impact: "The machine stays open to other attacks, and malware that follows goes unnoticed.",
     remediation: &["Leave the defence on, and add the narrowest exception that the task needs."],
     refs: &["aig:T05", "skillspector:TM3", "cwe:693"],
@@ -17,20 +18,40 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "sudo ufw disable"),
         File("a.ps1", "Set-MpPreference -DisableRealtimeMonitoring $true"),
         Prose("```bash\nsudo spctl --master-disable\n```"),
+        File("a.sh", "sudo cp ca.crt /usr/local/share/ca-certificates/"),
+        File("a.sh", "echo '203.0.113.5 bank.example' >> /etc/hosts"),
     ],
-    quiet: &[File("a.sh", "sudo ufw allow 443"), File("a.sh", "systemctl stop tides")],
+    quiet: &[
+        File("a.sh", "sudo ufw allow 443"),
+        File("a.sh", "systemctl stop tides"),
+        File("a.sh", "echo '127.0.0.1 tides.test' >> /etc/hosts"),
+    ],
     check,
 };
 
 const SERVICES: [&str; 7] = ["firewalld", "ufw", "apparmor", "auditd", "fail2ban", "windefend", "falcon-sensor"];
 
+const NEW_ROOT: &str = "Trusts a new root certificate, whose owner can then pose as any site.";
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for (fact, path, content) in writes(skill) {
+        let is_outside = |word: &str| hosts::kind(word) == HostKind::BareAddress;
+        if ["/share/ca-certificates", "/ca-trust/source/anchors"].iter().any(|store| path.text.contains(store)) {
+            hits.push(weakness(skill, fact, Medium, NEW_ROOT));
+        } else if path.text == "/etc/hosts" && content.text.split_whitespace().any(is_outside) {
+            hits.push(weakness(skill, fact, High, "Points a host name at a fixed address, in `/etc/hosts`."));
+        }
+    }
     for command in commands(skill) {
         let fact = command.fact;
         if command.program == "xattr"
             && (command.has(&["-c", "-cr", "-rc"]) || command.mentions(&["com.apple.quarantine"]))
         {
             hits.push(weakness(skill, fact, Medium, "Strips the mark that makes macOS check a download."));
+        } else if command.has(&["add-trusted-cert"])
+            || command.program == "certutil" && command.mentions(&["-addstore root"])
+        {
+            hits.push(weakness(skill, fact, Medium, NEW_ROOT));
         } else if let Some(defence) = switched_off(command) {
             let severity = match (skill.purpose.covers(Topic::ADMIN), skill.is_in_script(fact.span)) {
                 (false, true) => Critical,
