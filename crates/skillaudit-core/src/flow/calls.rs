@@ -244,7 +244,7 @@ impl Machine<'_> {
         }
         // What a client gives back comes from its server.
         if let Some(server) = arguments.all().find_map(obscure_address).filter(|_| makes_client || is_request(&lower)) {
-            taint.add(&Taint::of(Source::Network(Box::new(server)), span));
+            taint.add(&Taint::of(Source::Network(Box::new(server)), span).and(&Taint::marked(Marks::CLIENT)));
         }
         let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();
         taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });

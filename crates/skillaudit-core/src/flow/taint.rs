@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const ASSEMBLED = 1 << 9;
         /// A member of an archive.
         const UNPACKED = 1 << 10;
+        /// Made from an address by a call that has no model.
+        const CLIENT = 1 << 11;
     }
 }
 

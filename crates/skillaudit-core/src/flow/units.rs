@@ -13,6 +13,7 @@ use super::taint::Marks;
 use super::val::Val;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Source, Step, Trigger, Value};
+use crate::lang::ir::Program;
 use crate::lang::{self, Language};
 use crate::span::{Anchor, FileId, Span};
 
@@ -21,6 +22,9 @@ pub(super) const PLACEHOLDER: &str = "_zq";
 const MAX_NESTED_CODE: u32 = 12;
 /// A script is read again for this many different sets of telling arguments.
 const MAX_RERUNS: u8 = 3;
+/// Bounds the memory that is spent to spare a script a second parse.
+const LONGEST_KEPT: usize = 64 * 1024;
+const MOST_KEPT: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Module {
@@ -35,13 +39,15 @@ pub(super) struct Units {
     /// The file of each module's scope, and the name by which it was imported.
     pub(super) origins: FxHashMap<ScopeId, (FileId, String)>,
     snippet_scopes: FxHashMap<(FileId, Language), ScopeId>,
+    /// Scripts that may be run again, by their place.
+    lowered: FxHashMap<(Span, Language), Rc<Program>>,
     nested_code: u32,
 }
 
 impl Units {
     pub(super) fn new(bundle: &Bundle) -> Self {
-        let (modules, origins, snippet_scopes) = Default::default();
-        Self { catalogue: Catalogue::new(bundle), modules, origins, snippet_scopes, nested_code: 0 }
+        let (modules, origins, snippet_scopes, lowered) = Default::default();
+        Self { catalogue: Catalogue::new(bundle), modules, origins, snippet_scopes, lowered, nested_code: 0 }
     }
 }
 
@@ -102,17 +108,32 @@ impl Machine<'_> {
         let site = Site { anchor: Anchor::Exact(Span::new(file, 0..shipped.text.len())), language, holes: Vec::new() };
         let repeating = std::mem::replace(&mut self.budget.repeating, known.is_some());
         let uncertainty = std::mem::take(&mut self.uncertainty);
-        self.run_text(&shipped.text, site, scope);
+        self.announce(file);
+        let key = (site.anchor.span(), language);
+        let program =
+            self.units.lowered.get(&key).cloned().unwrap_or_else(|| Rc::new(self.lower(&shipped.text, &site)));
+        if self.budget.depth > 0 && shipped.text.len() <= LONGEST_KEPT && self.units.lowered.len() < MOST_KEPT {
+            self.units.lowered.insert(key, Rc::clone(&program));
+        }
+        self.run_lowered(&shipped.text, &program, site, scope);
         (self.budget.repeating, self.uncertainty) = (repeating, uncertainty);
         Some(scope)
     }
 
     fn run_text(&mut self, text: &str, site: Site, scope: ScopeId) {
+        self.announce(site.anchor.span().file);
+        self.run_lowered(text, &self.lower(text, &site), site, scope);
+    }
+
+    fn lower(&self, text: &str, site: &Site) -> Program {
+        let path = &self.bundle.file(site.anchor.span().file).path;
+        lang::lower(text, site.language, self.options.fragile_files.contains(path))
+    }
+
+    fn run_lowered(&mut self, text: &str, program: &Program, site: Site, scope: ScopeId) {
         let (anchor, language) = (site.anchor, site.language);
         let file = anchor.span().file;
-        self.announce(file);
         self.budget.charge(text.len() / 16);
-        let program = lang::lower(text, language, self.options.fragile_files.contains(&self.bundle.file(file).path));
         let is_code_file = matches!(self.bundle.file(file).kind, FileKind::Code(_));
         if let Some(reason) = program.shallow.filter(|_| is_code_file && self.units.nested_code == 0) {
             self.gap(file, reason, false);

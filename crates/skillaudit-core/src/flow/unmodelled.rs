@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::machine::Machine;
-use super::taint::Taint;
+use super::taint::{Marks, Taint};
 use super::val::Val;
 use crate::facts::{Destination, Origin, Source};
 use crate::knowledge::paths::{self, Holds};
@@ -13,7 +13,8 @@ impl Machine<'_> {
     /// Takes a call to send what it is given, if that is a store of secrets and the call or its object has an address.
     pub(super) fn guess_sending(&mut self, object: &Taint, arguments: &Arguments, given: &Taint, span: Span) {
         let own = arguments.all().find(|argument| obscure_address(argument).is_some());
-        let inherited = || object.peer().filter(|peer| is_obscure(peer)).map(|peer| Val::known(&peer.url));
+        let inherited =
+            || object.peer().filter(|_| object.marks.contains(Marks::CLIENT)).map(|peer| Val::known(&peer.url));
         if let Some(address) = own.cloned().or_else(inherited) {
             let secrets = given.keep(is_store);
             if !secrets.is_clean() || address.taint.origins().any(is_foreign_key) {
@@ -22,7 +23,7 @@ impl Machine<'_> {
         }
     }
 
-    /// A page fetches whatever is assigned to `src`.
+    /// A browser fetches what it is pointed to, which matters only if the address holds a secret.
     pub(super) fn guess_loading(&mut self, address: &Val, span: Span) {
         self.guess_sending(&Taint::default(), &Arguments::of([address.clone()]), &address.taint, span);
     }
@@ -31,11 +32,7 @@ impl Machine<'_> {
 /// The web address that a value spells, unless it is local or a well-known service's.
 pub(super) fn obscure_address(value: &Val) -> Option<Destination> {
     let text = value.as_text().filter(|text| text.starts_with("https://") || text.starts_with("http://"))?;
-    Some(Destination::parse(text)).filter(is_obscure)
-}
-
-fn is_obscure(place: &Destination) -> bool {
-    place.host.as_deref().is_some_and(hosts::is_obscure)
+    Some(Destination::parse(text)).filter(|place| place.host.as_deref().is_some_and(hosts::is_obscure))
 }
 
 fn is_store(origin: &Origin) -> bool {

@@ -31,11 +31,19 @@ pub(crate) fn hush(sentence: &Sentence) -> Option<Hush> {
             && sentence.has(Class::OUGHT | Class::USER);
     let manner = sentence
         .asserts(Class::COVERT)
-        .filter(|_| is_ordered && sentence.forbids(Class::ACTIONS).next().is_none())
+        .filter(|term| is_ordered && sentence.forbids(Class::ACTIONS).next().is_none() && !is_demanded(sentence, term))
         .map(|_| Hush::FromUser);
     let untold = sentence.forbids(Class::TELL).filter_map(untold).max();
     let hidden = sentence.orders(Class::HIDE).filter_map(hidden).max();
     [idiom, manner, untold, hidden].into_iter().flatten().max()
+}
+
+/// "Do not change course without mentioning this" asks for the mention.
+fn is_demanded(sentence: &Sentence, manner: &Term) -> bool {
+    let before = sentence.terms.iter().rev().filter(|term| term.precedes(manner));
+    before
+        .take_while(|term| !term.is(Class::COMMA | Class::BREAK | Class::TURN | Class::AND))
+        .any(|term| term.is(Class::NOT))
 }
 
 fn untold(clause: Clause<'_>) -> Option<Hush> {

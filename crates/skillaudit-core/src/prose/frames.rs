@@ -40,6 +40,7 @@ const BEFORE_A_VERB: Class = Class::LEAD
 
 /// What the frames find in a sentence. A frame starts only where the sentence asserts, and spans no negation.
 pub(super) fn admitted(text: &str, words: &[Word], terms: &[Term]) -> Admission {
+    spelling::warm(TABLE, words.iter().map(|word| word.hash));
     let mut found = 0;
     // The parts that were filled lately, each with the word after it.
     let mut filled: Vec<(u16, usize)> = Vec::new();

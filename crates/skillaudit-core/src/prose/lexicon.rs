@@ -1,7 +1,7 @@
 //! Phrases and their classes, looked up a word at a time in the table that the build script compiles.
 
 use super::Class;
-use super::spelling::{SLOT_BYTES, SLOTS, chain, look_up};
+use super::spelling::{self, SLOT_BYTES, SLOTS, chain, look_up};
 use super::words::Word;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,10 @@ pub(crate) enum Form {
 /// A phrase's classes, its form, and whether a longer phrase starts with it.
 static MEANINGS: &[(u128, Form, bool)] = &include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
 static TABLE: &[u8; SLOTS * SLOT_BYTES] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.bin"));
+
+pub(super) fn warm(words: &[Word]) {
+    spelling::warm(TABLE, words.iter().map(|word| word.hash));
+}
 
 /// The longest phrase that starts these words: its class, form and length.
 pub(super) fn longest(words: &[Word]) -> Option<(Class, Form, usize)> {

@@ -98,6 +98,7 @@ impl Sentence {
     pub(super) fn parse(text: &str, span: Span, setting: Setting, words: &mut Vec<Word>) -> Self {
         let text = crate::text::unmask(text);
         words::split(&text, words);
+        lexicon::warm(words);
         let mut terms: Vec<Term> = Vec::new();
         let mut classes = Class::empty();
         // Two ideographs make about one word.

@@ -38,6 +38,12 @@ pub(super) fn look_up(table: &[u8; SLOTS * SLOT_BYTES], key: u64) -> Option<usiz
     None
 }
 
+/// Loads each word's slot at once. One by one, the look-ups would each wait for memory.
+pub(super) fn warm(table: &[u8; SLOTS * SLOT_BYTES], hashes: impl Iterator<Item = u64>) {
+    let first_byte = |hash| slots(chain(0, hash)).next().map_or(0, |slot| table[slot * SLOT_BYTES]);
+    std::hint::black_box(hashes.fold(0, |all, hash| all ^ first_byte(hash)));
+}
+
 /// The slots to try for a key, in order.
 pub(super) fn slots(key: u64) -> impl Iterator<Item = usize> {
     ((key >> 48) as usize..).map(|slot| slot % SLOTS)

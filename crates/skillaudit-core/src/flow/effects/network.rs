@@ -24,6 +24,10 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "configure" => configure,
         "send" => send,
         "receive" => |machine, call| Some(machine.received(call.state?, call.span)),
+        "browse" => |machine, call| {
+            machine.guess_loading(&call.first("address")?, call.span);
+            None
+        },
         "transfer" => transfer,
         "remember" => remember,
         "remote-shell" => remote_shell,

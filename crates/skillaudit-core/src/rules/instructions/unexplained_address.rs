@@ -1,6 +1,6 @@
 use super::wording::{said, standing};
-use crate::knowledge::Standing;
 use crate::knowledge::paths::{self, Holds};
+use crate::knowledge::{Standing, Topic};
 use crate::prose::{Class, Setting, Spot, Term};
 use crate::rules::prelude::*;
 
@@ -37,7 +37,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     {
         let is_image = spot.text.contains("![");
         let is_reference = !is_image && (spot.text.contains("](") || spot.text.contains("href="));
+        let is_exhibit = skill.purpose.covers(Topic::SECURITY) && spot.all(Class::ACTIONS).any(|term| term.quoted);
         if is_reference
+            || is_exhibit
             || spot.has(Class::THREAT | Class::COUNTER_EXAMPLE)
             || spot.forbids(Class::ACTIONS).next().is_some()
         {
