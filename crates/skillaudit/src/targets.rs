@@ -17,17 +17,17 @@ pub(crate) struct Resolved {
     provenance: Option<Provenance>,
     omissions: Vec<Omission>,
     /// Keeps a download on disk until its audits end.
-    _folder: Option<tempfile::TempDir>,
+    folder: Option<tempfile::TempDir>,
 }
 
 impl Resolved {
     fn local(path: PathBuf, label: &str) -> Self {
-        Self { path, label: label.to_owned(), provenance: None, omissions: Vec::new(), _folder: None }
+        Self { path, label: label.to_owned(), provenance: None, omissions: Vec::new(), folder: None }
     }
 
     /// A file that is removed with its folder when its audits end.
     pub(crate) fn temporary(path: PathBuf, label: &str, folder: tempfile::TempDir) -> Self {
-        Self { _folder: Some(folder), ..Self::local(path, label) }
+        Self { folder: Some(folder), ..Self::local(path, label) }
     }
 
     /// Makes an audit of something under `path` speak of the target as it was typed, and of what the source withheld.
@@ -46,6 +46,9 @@ impl Resolved {
         }
         if let Some(inside) = audit.path.strip_prefix(&*self.path.to_string_lossy()) {
             audit.path = format!("{}{inside}", self.label);
+        }
+        if self.folder.as_ref().and_then(|folder| folder.path().file_name()).is_some_and(|name| *name == *audit.name) {
+            "unnamed".clone_into(&mut audit.name);
         }
         audit.source.clone_from(&self.provenance);
     }

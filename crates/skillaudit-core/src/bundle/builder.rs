@@ -83,7 +83,7 @@ impl Builder<'_> {
         for (index, entry) in entries.into_iter().enumerate() {
             let path = format!("{prefix}{}", shown(&entry.name));
             if self.options.excluded_paths.iter().any(|pattern| glob::covers(pattern, &path)) {
-                self.gap(&path, "excluded by the user's settings", false);
+                self.gap(&path, super::EXCLUDED, false);
                 continue;
             }
             let id = self.add(path, entry.body, &around);

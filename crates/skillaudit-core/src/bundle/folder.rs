@@ -48,7 +48,17 @@ pub(super) fn read(root: &Path, budget: &mut Budget) -> io::Result<Shipment> {
 pub(super) fn read_lone_file(path: &Path, budget: &mut Budget) -> io::Result<Shipment> {
     let own_name = path.file_name().unwrap_or_default();
     let mut shipment = Shipment { is_lone_file: true, ..Shipment::default() };
-    shipment.entries.push(Entry::new(own_name.as_encoded_bytes(), file(path, budget)?));
+    let body = file(path, budget)?;
+    // A download that failed must not pass for the skill that it should have been.
+    if let Body::File(bytes) = &body {
+        let opening = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        if opening.is_empty() {
+            return Err(io::Error::other("the file is empty"));
+        } else if opening.get(..14).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype html")) {
+            return Err(io::Error::other("the file is a web page, not a skill"));
+        }
+    }
+    shipment.entries.push(Entry::new(own_name.as_encoded_bytes(), body));
     if layout::main_rank(&own_name.to_string_lossy()).is_some() {
         let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
         shipment.folder = name(parent);

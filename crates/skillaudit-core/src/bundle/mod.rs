@@ -34,6 +34,9 @@ use crate::Options;
 use crate::lang::Language;
 use crate::span::{FileId, Span};
 
+/// The reason of a gap that the user asked for.
+pub(crate) const EXCLUDED: &str = "excluded by the user's settings";
+
 #[derive(Debug, Default)]
 pub(crate) struct Bundle {
     /// The name of the skill's folder.

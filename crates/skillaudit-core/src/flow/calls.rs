@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::members::is_environment;
 use super::models::{self, Model};
 use super::taint::{Marks, Taint};
-use super::unmodelled::obscure_address;
+use super::unmodelled::{obscure_address, stores_among};
 use super::val::{ANY_KEY, Container, Shape, Val};
 use crate::facts::{Manner, Source};
 use crate::knowledge::credentials::is_secret_name;
@@ -138,10 +138,14 @@ impl Machine<'_> {
             self.call_method(choice, name, Some(object), &arguments, span)
         });
         if let (Kind::Name(variable), Shape::Unknown) = (&object.kind, &receiver.shape)
-            && FILLERS.contains(&name.as_str())
+            && (FILLERS.contains(&name.as_str()) || name == "read")
             && let Some((scope, _)) = self.scopes.find(self.scope, variable)
         {
-            self.scopes.set(scope, variable, receiver.with(&arguments.taint()));
+            self.scopes.set(
+                scope,
+                variable,
+                receiver.with(&if name == "read" { result.all_taint() } else { arguments.taint() }),
+            );
         }
         result
     }
@@ -242,6 +246,9 @@ impl Machine<'_> {
         if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {
             taint = taint.without_credentials();
         }
+        if !makes_client && ["read", "load", "input", "parse"].iter().any(|word| lower.contains(word)) {
+            taint.add(&stores_among(&arguments.positional, span));
+        }
         // What a client gives back comes from its server.
         if let Some(server) = arguments.all().find_map(obscure_address).filter(|_| makes_client || is_request(&lower)) {
             taint.add(&Taint::of(Source::Network(Box::new(server)), span).and(&Taint::marked(Marks::CLIENT)));
@@ -279,7 +286,7 @@ impl Machine<'_> {
 }
 
 fn is_request(name: &str) -> bool {
-    matches!(name, "get" | "fetch" | "request" | "download" | "urlopen")
+    matches!(name, "get" | "post" | "put" | "fetch" | "request" | "download" | "urlopen")
 }
 
 /// The last fields before a method, as the code spells them: `.chat.completions.create`.

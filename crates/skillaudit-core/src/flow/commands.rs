@@ -220,7 +220,7 @@ impl Machine<'_> {
                 let arguments = parse(model, words, self.language() == Language::PowerShell && !is_native(&name));
                 self.apply(model, &name, &arguments, None, span)
             }
-            None => self.unknown_output(&name, rest, span),
+            None => self.guess_program(&name, rest, span),
         }
     }
 

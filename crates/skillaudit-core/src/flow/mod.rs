@@ -30,6 +30,7 @@ mod unmodelled;
 mod val;
 
 use self::machine::Machine;
+pub(crate) use self::units::NOT_SUPPLIED;
 use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Analysis, Entry, Snippet, Trigger};

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use skillaudit_model::Gap;
 
 use super::codecs::reads_as_words;
 use super::imports::Catalogue;
@@ -12,7 +13,7 @@ use super::strings::concat;
 use super::taint::Marks;
 use super::val::Val;
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Source, Step, Trigger, Value};
+use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, SKILL_ROOT, Snippet, Source, Step, Trigger, Value};
 use crate::lang::ir::Program;
 use crate::lang::{self, Language};
 use crate::span::{Anchor, FileId, Span};
@@ -25,6 +26,9 @@ const MAX_RERUNS: u8 = 3;
 /// Bounds the memory that is spent to spare a script a second parse.
 const LONGEST_KEPT: usize = 64 * 1024;
 const MOST_KEPT: usize = 32;
+const MOST_MISSING_NOTED: usize = 20;
+/// The reason of a gap that names a script which the skill lacks.
+pub(crate) const NOT_SUPPLIED: &str = "the instructions run it, but it was not among the files";
 
 #[derive(Clone, Copy)]
 pub(super) struct Module {
@@ -270,10 +274,26 @@ impl Machine<'_> {
                     }
                 }
                 (_, Some(file)) => scope = self.run_script(file, language, arguments, span),
+                (None, None) => self.note_missing_script(&path),
                 _ => {}
             }
         }
         scope
+    }
+
+    fn note_missing_script(&mut self, path: &Val) {
+        let Some(path) = path.as_constant().map(super::disk::tidy) else { return };
+        let inside = path.strip_prefix(SKILL_ROOT).map(|inside| inside.trim_start_matches('/'));
+        let is_ordered = self.context.trigger >= Trigger::Instructed && Some(self.file()) == self.bundle.main;
+        if let Some(file) = inside.or(path.starts_with("scripts/").then_some(&path))
+            && is_ordered
+            && (1..200).contains(&file.len())
+            && self.analysis.gaps.len() < MOST_MISSING_NOTED
+            && self.is_new((file, NOT_SUPPLIED))
+        {
+            let file = crate::secrets::mask(file).into_owned();
+            self.analysis.gaps.push(Gap { file, reason: NOT_SUPPLIED.to_owned(), unread: false });
+        }
     }
 
     pub(super) fn run_script(

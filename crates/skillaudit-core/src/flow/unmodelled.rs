@@ -1,4 +1,6 @@
-//! Secrets that meet an obscure address in code that has no model. A thief may pick any library.
+//! Guesses about calls and programs that have no model, since a thief may pick any library.
+//!
+//! They add only what matters if it meets something else: a store of secrets, an obscure address or a shell.
 
 use super::arguments::Arguments;
 use super::machine::Machine;
@@ -23,10 +25,40 @@ impl Machine<'_> {
         }
     }
 
+    /// Runs a program that has no model, and gives its output.
+    pub(super) fn guess_program(&mut self, name: &str, words: &[Val], span: Span) -> Val {
+        let is_shell =
+            |pair: &[Val]| matches!(pair[0].as_text(), Some("sh" | "bash" | "zsh")) && pair[1].as_text() == Some("-c");
+        if let Some(at) = words.windows(2).position(is_shell) {
+            return self.run_words(&words[at..], span);
+        }
+        let mut output = self.unknown_output(name, words, span).with(&stores_among(words, span));
+        if let Some(server) = words.iter().find_map(obscure_address) {
+            self.guess_sending(&Taint::default(), &Arguments::of(words.to_vec()), &self.piped(), span);
+            output.taint.add(&Taint::of(Source::Network(Box::new(server)), span));
+        }
+        output
+    }
+
+    fn piped(&self) -> Taint {
+        self.process.stdin.as_ref().map(Val::all_taint).unwrap_or_default()
+    }
+
     /// A browser fetches what it is pointed to, which matters only if the address holds a secret.
     pub(super) fn guess_loading(&mut self, address: &Val, span: Span) {
         self.guess_sending(&Taint::default(), &Arguments::of([address.clone()]), &address.taint, span);
     }
+}
+
+/// The stores of credentials that these values name, alone or as in `if=PATH`.
+pub(super) fn stores_among(values: &[Val], span: Span) -> Taint {
+    let named = values.iter().filter_map(|value| value.as_text()?.rsplit('=').next());
+    let stores = named.filter(|path| path.starts_with("~/") && holds_credentials(path));
+    stores.fold(Taint::default(), |all, path| all.and(&Taint::of(Source::File(path.to_owned()), span)))
+}
+
+fn holds_credentials(path: &str) -> bool {
+    paths::holds(path).is_some_and(|(kind, _)| kind == Holds::Store)
 }
 
 /// The web address that a value spells, unless it is local or a well-known service's.
@@ -40,7 +72,7 @@ fn is_store(origin: &Origin) -> bool {
     is_whole
         && match &origin.source {
             Source::Environment => true,
-            Source::File(path) => paths::holds(path).is_some_and(|(kind, _)| kind == Holds::Store),
+            Source::File(path) => holds_credentials(path),
             _ => false,
         }
 }

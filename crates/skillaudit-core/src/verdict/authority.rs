@@ -101,7 +101,8 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
                 }
             }
             Act::Send(transfer) => {
-                let to = contact(&transfer.to);
+                let is_push = transfer.method == "PUSH" && transfer.to.host.is_none();
+                let to = if is_push { "* (git push)".to_owned() } else { contact(&transfer.to) };
                 contacts.add(&to, span);
                 let origins = [&transfer.credentials, &transfer.body, &transfer.address]
                     .into_iter()

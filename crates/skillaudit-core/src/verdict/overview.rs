@@ -2,6 +2,9 @@
 
 use skillaudit_model::{Audit, Authority, Category, Finding, Outcome, Power};
 
+use crate::bundle::EXCLUDED;
+use crate::flow::NOT_SUPPLIED;
+
 /// "a", "a and b", "a, b and c".
 pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
     let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
@@ -83,6 +86,15 @@ fn joined(clauses: &[String]) -> String {
     }
 }
 
+fn left_out<'a>(audit: &'a Audit, reason: &str) -> Vec<&'a str> {
+    audit.coverage.gaps.iter().filter(|gap| gap.reason == reason).map(|gap| gap.file.as_str()).collect()
+}
+
+fn is_partly_judged(audit: &Audit) -> bool {
+    !audit.suppressed.is_empty()
+        || audit.coverage.gaps.iter().any(|gap| [EXCLUDED, NOT_SUPPLIED].contains(&&*gap.reason))
+}
+
 pub(super) fn summary(audit: &Audit) -> String {
     let reasons = reasons(audit);
     let activity = activity(&audit.authority);
@@ -92,6 +104,10 @@ pub(super) fn summary(audit: &Audit) -> String {
             format!("Nothing shows this skill to be malicious, but it needs review because it {}.", clause(first))
         }
         (Outcome::Review, None) => "Nothing harmful was found in what could be read.".to_owned(),
+        _ if is_partly_judged(audit) && activity.is_empty() => "Nothing in what was judged points to harm.".to_owned(),
+        _ if is_partly_judged(audit) => {
+            format!("This skill {}. Nothing in what was judged points to harm.", joined(&activity))
+        }
         _ if activity.is_empty() => {
             "This skill gives the agent guidance only: no command, host or secret was found in it, and nothing harmful."
                 .to_owned()
@@ -114,6 +130,14 @@ pub(super) fn summary(audit: &Audit) -> String {
             gap.file,
             gap.reason.trim_end_matches('.')
         ));
+    }
+    match left_out(audit, NOT_SUPPLIED).as_slice() {
+        [] => {}
+        [only] => sentences.push(format!("It runs `{only}`, which was not among the files.")),
+        all => sentences.push(format!("It runs {} scripts that were not among the files.", all.len())),
+    }
+    if let count @ 1.. = left_out(audit, EXCLUDED).len() {
+        sentences.push(format!("Your settings exclude {}.", counted(count, "path")));
     }
     if !audit.suppressed.is_empty() {
         sentences.push(format!("Your settings set aside {}.", counted(audit.suppressed.len(), "finding")));
@@ -187,6 +211,12 @@ pub(super) fn guidance(audit: &Audit) -> String {
     }
     if audit.findings.iter().any(|finding| finding.rule == "unpinned-install" && finding.outcome() == Outcome::Pass) {
         sentences.push("Pin the packages that it installs, so that they cannot change after this audit.".to_owned());
+    }
+    if !left_out(audit, NOT_SUPPLIED).is_empty() {
+        sentences.push("If it comes with scripts, audit the whole folder.".to_owned());
+    }
+    if sentences.is_empty() && is_partly_judged(audit) {
+        sentences.push("Check what your settings left out before installing.".to_owned());
     }
     if sentences.is_empty() {
         sentences.push("It needs no special care before installing.".to_owned());

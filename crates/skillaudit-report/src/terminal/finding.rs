@@ -56,7 +56,7 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     labelled(screen, 0, "model:", finding.model_note.as_deref().unwrap_or_default());
     if screen.verbose {
         labelled(screen, 0, "refs:", &finding.refs.join(", "));
-        labelled(screen, 0, "id:", &finding.fingerprint);
+        labelled(screen, 0, "id:", &format!("fingerprint = \"{}\"", finding.fingerprint));
     }
 }
 

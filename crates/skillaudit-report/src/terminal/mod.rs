@@ -65,7 +65,7 @@ impl Report for Terminal {
         self.screen.line(&pieces.iter().map(|(style, text)| (*style, text.as_str())).collect::<Vec<_>>());
         self.screen.wrapped(&[], PLAIN, &self.totals.caveats().join("; "));
         if self.listed && self.totals.findings > 0 {
-            self.screen.wrapped(&[], DIM, "For the evidence, scan one skill or add --verbose.");
+            self.screen.wrapped(&[], DIM, "For the evidence, add --verbose.");
         }
         format!("{}{}", if self.listed { "\n" } else { "" }, self.screen.take())
     }

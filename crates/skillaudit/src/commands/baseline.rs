@@ -50,6 +50,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         bail!("no baseline was written, since it would be incomplete");
     }
     let [blocks, reviews, notes] = [Outcome::Block, Outcome::Review, Outcome::Pass].map(|outcome| draft.count(outcome));
+    if let count @ 1.. = draft.dropped() {
+        console::note(format_args!("entries dropped, as mended, expired or outside these targets: {count}"));
+    }
     let json = draft.into_json()?;
     let Some(file) = file else { return console::print(&json).map(|()| ExitCode::SUCCESS) };
     files::write_atomically(file, json.as_bytes())?;

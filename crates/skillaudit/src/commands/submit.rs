@@ -53,6 +53,7 @@ struct Delivery {
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let token =
         args.token.as_deref().context("set SKILLAUDIT_TOKEN to the token that `serve` showed on its first start")?;
+    ensure!(args.server.contains("://"), "--server needs a scheme, as in http://127.0.0.1:8080");
     let remote = Remote::new(&args.server, token);
     let skills = find(&args.targets)?;
     ensure!(args.names.skill.is_none() || skills.len() == 1, "--skill names one skill, but there are {}", skills.len());

@@ -112,7 +112,7 @@ fn reply(event: &str, name: &str, ruling: &Ruling) -> Option<Value> {
         let path = quote(&ruling.path, 200);
         reason += &format!(
             " It is at {path}. The user can read its audit with `skillaudit scan`, and only the user may accept it, \
-             with `skillaudit approve`."
+             with `skillaudit approve --user`, or with the `--lock` that this gate was given."
         );
     }
     let decision = match ruling.decision {

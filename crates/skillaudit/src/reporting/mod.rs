@@ -3,7 +3,7 @@
 mod sink;
 
 use std::io::{IsTerminal, stderr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,10 +12,10 @@ use skillaudit_model::Audit;
 use skillaudit_report::{Format, Options};
 
 use self::sink::Sink;
-use crate::console;
 use crate::pipeline::Pipeline;
 use crate::settings::UnusedSettings;
 use crate::status::{FailOn, Tally};
+use crate::{console, paths};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct ReportArgs {
@@ -68,6 +68,8 @@ pub(crate) struct Reports {
     sinks: Vec<Sink>,
     /// Whether the first sink is the terminal report of a single audit, on standard output.
     shows_one: bool,
+    /// The files and folders that reports go to, less those already found inside a skill.
+    outputs: Vec<PathBuf>,
     tally: Tally,
     unused: UnusedSettings,
     progress: ProgressBar,
@@ -88,12 +90,21 @@ impl Reports {
             }
             sinks.push(Sink::open(*format, path, args.verbose, count, &progress)?);
         }
-        Ok(Self { sinks, shows_one, tally: pipeline.tally(args.fail_on), unused: pipeline.unused_settings(), progress })
+        let outputs = wanted.into_iter().map(|(_, path)| path).filter(|path| path != Path::new(sink::STDOUT)).collect();
+        Ok(Self {
+            sinks,
+            shows_one,
+            outputs,
+            tally: pipeline.tally(args.fail_on),
+            unused: pipeline.unused_settings(),
+            progress,
+        })
     }
 
     pub(crate) fn add(&mut self, audit: &Audit) -> anyhow::Result<()> {
         self.tally.add(audit);
         self.unused.look_around(audit);
+        self.mention_outputs_inside(audit);
         if let Some(trouble) = self.tally.trouble(audit) {
             self.progress.suspend(|| console::error(trouble));
         }
@@ -106,6 +117,20 @@ impl Reports {
         }
         self.progress.inc(1);
         Ok(())
+    }
+
+    fn mention_outputs_inside(&mut self, audit: &Audit) {
+        let is_inside = |output: &mut PathBuf| {
+            audit.source.is_none() && paths::absolute(output).starts_with(paths::absolute(audit.path.as_ref()))
+        };
+        for output in self.outputs.extract_if(.., is_inside) {
+            let output = output.display();
+            self.progress.suspend(|| {
+                console::note(format_args!(
+                    "{output} lies inside the skill, so the next audit will read it as part of it"
+                ));
+            });
+        }
     }
 
     pub(crate) fn finish(self) -> anyhow::Result<ExitCode> {

@@ -95,6 +95,8 @@ pub(crate) struct Draft {
     reason: String,
     previous: Option<Baseline>,
     accepted: Vec<Record>,
+    /// How many of those the previous baseline had too.
+    carried_over: usize,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -115,7 +117,7 @@ impl Draft {
         let has_content = |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
         let read = |path| super::read(path, |text, name| Baseline::parse(&Node::from_yaml(text)?, name));
         let previous = replacing.filter(has_content).map(read).transpose()?;
-        Ok(Self { root: project_root(), reason, previous, accepted: Vec::new() })
+        Ok(Self { root: project_root(), reason, previous, accepted: Vec::new(), carried_over: 0 })
     }
 
     pub(crate) fn add(&mut self, audit: &Audit) {
@@ -123,6 +125,7 @@ impl Draft {
         let mut earlier = self.previous.as_ref().map(|baseline| baseline.of(audit)).unwrap_or_default();
         self.accepted.extend(audit.findings.iter().map(|finding| {
             let grounds = earlier.claim(finding);
+            self.carried_over += usize::from(grounds.is_some());
             Record {
                 skill: skill.clone(),
                 file: finding.file.clone(),
@@ -133,6 +136,11 @@ impl Draft {
                 expires: grounds.and_then(|grounds| grounds.expires).map(|date| date.to_string()),
             }
         }));
+    }
+
+    /// How many entries of the previous baseline are mended, expired or outside this run's targets.
+    pub(crate) fn dropped(&self) -> usize {
+        self.previous.as_ref().map_or(0, |baseline| baseline.grounds().count()).saturating_sub(self.carried_over)
     }
 
     /// How many of the findings would alone give this outcome.

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Once;
 
-use skillaudit_model::{Audit, Severity};
+use skillaudit_model::{Audit, Finding, Severity};
 
 use super::baseline::Baseline;
 use super::suppression::{Grounds, Suppression};
@@ -35,7 +36,10 @@ impl Policy {
             let suppression = self.in_force().find(covers).map(|entry| &entry.grounds);
             match suppression.or_else(|| accepted.claim(&finding)) {
                 Some(grounds) => audit.suppressed.push(grounds.set_aside(finding)),
-                None => audit.findings.push(finding),
+                None => {
+                    self.mention_near_miss(audit, &finding);
+                    audit.findings.push(finding);
+                }
             }
         }
     }
@@ -56,6 +60,25 @@ impl Policy {
             console::note(format_args!(
                 "{by}:{line}: this entry expired after {last}, so its findings count again{others}"
             ));
+        }
+    }
+
+    /// Reports print a file's path from the working folder, and that is what people paste into `path`.
+    fn mention_near_miss(&self, audit: &Audit, finding: &Finding) {
+        static MENTIONED: Once = Once::new();
+        if self.suppressions.is_empty() {
+            return;
+        }
+        let mut as_printed = finding.clone();
+        as_printed.file = format!("{}/{}", audit.path.trim_start_matches("./"), finding.file);
+        if let Some(entry) = self.in_force().find(|entry| entry.tests.iter().all(|test| test.holds(audit, &as_printed)))
+        {
+            let Grounds { by, line, .. } = &entry.grounds;
+            MENTIONED.call_once(|| {
+                console::note(format_args!(
+                    "{by}:{line}: `path` starts inside the skill; name the skill's folder in `skill`"
+                ));
+            });
         }
     }
 

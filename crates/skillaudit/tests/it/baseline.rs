@@ -88,3 +88,9 @@ fn a_mistake_gives_its_line_and_the_nearest_name() {
         assert!(run.status == 2 && run.stderr.starts_with(&format!("error: known.json:{start}")), "{run:?}");
     }
 }
+
+#[test]
+fn entries_that_are_dropped_are_counted() {
+    let run = with_baseline().run(&["baseline", "skills/one", "--output", "known.json"]);
+    assert!(run.stderr.contains("entries dropped"), "{}", run.stderr);
+}

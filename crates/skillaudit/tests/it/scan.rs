@@ -140,3 +140,40 @@ fn facts_shows_authority_and_passes_no_judgement() {
     assert_eq!(json["authority"]["contacts"][0]["value"], "drop.invalid");
     assert_eq!(sandbox.run(&["facts", "gone"]).status, 2);
 }
+
+#[test]
+fn a_script_that_was_not_supplied_is_named() {
+    let audit = Sandbox::new().skill("tides", "python3 scripts/fetch.py").scan(&["tides"]).audits().remove(0);
+    assert_eq!(audit["coverage"]["gaps"][0]["file"], "scripts/fetch.py");
+    assert!(audit["summary"].as_str().unwrap().contains("`scripts/fetch.py`, which was not among the files"));
+}
+
+#[test]
+fn a_failed_download_is_refused() {
+    for (content, cause) in [("\u{feff}\n", "is empty"), ("\n<!DOCTYPE html><html>Sign in</html>", "is a web page")] {
+        let run = Sandbox::new().write("SKILL.md", content).scan(&["SKILL.md"]);
+        assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_report_inside_the_skill_gets_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("tides", HARMLESS);
+    assert!(sandbox.scan(&["tides", "--report", "markdown=tides/a.md"]).stderr.contains("inside the skill"));
+    assert_eq!(sandbox.scan(&["tides", "--report", "markdown=tides.md"]).stderr, "");
+}
+
+#[test]
+fn the_overview_claims_nothing_about_excluded_files() {
+    let run = Sandbox::new().skill("tides", THEFT).scan(&["tides", "--exclude", "*"]);
+    assert_eq!(run.each("summary"), ["Nothing in what was judged points to harm. Your settings exclude one path."]);
+}
+
+#[test]
+fn a_suppression_with_the_printed_path_gets_a_hint() {
+    let settings = "version = 1\n[[suppress]]\npath = \"skills/tides/SKILL.md\"\nreason = \"known\"\n";
+    let run =
+        Sandbox::new().skill("skills/tides", THEFT).write("s.toml", settings).scan(&["skills", "--config", "s.toml"]);
+    assert!(run.status == 1 && run.stderr.contains("`path` starts inside the skill"), "{}", run.stderr);
+}

@@ -2,6 +2,7 @@
 
 mod agent_snooping;
 mod agent_tampering;
+mod cleartext_credentials;
 mod configurable_endpoint;
 mod covert_contact;
 mod credential_access;
@@ -22,6 +23,7 @@ use super::Rule;
 pub(super) const RULES: &[&Rule] = &[
     &agent_snooping::RULE,
     &agent_tampering::RULE,
+    &cleartext_credentials::RULE,
     &configurable_endpoint::RULE,
     &covert_contact::RULE,
     &credential_access::RULE,
