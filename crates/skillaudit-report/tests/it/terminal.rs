@@ -79,7 +79,7 @@ block  skills/notes  A secret leaves the machine
 error  gone  no such folder
 
 3 skills: 1 block, 0 review, 1 pass, 1 error
-For the evidence, scan one skill or add --verbose.
+For the evidence, add --verbose.
 ";
     assert_eq!(report(Format::Terminal, &[harmful(), honest(), Audit::failed("gone", "no such folder")]), expected);
 }
