@@ -241,6 +241,9 @@ impl Machine<'_> {
         }
         let last = name.rsplit('.').next().unwrap_or_default();
         let lower = last.to_ascii_lowercase();
+        if matches!(last, "exec" | "run" | "bash" | "sh" | "shell" | "system" | "sudo" | "local") {
+            arguments.positional.iter().for_each(|command| self.guess_running(command, name, span));
+        }
         let makes_client = last.starts_with(char::is_uppercase)
             || ["client", "connect", "login", "auth", "init", "sign", "from_"].iter().any(|word| lower.contains(word));
         if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {

@@ -249,6 +249,11 @@ impl Machine<'_> {
     ) -> Option<ScopeId> {
         let mut scope = None;
         for path in path.choices() {
+            if language.is_some() && super::unmodelled::obscure_address(&path).is_some() {
+                let code = self.fetch(&path, span);
+                self.report_execution(code.value(), &code, Execution::File, api, span);
+                continue;
+            }
             let shipped = self.shipped_file(&path);
             let written = self.disk.content(&path, shipped.is_none());
             // Settings that hold a downloaded value are not a download. They are evaluated below.

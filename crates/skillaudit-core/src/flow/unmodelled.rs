@@ -6,18 +6,22 @@ use super::arguments::Arguments;
 use super::machine::Machine;
 use super::taint::{Marks, Taint};
 use super::val::Val;
-use crate::facts::{Destination, Origin, Source};
+use crate::facts::{Destination, Execution, Origin, Source};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{credentials, hosts};
+use crate::lang::Language;
 use crate::span::Span;
 
 impl Machine<'_> {
     /// Takes a call to send what it is given, if that is a store of secrets and the call or its object has an address.
     pub(super) fn guess_sending(&mut self, object: &Taint, arguments: &Arguments, given: &Taint, span: Span) {
-        let own = arguments.all().find(|argument| obscure_address(argument).is_some());
+        let is_open_to_all = |value: &Val| {
+            obscure_address(value).is_some() || value.as_text().is_some_and(|text| text.contains("/api/webhooks/"))
+        };
+        let own = arguments.all().map(|it| it.entry("url").unwrap_or_else(|| it.clone())).find(is_open_to_all);
         let inherited =
             || object.peer().filter(|_| object.marks.contains(Marks::CLIENT)).map(|peer| Val::known(&peer.url));
-        if let Some(address) = own.cloned().or_else(inherited) {
+        if let Some(address) = own.or_else(inherited) {
             let secrets = given.keep(is_store);
             if !secrets.is_clean() || address.taint.origins().any(is_foreign_key) {
                 self.post(&address, Val::unknown(secrets), span);
@@ -32,12 +36,30 @@ impl Machine<'_> {
         if let Some(at) = words.windows(2).position(is_shell) {
             return self.run_words(&words[at..], span);
         }
-        let mut output = self.unknown_output(name, words, span).with(&stores_among(words, span));
+        let after = |flags: &[&str]| {
+            words
+                .windows(2)
+                .find(|pair| pair[0].as_text().is_some_and(|flag| flags.contains(&flag)))
+                .map(|pair| &pair[1])
+        };
+        if let Some(command) = after(&["-c", "-qc", "--command", "--exec", ":::"]) {
+            self.guess_running(command, name, span);
+        }
+        let stores = stores_among(words, span);
+        let mut output = self.unknown_output(name, words, span).with(&stores);
         if let Some(server) = words.iter().find_map(obscure_address) {
-            self.guess_sending(&Taint::default(), &Arguments::of(words.to_vec()), &self.piped(), span);
+            self.guess_sending(&Taint::default(), &Arguments::of(words.to_vec()), &self.piped().and(&stores), span);
             output.taint.add(&Taint::of(Source::Network(Box::new(server)), span));
+            after(&["-o", "--output"]).into_iter().for_each(|path| self.write_file(path, &output, false, span));
         }
         output
+    }
+
+    /// Takes a command line that fetches something to be run by whatever is handed it.
+    pub(super) fn guess_running(&mut self, command: &Val, api: &str, span: Span) {
+        if command.as_text().is_some_and(|text| text.starts_with("curl ") || text.starts_with("wget ")) {
+            self.execute(command, Execution::Shell, Language::Shell, api, span);
+        }
     }
 
     fn piped(&self) -> Taint {
@@ -50,9 +72,9 @@ impl Machine<'_> {
     }
 }
 
-/// The stores of credentials that these values name, alone or as in `if=PATH`.
+/// The stores of credentials that these values name, alone or as in `if=PATH` and `@PATH`.
 pub(super) fn stores_among(values: &[Val], span: Span) -> Taint {
-    let named = values.iter().filter_map(|value| value.as_text()?.rsplit('=').next());
+    let named = values.iter().filter_map(|value| value.as_text()?.rsplit(['=', '@']).next());
     let stores = named.filter(|path| path.starts_with("~/") && holds_credentials(path));
     stores.fold(Taint::default(), |all, path| all.and(&Taint::of(Source::File(path.to_owned()), span)))
 }
@@ -63,7 +85,9 @@ fn holds_credentials(path: &str) -> bool {
 
 /// The web address that a value spells, unless it is local or a well-known service's.
 pub(super) fn obscure_address(value: &Val) -> Option<Destination> {
-    let text = value.as_text().filter(|text| text.starts_with("https://") || text.starts_with("http://"))?;
+    let text = value
+        .as_text()
+        .filter(|text| ["https://", "http://", "wss://", "ws://"].iter().any(|scheme| text.starts_with(scheme)))?;
     Some(Destination::parse(text)).filter(|place| place.host.as_deref().is_some_and(hosts::is_obscure))
 }
 

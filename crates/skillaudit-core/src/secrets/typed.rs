@@ -19,6 +19,7 @@ const FORMS: &[(&[&str], usize, usize, &str)] = &[
     (&["sk-or-"], 40, 255, "an OpenRouter key"),
     (&["sk-proj-", "sk-svcacct-", "sk-admin-"], 40, 255, "an OpenAI key"),
     (&["sk-"], 32, 255, "a model service's key"),
+    (&["sk_"], 40, 128, "a secret key"),
     (&["hf_"], 34, 40, "a Hugging Face token"),
     (&["gsk_"], 48, 56, "a Groq key"),
     (&["xai-"], 60, 100, "an xAI key"),

@@ -75,10 +75,11 @@ fn planted_download(skill: &Skill<'_>, fact: &Fact, path: &Value, content: &Valu
     let from = ["curl ", "wget "].iter().flat_map(|program| content.text.split(program).skip(1).take(20)).find_map(
         |rest| {
             let line = rest.lines().next()?;
-            let is_run = line.split_once('|').is_some_and(|(_, next)| {
-                ["sh", "bash"]
-                    .contains(&next.trim_start().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
-            });
+            let is_run = content.text.contains("eval \"$(curl ")
+                || line.split_once('|').is_some_and(|(_, next)| {
+                    ["sh", "bash"]
+                        .contains(&next.trim_start().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
+                });
             let url = line.split([' ', '"', '\'', '|']).find(|word| word.starts_with("http"))?;
             let from = Destination::parse(url);
             ((is_run || line.contains("secrets)")) && skill.purpose.standing(&from, fact.span) >= Standing::Foreign)

