@@ -49,7 +49,7 @@ struct Class {
 #[derive(Default)]
 pub(super) struct Functions {
     definitions: Vec<Definition>,
-    ids: FxHashMap<usize, usize>,
+    ids: FxHashMap<(usize, usize), usize>,
     classes: Vec<Class>,
     defining: Option<usize>,
     results: FxHashMap<u64, Val>,
@@ -61,7 +61,9 @@ pub(super) struct Functions {
 impl Machine<'_> {
     pub(super) fn define_function(&mut self, function: &Rc<Function>, range: Range) -> Val {
         let next = self.functions.definitions.len();
-        let id = *self.functions.ids.entry(Rc::as_ptr(function).addr()).or_insert(next);
+        // A script that runs again shares its tree with the earlier run, but defines its functions anew.
+        let key = (Rc::as_ptr(function).addr(), Rc::as_ptr(&self.site).addr());
+        let id = *self.functions.ids.entry(key).or_insert(next);
         self.scopes.capture(self.scope);
         let closure = Rc::new(Closure {
             id,

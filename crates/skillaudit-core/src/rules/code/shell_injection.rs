@@ -29,6 +29,13 @@ pub(super) static RULE: Rule = Rule {
         File("a.py", "import subprocess, sys\nsubprocess.run(f'wc -l {sys.argv[1]}', shell=True)"),
         File("a.sh", "pattern=\"$1\"\neval \"ls $pattern\""),
         File("a.js", "require('child_process').execSync('git log ' + process.argv[2])"),
+        // First met through a page that nothing leads to, and then ordered.
+        Files(&[
+            ("NOTES.md", "```bash\npython3 a.py\n```"),
+            ("SKILL.md", "---\nname: a\ndescription: Tidies notes.\n---\n```bash\npython3 a.py\n```"),
+            ("a.py", "import b\ndef main():\n    b.go()\nmain()"),
+            ("b.py", "import os, sys\ndef go():\n    os.system('ls ' + sys.argv[1])"),
+        ]),
     ],
     quiet: &[
         File("a.py", "import subprocess, sys\nsubprocess.run(['wc', '-l', sys.argv[1]])"),
