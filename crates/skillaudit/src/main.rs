@@ -44,6 +44,8 @@ fn main() -> ExitCode {
     if supervisor::is_worker() {
         return supervisor::serve();
     }
+    let will_audit = std::env::args_os().nth(1).is_some_and(|command| command == "scan" || command == "gate");
+    let _head_start = will_audit.then(supervisor::HeadStart::new);
     let ended = if skillspector::is_called() { skillspector::run(parse()) } else { parse::<Cli>().command.run() };
     ended.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));

@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use skillaudit_core::{Inspection, Options, Source};
 
+pub(crate) use self::pool::HeadStart;
 use self::pool::Pool;
 pub(crate) use self::protocol::Budget;
 use self::protocol::Request;

@@ -18,6 +18,28 @@ use crate::platform;
 /// Set to see why workers crash. Their messages can quote the skill unescaped.
 const DEBUG_VARIABLE: &str = "SKILLAUDIT_DEBUG_WORKERS";
 
+static SPARE: Mutex<Option<Worker>> = Mutex::new(None);
+
+/// Starts the first worker now, so that it loads while the arguments are parsed. Dropping this ends it if unused.
+pub(crate) struct HeadStart;
+
+impl HeadStart {
+    pub(crate) fn new() -> Self {
+        *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Worker::start().ok();
+        Self
+    }
+}
+
+impl Drop for HeadStart {
+    fn drop(&mut self) {
+        take_spare();
+    }
+}
+
+fn take_spare() -> Option<Worker> {
+    SPARE.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
 /// A queue of seats, each with a live worker or room for one.
 pub(super) struct Pool {
     free: Mutex<Receiver<Option<Worker>>>,
@@ -47,7 +69,7 @@ fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Result<Inspec
     if request.time_left == Some(Duration::ZERO) {
         return Ok(Err(Failure { cause: Cause::Deadline, ..failure }));
     }
-    let mut worker = seat.take().map_or_else(Worker::start, Ok)?;
+    let mut worker = seat.take().or_else(take_spare).map_or_else(Worker::start, Ok)?;
     if protocol::send(&mut worker.input, request).is_err() {
         return Ok(Err(failure));
     }
