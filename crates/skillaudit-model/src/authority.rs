@@ -1,14 +1,32 @@
+//! The sheet of what a skill can do.
+
+mod action;
+mod detail;
+mod json;
+
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::action::{Action, Invocation, Invoker, Verb};
+pub use self::detail::{DataClass, Detail};
+
+/// The edition of the sheets that this version makes. Edition 1 had no verbs, classes, ranges or examples.
+pub const SHEET_EDITION: u32 = 2;
+
 /// What a skill can do when it is used. Each list is sorted by value.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+///
+/// An entry may have a [`Detail`], which JSON gives inside the entry and Rust through [`Authority::detail`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "json::Sheet", into = "json::Sheet")]
 #[non_exhaustive]
 pub struct Authority {
-    /// Hosts and mail addresses. A host that is only known at run time is `*` or `$VARIABLE`.
+    /// How fine the sheet is. One of an earlier edition cannot show that a later version gained nothing.
+    pub edition: u32,
+    /// Hosts, mailboxes, `wallet:ADDRESS` and `chat:ID`. A host that is only known at run time is `*` or `$VARIABLE`.
     pub contacts: Vec<Power>,
-    /// Environment variables and files that hold credentials.
+    /// Environment variables, files and stores that hold credentials.
     pub secrets: Vec<Power>,
     pub reads: Vec<Power>,
     pub writes: Vec<Power>,
@@ -26,6 +44,22 @@ pub struct Authority {
     pub flows: Vec<DataFlow>,
     /// Every package with an exact version, lock files included.
     pub pinned: Vec<Package>,
+    /// What is done to each contact, and through each program. Gravest first.
+    pub actions: Vec<Action>,
+    /// Who may call up each skill and command.
+    pub invocation: Vec<Invocation>,
+    /// Addresses that stand in the skill's bytes, and that nothing was seen to contact.
+    pub mentions: Vec<Power>,
+    /// Power that stands only in what the skill labels an example or a warning.
+    pub examples: Option<Box<Authority>>,
+    /// By section, then by value.
+    details: BTreeMap<String, BTreeMap<String, Detail>>,
+}
+
+impl Default for Authority {
+    fn default() -> Self {
+        Self { edition: SHEET_EDITION, ..json::Sheet::default().into() }
+    }
 }
 
 impl Authority {
@@ -43,6 +77,46 @@ impl Authority {
             ("unprompted", &self.unprompted),
             ("grants", &self.grants),
         ]
+    }
+
+    /// Like [`sections`](Self::sections), for changing them.
+    pub fn sections_mut(&mut self) -> [(&'static str, &mut Vec<Power>); 10] {
+        [
+            ("contacts", &mut self.contacts),
+            ("secrets", &mut self.secrets),
+            ("reads", &mut self.reads),
+            ("writes", &mut self.writes),
+            ("deletes", &mut self.deletes),
+            ("runs", &mut self.runs),
+            ("installs", &mut self.installs),
+            ("schedules", &mut self.schedules),
+            ("unprompted", &mut self.unprompted),
+            ("grants", &mut self.grants),
+        ]
+    }
+
+    /// What more is known of the entry `value` in `section`, such as `secrets`. Most entries have an empty one.
+    pub fn detail(&self, section: &str, value: &str) -> &Detail {
+        static NONE: Detail = Detail::NONE;
+        self.details.get(section).and_then(|details| details.get(value)).unwrap_or(&NONE)
+    }
+
+    pub fn set_detail(&mut self, section: &str, value: &str, detail: Detail) {
+        if detail != *self.detail(section, value) {
+            self.details.entry(section.to_owned()).or_default().insert(value.to_owned(), detail);
+        }
+    }
+
+    /// The secrets, and then the reads, that hold data of this class.
+    pub fn holding(&self, class: DataClass) -> impl Iterator<Item = &Power> {
+        [("secrets", &self.secrets), ("reads", &self.reads)].into_iter().flat_map(move |(section, powers)| {
+            powers.iter().filter(move |power| self.detail(section, &power.value).class == Some(class))
+        })
+    }
+
+    /// The actions with this verb.
+    pub fn doing(&self, verb: Verb) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(move |action| action.verb == verb)
     }
 }
 

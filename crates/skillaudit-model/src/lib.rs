@@ -14,7 +14,9 @@ mod printable;
 mod rule;
 
 pub use audit::{Audit, Installation, Outcome, Provenance, Risk, SCHEMA, Suppressed};
-pub use authority::{Authority, DataFlow, Package, Place, Power};
+pub use authority::{
+    Action, Authority, DataClass, DataFlow, Detail, Invocation, Invoker, Package, Place, Power, SHEET_EDITION, Verb,
+};
 pub use coverage::{Coverage, FileRecord, Gap};
 pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
