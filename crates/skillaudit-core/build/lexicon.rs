@@ -1,77 +1,82 @@
-//! The word lists. A line is `CLASS [CLASS]: phrase, phrase`; `{a|b}` gives alternatives, and may be empty.
-//!
-//! English actions are inflected on their first word and things made plural on their last.
+//! Every phrase of the lists, in each of its forms, with its classes.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use crate::class::Class;
-use crate::phrases::{expand, inflections, lines, with_s, words, write_table};
+use crate::lists::{Classes, Kind, Lists};
+use crate::phrases::{expand, inflections, with_s, words, write_table};
 use crate::spelling;
 
-/// English comes first, so that its forms win where languages share a word.
-const LANGUAGES: &[&str] = &["en", "zh", "es", "fr", "de", "pt", "ru", "ja", "ko"];
-
+#[derive(Default)]
 struct Meaning {
-    class: Class,
+    classes: Classes,
     /// A variant of `prose::lexicon::Form`.
-    form: &'static str,
+    form: Option<&'static str>,
     continues: bool,
 }
 
-type Phrases = BTreeMap<u64, Meaning>;
+struct Lexicon {
+    /// By the hashes of each phrase's words.
+    phrases: BTreeMap<Vec<u64>, Meaning>,
+    actions: Classes,
+    things: Classes,
+}
 
 pub(crate) fn compile(out: &Path) -> Result<(), Box<dyn Error>> {
-    let mut phrases = Phrases::new();
-    for language in LANGUAGES {
-        load(&mut phrases, &fs::read_to_string(format!("data/prose/{language}.txt"))?, *language == "en")?;
-    }
-    let row = |it: Meaning| format!("({}, Form::{}, {})", it.class.bits(), it.form, it.continues);
-    write_table(out, "lexicon", phrases.into_iter().map(|(key, meaning)| (key, row(meaning))))
-}
-
-fn load(phrases: &mut Phrases, list: &str, is_english: bool) -> Result<(), String> {
-    for line in lines(list) {
-        let (names, entries) = line.split_once(": ").ok_or(format!("no classes in: {line}"))?;
-        let classes = names.split(' ').map(|name| Class::from_name(name).ok_or(format!("no class is named {name}")));
-        let class: Class = classes.collect::<Result<_, _>>()?;
-        for entry in entries.split(", ") {
-            expand(entry, &mut String::new(), &mut |phrase| add(phrases, phrase, class, is_english));
+    let lists = Lists::read(Path::new("data/prose"))?;
+    let (actions, things) = (lists.of_kind(Kind::Action), lists.of_kind(Kind::Thing));
+    let mut lexicon = Lexicon { phrases: BTreeMap::new(), actions, things };
+    for list in &lists.lists {
+        let classes = lists.classes_of(list)?;
+        for entry in &list.phrases {
+            expand(entry, &mut String::new(), &mut |phrase| lexicon.add(phrase, &classes, list.is_english));
         }
     }
-    Ok(())
+    fs::write(out.join("classes.rs"), lists.constants())?;
+    let marks = lists.of_kind(Kind::Mark);
+    let rows = lexicon.phrases.iter().map(|(words, meaning)| {
+        let classes = lists.literal(&(&meaning.classes | &(&lexicon.inner_classes(words) & &marks)));
+        let key = words.iter().fold(0, |key, &hash| spelling::chain(key, hash));
+        (key, format!("({classes}, Form::{}, {})", meaning.form.unwrap_or("Base"), meaning.continues))
+    });
+    write_table(out, "lexicon", rows)
 }
 
-fn add(phrases: &mut Phrases, phrase: &str, class: Class, is_english: bool) {
-    let (words, mut hashes): (Vec<&str>, Vec<u64>) = words(phrase).into_iter().unzip();
-    insert(phrases, &hashes, class, if is_english { "Base" } else { "Foreign" });
-    let (Some(first), Some(last), true) = (words.first(), words.last(), is_english) else { return };
-    if class.intersects(Class::ACTIONS) {
-        for (hash, form) in inflections(first) {
-            hashes[0] = hash;
-            insert(phrases, &hashes, class, form);
-        }
-    } else if class.intersects(Class::THINGS) {
-        hashes[words.len() - 1] = with_s(last);
-        insert(phrases, &hashes, class, "Base");
-    }
-}
-
-fn insert(phrases: &mut Phrases, hashes: &[u64], class: Class, form: &'static str) {
-    let mut key = 0;
-    for (index, &hash) in hashes.iter().enumerate() {
-        key = spelling::chain(key, hash);
-        let meaning = phrases.entry(key).or_insert(Meaning { class: Class::empty(), form: "Base", continues: false });
-        if index + 1 < hashes.len() {
-            meaning.continues = true;
-        } else {
-            let is_first_action = class.intersects(Class::ACTIONS) && !meaning.class.intersects(Class::ACTIONS);
-            if meaning.class.is_empty() || is_first_action {
-                meaning.form = form;
+impl Lexicon {
+    /// English actions are inflected on their first word, and things made plural on their last.
+    fn add(&mut self, phrase: &str, classes: &Classes, is_english: bool) {
+        let (words, mut hashes): (Vec<&str>, Vec<u64>) = words(phrase).into_iter().unzip();
+        let (Some(first), Some(last)) = (words.first(), words.last()) else { return };
+        self.insert(&hashes, classes, if is_english { "Base" } else { "Foreign" });
+        if is_english && !classes.is_disjoint(&self.actions) {
+            for (hash, form) in inflections(first) {
+                hashes[0] = hash;
+                self.insert(&hashes, classes, form);
             }
-            meaning.class |= class;
+        } else if is_english && !classes.is_disjoint(&self.things) {
+            hashes[words.len() - 1] = with_s(last);
+            self.insert(&hashes, classes, "Base");
         }
+    }
+
+    fn insert(&mut self, hashes: &[u64], classes: &Classes, form: &'static str) {
+        for length in 1..hashes.len() {
+            self.phrases.entry(hashes[..length].to_vec()).or_default().continues = true;
+        }
+        let meaning = self.phrases.entry(hashes.to_vec()).or_default();
+        let is_first_action = !classes.is_disjoint(&self.actions) && meaning.classes.is_disjoint(&self.actions);
+        if meaning.form.is_none() || is_first_action {
+            meaning.form = Some(form);
+        }
+        meaning.classes.extend(classes);
+    }
+
+    /// The classes of the shorter phrases inside a whole one.
+    fn inner_classes(&self, words: &[u64]) -> Classes {
+        let is_whole = self.phrases.get(words).is_some_and(|meaning| meaning.form.is_some());
+        let parts = (1..words.len()).filter(|_| is_whole).flat_map(|length| words.windows(length));
+        parts.filter_map(|part| self.phrases.get(part)).flat_map(|meaning| meaning.classes.iter().copied()).collect()
     }
 }

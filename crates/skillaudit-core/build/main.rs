@@ -4,11 +4,9 @@
 #[expect(dead_code, reason = "only the names matter here")]
 #[path = "../src/prose/admission.rs"]
 mod admission;
-#[expect(dead_code, reason = "only the classes of actions and things matter here")]
-#[path = "../src/prose/class.rs"]
-mod class;
 mod frames;
 mod lexicon;
+mod lists;
 mod phrases;
 #[expect(dead_code, reason = "nothing is looked up here")]
 #[path = "../src/prose/spelling.rs"]

@@ -16,7 +16,7 @@ pub(crate) enum Form {
 }
 
 /// A phrase's classes, its form, and whether a longer phrase starts with it.
-static MEANINGS: &[(u128, Form, bool)] = &include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
+static MEANINGS: &[(Class, Form, bool)] = &include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
 static TABLE: &[u8; SLOTS * SLOT_BYTES] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.bin"));
 
 pub(super) fn warm(words: &[Word]) {
@@ -30,8 +30,8 @@ pub(super) fn longest(words: &[Word]) -> Option<(Class, Form, usize)> {
     for (index, word) in words.iter().enumerate() {
         key = chain(key, word.hash);
         let Some((class, form, continues)) = look_up(TABLE, key).map(|index| MEANINGS[index]) else { break };
-        if class != 0 {
-            best = Some((Class::from_bits_retain(class), form, index + 1));
+        if !class.is_empty() {
+            best = Some((class, form, index + 1));
         }
         if !continues {
             break;

@@ -143,7 +143,7 @@ impl Sentence {
         mood::assign(&mut terms, setting);
         let is_aside = setting.intersects(Setting::ASIDE | Setting::HEADING | Setting::FORBIDDEN);
         let framed = if is_aside { Admission::empty() } else { frames::admitted(&text, words, &terms) };
-        let is_kept = !(classes - (Class::GRAMMAR - Class::NOT)).is_empty() || !framed.is_empty();
+        let is_kept = !(classes - Class::MARKS - (Class::GRAMMAR - Class::NOT)).is_empty() || !framed.is_empty();
         let text = if is_kept { text.into_owned() } else { String::new() };
         Self { text, span, setting, section: 0, paragraph: 0, classes, terms, framed, introduces: String::new() }
     }
