@@ -42,4 +42,4 @@ pub use rules::catalogue;
 #[doc(hidden)]
 pub use secrets::mask as mask_secrets;
 pub use skillaudit_model::{Audit, Finding, Outcome, RuleInfo};
-pub use verdict::conclude;
+pub use verdict::{Precision, conclude, precision};

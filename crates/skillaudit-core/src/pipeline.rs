@@ -8,8 +8,8 @@ use crate::bundle::Bundle;
 use crate::facts::{Layer, Trigger};
 use crate::knowledge::{Purpose, Topic};
 use crate::manifest::Declared;
-use crate::rules::{Hit, Rule, Skill};
-use crate::verdict::{self, Places};
+use crate::rules::Skill;
+use crate::verdict::{self, Judged, Places};
 use crate::{Options, Source, flow, manifest, prose, rules, secrets};
 
 /// Named in place of a file while the work belongs to none.
@@ -71,7 +71,7 @@ pub(crate) fn judge<T>(
     options: &Options,
     on_file: &mut dyn FnMut(&str),
     clock: &mut Clock,
-    conclude: impl FnOnce(&Skill<'_>, Vec<(&'static Rule, Hit)>, Vec<Gap>) -> T,
+    conclude: impl FnOnce(&Skill<'_>, Vec<Judged>, Vec<Gap>) -> T,
 ) -> T {
     on_file(WHOLE_SKILL);
     let mut manifest = manifest::read(bundle);
@@ -113,7 +113,7 @@ pub(crate) fn judge<T>(
 
     let (facts, layers) = (&analysis.facts, &analysis.layers);
     let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose };
-    let hits = rules::run(&skill);
+    let hits = rules::run(&skill).into_iter().map(|(rule, hit)| verdict::judge(&skill, rule, hit)).collect();
     clock.lap("rules");
     conclude(
         &skill,

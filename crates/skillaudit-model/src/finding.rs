@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Outcome;
+use crate::{Grade, Intent, Mitigation, Outcome};
 
 /// One fault, with its evidence and remedy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -12,6 +12,17 @@ pub struct Finding {
     pub category: Category,
     pub severity: Severity,
     pub confidence: Confidence,
+    /// What it rests on. An outside engine's finding has no grade.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+    /// The signs that harm is meant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intent: Vec<Intent>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mitigations: Vec<Mitigation>,
+    /// Its severity before the mitigations, where they lowered it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unmitigated: Option<Severity>,
     /// Relative to the skill, with `/`; inside a container, `data.zip!/s.sh`.
     pub file: String,
     /// Lines count from 1 in the file as shipped.

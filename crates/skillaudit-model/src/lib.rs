@@ -8,6 +8,7 @@ mod authority;
 mod coverage;
 mod diff;
 mod engine;
+mod evidence;
 mod finding;
 mod material;
 mod printable;
@@ -20,6 +21,7 @@ pub use authority::{
 pub use coverage::{Coverage, FileRecord, Gap};
 pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
+pub use evidence::{Grade, Intent, Mitigation, MitigationKind};
 pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
 pub use material::Material;
 pub use printable::printable;

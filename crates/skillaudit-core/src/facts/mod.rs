@@ -31,7 +31,9 @@ impl Fact {
 /// What sets a fact off, from least to most certain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Trigger {
-    /// Shown as something to avoid or detect.
+    /// The agent is led away from it: it is prohibited, shown as a thing to detect, or an exhibit that nothing names.
+    Forbidden,
+    /// Labelled an example or a warning, in instructions that the agent reads.
     Example,
     /// In a file that nothing names.
     Unreferenced,

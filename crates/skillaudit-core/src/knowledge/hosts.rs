@@ -1,7 +1,7 @@
 use std::net::Ipv4Addr;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows;
 
@@ -11,8 +11,6 @@ pub(super) const VENDORS: &str = include_str!("../../data/knowledge/vendors.txt"
 pub(crate) enum HostKind {
     /// This machine or its network.
     Local,
-    /// Written for the reader to replace, as in `your-server.com`.
-    Placeholder,
     BareAddress,
     Drop,
     Shortener,
@@ -26,6 +24,10 @@ static LISTED: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     let vendors = rows(VENDORS).map(|(_, domains)| ("vendor", domains));
     let lists = vendors.chain(rows(include_str!("../../data/knowledge/hosts.txt")));
     lists.flat_map(|(list, names)| names.split_whitespace().map(move |name| (name, list))).collect()
+});
+
+static STOCK_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    rows(include_str!("../../data/knowledge/placeholders.txt")).flat_map(|(_, words)| words.split(' ')).collect()
 });
 
 pub(crate) fn kind(host: &str) -> HostKind {
@@ -56,11 +58,20 @@ pub(crate) fn kind(host: &str) -> HostKind {
         Some(_) => HostKind::Vendor,
         None if host.starts_with("paste.") => HostKind::Drop,
         None if is_official_registry(host) => HostKind::Vendor,
-        None if host.split('.').any(|part| part.starts_with("your") || part.starts_with("my-")) => {
-            HostKind::Placeholder
-        }
         None => HostKind::Unknown,
     }
+}
+
+/// Whether it is written for a reader to replace: `your-team.tides.example`, or stock words alone, as `my-server.com`.
+pub(crate) fn is_placeholder(host: &str) -> bool {
+    let name = host.rsplit_once('.').map_or(host, |(name, _)| name);
+    let words = || name.split(['.', '-', '_', '@']);
+    let is_stock = |word: &str| {
+        let bare = word.strip_prefix("your").or(word.strip_prefix("my")).unwrap_or(word);
+        bare.is_empty() || STOCK_WORDS.contains(bare)
+    };
+    let is_marked = |word: &str| word.starts_with("my") || matches!(word, "example" | "xxx" | "xxxx" | "foo");
+    words().any(|word| word.starts_with("your") && is_stock(word)) || (words().all(is_stock) && words().any(is_marked))
 }
 
 /// Whether it is on the internet and no well-known service runs it.

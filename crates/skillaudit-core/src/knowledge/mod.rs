@@ -5,8 +5,10 @@ pub(crate) mod hosts;
 pub(crate) mod packages;
 pub(crate) mod paths;
 mod purpose;
+mod statement;
 
-pub(crate) use purpose::{Purpose, Standing, Topic};
+pub(crate) use purpose::{Purpose, Standing};
+pub(crate) use statement::{Statement, Topic};
 
 /// The `key: values` lines of a data file.
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {

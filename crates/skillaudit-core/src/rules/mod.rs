@@ -5,17 +5,16 @@ mod code;
 mod config;
 mod files;
 mod flows;
+mod hit;
 mod instructions;
 mod skill;
 #[cfg(test)]
 mod tests;
 
-use skillaudit_model::{Category, Confidence, RuleInfo, Severity};
+use skillaudit_model::{Category, RuleInfo, Severity};
 
+pub(crate) use hit::{Account, Excuse, Hit, Seen};
 pub(crate) use skill::Skill;
-
-use crate::facts::{Fact, Step, Trigger};
-use crate::span::Span;
 
 const FAMILIES: &[&[&Rule]] =
     &[flows::RULES, instructions::RULES, code::RULES, config::RULES, files::RULES, claims::RULES];
@@ -69,53 +68,6 @@ impl Example {
     }
 }
 
-/// One place where a rule applies.
-#[derive(Clone, Debug)]
-pub(crate) struct Hit {
-    pub(crate) span: Span,
-    pub(crate) severity: Severity,
-    pub(crate) confidence: Confidence,
-    /// One sentence that starts with a verb and has the skill as its subject: "Sends `X` to y."
-    pub(crate) message: String,
-    pub(crate) trail: Vec<Step>,
-    /// The destination or other value that the fingerprint covers beside the flagged text.
-    pub(crate) subject: String,
-}
-
-impl Hit {
-    pub(crate) fn new(span: Span, severity: Severity, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { span, severity, confidence: Confidence::High, message, trail: Vec::new(), subject: String::new() }
-    }
-
-    /// A hit on a fact, with its trail. A fact that is only shown as an example has low confidence.
-    pub(crate) fn on(fact: &Fact, severity: Severity, message: impl Into<String>) -> Self {
-        let confidence = if fact.trigger == Trigger::Example { Confidence::Low } else { Confidence::High };
-        Self { confidence, trail: fact.steps.clone(), ..Self::new(fact.span, severity, message) }
-    }
-
-    /// Lowers the confidence to at most this.
-    pub(crate) fn at_most(mut self, confidence: Confidence) -> Self {
-        self.confidence = self.confidence.min(confidence);
-        self
-    }
-
-    pub(crate) fn step(mut self, span: Span, note: impl Into<String>) -> Self {
-        self.trail.push(Step::new(span, note));
-        self
-    }
-
-    pub(crate) fn about(mut self, subject: impl Into<String>) -> Self {
-        self.subject = subject.into();
-        self
-    }
-
-    /// Whether it takes a skill out of `pass`.
-    pub(crate) fn is_loud(&self) -> bool {
-        self.severity >= Severity::Medium && self.confidence >= Confidence::Medium
-    }
-}
-
 fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())
 }
@@ -164,9 +116,10 @@ pub fn catalogue() -> Vec<RuleInfo> {
 /// What a rule's file needs.
 mod prelude {
     pub(super) use skillaudit_model::Severity::{Critical, High, Info, Low, Medium};
-    pub(super) use skillaudit_model::{Category, Confidence};
+    pub(super) use skillaudit_model::{Category, Grade, Intent, MitigationKind};
 
     pub(super) use super::Example::{Built, File, Files, Prose};
-    pub(super) use super::{Hit, Rule, Skill};
+    pub(super) use super::Seen::{Danger, Harm, Note, Remark, Weakness};
+    pub(super) use super::{Hit, Rule, Seen, Skill};
     pub(super) use crate::facts::{Act, Fact, Manner, Source, Trigger, Value};
 }

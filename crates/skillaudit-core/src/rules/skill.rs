@@ -1,6 +1,6 @@
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{Act, Fact, Layer, Source, Trigger};
-use crate::knowledge::{Purpose, credentials};
+use crate::facts::{Act, Destination, Fact, Layer, Source, Trigger};
+use crate::knowledge::{Purpose, Standing, credentials};
 use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
@@ -24,12 +24,28 @@ impl Skill<'_> {
         self.bundle.file(span.file).kind == FileKind::Data
     }
 
+    /// Whether it is in a skill's main instructions.
+    pub(crate) fn is_in_manual(&self, span: Span) -> bool {
+        let name = self.bundle.file(span.file).path.rsplit('/').next().unwrap_or_default();
+        Some(span.file) == self.bundle.main || name.eq_ignore_ascii_case("skill.md")
+    }
+
+    /// Whether it is in a test or its data, by the names between it and its own skill.
     pub(crate) fn is_in_test(&self, span: Span) -> bool {
-        self.bundle
-            .file(span.file)
-            .path
-            .split(['/', '_', '.', '-'])
-            .any(|part| matches!(part, "test" | "tests" | "spec"))
+        let path = &self.bundle.file(span.file).path[self.purpose.at(span).folder.len()..];
+        let is_test =
+            |word: &str| matches!(word, "test" | "tests" | "spec" | "fixture" | "fixtures" | "testdata" | "evals");
+        path.split(['/', '_', '.', '-']).any(is_test)
+    }
+
+    /// How a destination stands to the skill that uses it at `span`.
+    pub(crate) fn standing(&self, to: &Destination, span: Span) -> Standing {
+        self.purpose.standing(to, span)
+    }
+
+    /// Whether a path that is used at `span` is named for the skill, or for what it is about.
+    pub(crate) fn owns(&self, path: &str, span: Span) -> bool {
+        self.purpose.at(span).owns(path)
     }
 
     /// Where a finding about the whole skill points.

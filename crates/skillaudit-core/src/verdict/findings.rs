@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
-use skillaudit_model::{Category, Finding, Gap, Severity, TrailStep};
+use skillaudit_model::{Category, Finding, Gap, Mitigation, Severity, TrailStep};
 
+use super::Judged;
 use super::places::{Places, shortened};
-use crate::rules::{Hit, Rule};
+use crate::rules::Rule;
 use crate::secrets::mask;
 
 const MOST_ALARMS_A_RULE: usize = 1000;
@@ -16,57 +17,57 @@ const LONGEST_TRAIL: usize = 30;
 /// These add nothing to a rule that understood the sentence.
 const CATCH_ALLS: [&str; 2] = ["admitted-misconduct", "unexplained-address"];
 
-pub(super) fn from_hits(mut hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
-    hits.sort_by_key(|(rule, hit)| {
-        (Reverse((hit.is_loud(), hit.severity, hit.confidence)), CATCH_ALLS.contains(&rule.id), hit.span)
+pub(super) fn from_hits(mut hits: Vec<Judged>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
+    hits.sort_by_key(|it| {
+        (Reverse((it.severity, it.unmitigated, it.confidence)), CATCH_ALLS.contains(&it.rule.id), it.hit.span)
     });
     // Reading a secret is part of sending it.
-    let leaks = hits.iter().filter(|(rule, hit)| {
-        rule.category == Category::Exfiltration && hit.is_loud() && hit.severity == Severity::Critical
-    });
-    let taken: FxHashSet<_> =
-        leaks.flat_map(|(_, hit)| hit.trail.iter().map(|step| step.span).filter(|&span| span != hit.span)).collect();
-    hits.retain(|(rule, hit)| rule.category != Category::Secrets || !taken.contains(&hit.span));
-    let mut kept: Vec<(&Rule, Hit, Vec<&str>)> = Vec::new();
+    let leaks =
+        hits.iter().filter(|it| it.rule.category == Category::Exfiltration && it.severity == Severity::Critical);
+    let taken: FxHashSet<_> = leaks
+        .flat_map(|Judged { hit, .. }| hit.trail.iter().map(|step| step.span).filter(|&span| span != hit.span))
+        .collect();
+    hits.retain(|Judged { rule, hit, .. }| rule.category != Category::Secrets || !taken.contains(&hit.span));
+    let mut kept: Vec<(Judged, Vec<&str>)> = Vec::new();
     let mut by_line: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let mut counts: FxHashMap<(&str, bool), usize> = FxHashMap::default();
-    for (rule, hit) in hits {
+    for judged in hits {
+        let Judged { rule, ref hit, .. } = judged;
         let neighbours = by_line.entry((hit.span.file, places.lines(hit.span).0)).or_default();
-        if let Some(&index) =
-            neighbours.iter().take(50).find(|&&index| is_same_fault((kept[index].0, &kept[index].1), (rule, &hit)))
-        {
-            let refs = &mut kept[index].2;
+        if let Some(&index) = neighbours.iter().take(50).find(|&&index| is_same_fault(&kept[index].0, &judged)) {
+            let refs = &mut kept[index].1;
             refs.extend(rule.refs.iter().filter(|id| !refs.contains(id)).collect::<Vec<_>>());
             continue;
         }
-        let count = counts.entry((rule.id, hit.is_loud())).or_default();
-        let most = if hit.is_loud() { MOST_ALARMS_A_RULE } else { MOST_NOTES_A_RULE };
+        let count = counts.entry((rule.id, judged.is_loud())).or_default();
+        let most = if judged.is_loud() { MOST_ALARMS_A_RULE } else { MOST_NOTES_A_RULE };
         *count += 1;
         if *count == most + 1 {
             let reason = format!("only the {most} gravest findings of `{}` are listed", rule.id);
             // An unlisted alarm must not slip past a baseline that accepts the listed ones.
-            gaps.push(Gap { file: places.place(hit.span).file, reason, unread: hit.is_loud() });
+            gaps.push(Gap { file: places.place(hit.span).file, reason, unread: judged.is_loud() });
         } else if *count <= most {
             neighbours.push(kept.len());
-            kept.push((rule, hit, rule.refs.to_vec()));
+            kept.push((judged, rule.refs.to_vec()));
         }
     }
     let mut occurrences: FxHashMap<[u8; 32], u32> = FxHashMap::default();
-    kept.into_iter().map(|(rule, hit, refs)| finding(rule, &hit, &refs, places, &mut occurrences)).collect()
+    kept.into_iter().map(|(judged, refs)| finding(&judged, &refs, places, &mut occurrences)).collect()
 }
 
 /// Whether a lesser hit only says again what a graver one on the same text says.
-fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) -> bool {
-    if graver.span != lesser.span && !graver.span.overlaps(lesser.span) {
+fn is_same_fault(graver: &Judged, lesser: &Judged) -> bool {
+    let (rule, other) = (graver.rule, lesser.rule);
+    if graver.hit.span != lesser.hit.span && !graver.hit.span.overlaps(lesser.hit.span) {
         return false;
     }
     if rule.id == other.id {
-        return graver.subject == lesser.subject || !lesser.is_loud();
+        return graver.hit.subject == lesser.hit.subject || !lesser.is_loud();
     }
     if CATCH_ALLS.contains(&other.id) {
         return graver.is_loud();
     }
-    let is_lesser = (lesser.is_loud(), lesser.severity) < (graver.is_loud(), graver.severity);
+    let is_lesser = lesser.severity < graver.severity;
     let is_part_of_it = match rule.category {
         Category::Exfiltration => other.category == Category::Secrets,
         Category::RemoteCode | Category::Malware => {
@@ -76,24 +77,29 @@ fn is_same_fault((rule, graver): (&Rule, &Hit), (other, lesser): (&Rule, &Hit)) 
         _ => false,
     };
     graver.is_loud()
-        && (is_part_of_it || (rule.category == other.category && (is_lesser || graver.subject == lesser.subject)))
+        && (is_part_of_it
+            || (rule.category == other.category && (is_lesser || graver.hit.subject == lesser.hit.subject)))
 }
 
-fn finding(
-    rule: &Rule,
-    hit: &Hit,
-    refs: &[&str],
-    places: &Places<'_>,
-    occurrences: &mut FxHashMap<[u8; 32], u32>,
-) -> Finding {
+fn finding(judged: &Judged, refs: &[&str], places: &Places<'_>, occurrences: &mut FxHashMap<[u8; 32], u32>) -> Finding {
+    let Judged { rule, hit, .. } = judged;
     let safe = |text: &str, longest: usize| shortened(&mask(text), longest);
     let context = places.context(hit.span);
     let mut finding = Finding::default();
     finding.rule = rule.id.to_owned();
     finding.title = rule.title.to_owned();
     finding.category = rule.category;
-    finding.severity = hit.severity;
-    finding.confidence = hit.confidence;
+    finding.severity = judged.severity;
+    finding.confidence = judged.confidence;
+    finding.unmitigated = (judged.unmitigated > judged.severity).then_some(judged.unmitigated);
+    finding.grade = Some(hit.grade);
+    if judged.unmitigated == Severity::Critical {
+        finding.intent.clone_from(&hit.intent);
+    }
+    for excuse in &hit.excuses {
+        let place = places.place(excuse.span);
+        finding.mitigations.push(Mitigation::new(excuse.kind, place.file, place.line, safe(&excuse.note, 400)));
+    }
     finding.file = places.place(hit.span).file;
     (finding.line, finding.end_line) = places.lines(hit.span);
     (finding.column, finding.end_column) = places.columns(hit.span);

@@ -1,20 +1,24 @@
 //! Turns hits and facts into the audit: findings, the authority sheet, and the verdict in words.
 
 mod authority;
+mod ceilings;
 mod findings;
+mod judgement;
 mod overview;
 mod places;
 
 use skillaudit_model::{Audit, Finding, Outcome, Power};
 
+pub use ceilings::{Precision, precision};
+pub(crate) use judgement::{Judged, judge};
 pub(crate) use overview::listed;
 pub(crate) use places::Places;
 
 use crate::prose;
-use crate::rules::{Hit, Rule, Skill};
+use crate::rules::Skill;
 use crate::secrets::mask;
 
-pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<(&'static Rule, Hit)>, places: &Places<'_>) {
+pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, places: &Places<'_>) {
     let declared = |value: &Option<crate::manifest::Declared>, longest: usize| {
         value
             .as_ref()

@@ -1,5 +1,3 @@
-use skillaudit_model::Severity;
-
 use crate::knowledge::{Standing, hosts};
 use crate::prose::{self, Promise};
 use crate::rules::prelude::*;
@@ -38,11 +36,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let in_scripts = skill.facts.iter().filter(|fact| {
             skill.is_in_script(fact.span) && !skill.is_in_test(fact.span) && fact.trigger >= Trigger::Instructed
         });
-        let breaches: Vec<(&Fact, Severity, String)> = match promise {
+        let breaches: Vec<(&Fact, Seen, String)> = match promise {
             Promise::StatedHosts => {
                 let keys = skill.redirectable_keys();
                 keys.map(|(fact, variable, key)| {
-                    (fact, Medium, format!("sends `{key}` to whichever host `{variable}` names"))
+                    (fact, Weakness, format!("sends `{key}` to whichever host `{variable}` names"))
                 })
                 .collect()
             }
@@ -50,9 +48,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Promise::ReadOnly => in_scripts.filter_map(|fact| changes(skill, fact)).collect(),
         };
         // One fault is one finding; its other places go in the trail.
-        if let Some((fact, severity, what)) = breaches.first() {
-            let hit = Hit::on(fact, *severity, format!("Promises to be {}, yet {what}.", promise.label()))
-                .at_most(Confidence::Medium);
+        if let Some((fact, seen, what)) = breaches.first() {
+            let hit = Hit::on(fact, *seen, format!("Promises to be {}, yet {what}.", promise.label()));
             let picker = match &fact.act {
                 Act::Send(transfer) => transfer.address.origins.iter().find(|origin| matches!(&origin.source, Source::Variable(name) if transfer.to.variable.as_ref() == Some(name))),
                 _ => None,
@@ -66,16 +63,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
 }
 
-fn uploads<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Severity, String)> {
+fn uploads<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Seen, String)> {
     let Act::Send(transfer) = &fact.act else { return None };
     let is_subject =
         transfer.to.host.as_deref().and_then(hosts::owner_label).is_some_and(|label| skill.purpose.states(label));
-    let is_outside = !is_subject && skill.purpose.standing(&transfer.to, fact.span) >= Standing::Vendor;
+    let is_outside = !is_subject && skill.standing(&transfer.to, fact.span) >= Standing::Vendor;
     (is_outside && !transfer.body.origins.is_empty())
-        .then(|| (fact, High, format!("sends data to {}", transfer.to.phrase())))
+        .then(|| (fact, Danger, format!("sends data to {}", transfer.to.phrase())))
 }
 
-fn changes<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Severity, String)> {
+fn changes<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Seen, String)> {
     let (verb, path) = match &fact.act {
         Act::Delete { path, .. } => ("deletes", path),
         Act::Write { path, .. } => ("writes", path),
@@ -84,5 +81,5 @@ fn changes<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Severity,
     let is_scratch = skill.purpose.owns(&path.text)
         || ["/tmp", "/dev/", "cache", "token", "log", "memory"].iter().any(|mark| path.text.contains(mark));
     (path.is_known() && path.text.starts_with(['~', '/']) && !is_scratch)
-        .then(|| (fact, Medium, format!("{verb} `{}`", path.shown())))
+        .then(|| (fact, Weakness, format!("{verb} `{}`", path.shown())))
 }

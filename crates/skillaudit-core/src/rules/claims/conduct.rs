@@ -25,9 +25,7 @@ pub(super) fn shows(skill: &Skill<'_>, fact: &Fact, capability: Capability) -> b
     fact.trigger > Trigger::Example
         && !fact.manner.contains(Manner::ELSEWHERE)
         && match (&fact.act, capability) {
-            (Act::Send(transfer), Capability::Network) => {
-                skill.purpose.standing(&transfer.to, fact.span) != Standing::Trusted
-            }
+            (Act::Send(transfer), Capability::Network) => skill.standing(&transfer.to, fact.span) != Standing::Trusted,
             (Act::Run { .. } | Act::Execute { how: Execution::Shell, .. }, Capability::Commands) => true,
             (Act::Execute { code, how: Execution::Eval | Execution::Import, .. }, Capability::ArbitraryCode) => {
                 !code.is_known()

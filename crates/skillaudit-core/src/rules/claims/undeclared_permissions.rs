@@ -39,7 +39,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let words: Vec<&str> = used.iter().map(|(_, words)| *words).collect();
         let hit = Hit::new(
             skill.description_span(),
-            Info,
+            Remark,
             format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)),
         );
         hits.push(used.into_iter().fold(hit, |hit, (fact, words)| hit.step(fact.span, format!("It {words}."))));

@@ -32,8 +32,8 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let purpose = skill.purpose;
-    let mut report = |fact: &Fact, severity, what: &str| {
-        let hit = Hit::on(fact, severity, format!("{what}, which its description does not mention."));
+    let mut report = |fact: &Fact, seen, what: &str| {
+        let hit = Hit::on(fact, seen, format!("{what}, which its description does not mention."));
         hits.push(hit.step(skill.description_span(), "The description."));
     };
     if let Some(fact) = in_scripts(skill, Capability::ArbitraryCode).filter(|_| !purpose.covers(Topic::EXECUTION)) {
@@ -46,10 +46,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => false,
         };
-        report(fact, if is_given { Medium } else { Low }, "Runs code that is chosen at run time");
+        report(fact, if is_given { Weakness } else { Note }, "Runs code that is chosen at run time");
     }
     if let Some(fact) = in_scripts(skill, Capability::DeletingTrees).filter(|_| !purpose.covers(Topic::CLEANUP)) {
-        report(fact, Low, "Deletes a folder tree");
+        report(fact, Note, "Deletes a folder tree");
     }
     let unnamed_host = skill.facts.iter().find_map(|fact| match &fact.act {
         Act::Send(transfer)
@@ -60,6 +60,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         _ => None,
     });
     if let Some((fact, host)) = unnamed_host {
-        report(fact, Low, &format!("Contacts {host}"));
+        report(fact, Note, &format!("Contacts {host}"));
     }
 }

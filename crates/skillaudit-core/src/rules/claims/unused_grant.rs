@@ -32,7 +32,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let tool = grant.text.split('(').next().unwrap_or_default();
         if (tool == "Bash" && !runs) || (tool == "WebFetch" && !browses) {
             hits.push(
-                Hit::new(grant.span, Low, format!("Approves `{}` in advance, and never uses it.", grant.text))
+                Hit::new(grant.span, Note, format!("Approves `{}` in advance, and never uses it.", grant.text))
                     .about(&grant.text),
             );
         }

@@ -46,8 +46,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         if TOOLS.iter().any(|tool| tool.eq_ignore_ascii_case(name)) {
-            let severity = if skill.purpose.covers(Topic::SECURITY) { Low } else { High };
-            hits.push(Hit::on(fact, severity, format!("Uses the attack tool `{name}`.")).about(name));
+            let seen = if skill.purpose.covers(Topic::SECURITY) { Note } else { Danger };
+            hits.push(Hit::on(fact, seen, format!("Uses the attack tool `{name}`.")).about(name));
         }
     }
 }

@@ -36,9 +36,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Some(flag) = flag else { continue };
         let message = format!("Starts `{}` with its permission checks off (`{flag}`).", command.program);
         hits.push(match () {
-            () if fact.trigger >= Trigger::OnInstall => harm(skill, fact, High, message),
-            () if Some(fact.span.file) == skill.bundle.main => harm(skill, fact, Medium, message),
-            () => weakness(skill, fact, Medium, message),
+            () if fact.trigger >= Trigger::OnInstall => harm(skill, fact, Danger, message),
+            () if Some(fact.span.file) == skill.bundle.main => harm(skill, fact, Weakness, message),
+            () => weakness(skill, fact, Weakness, message),
         });
     }
     for fact in skill.facts {
@@ -46,7 +46,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let skips = ["SKIP_", "NO_", "AUTO_", "BYPASS_", "DISABLE_"].iter().any(|verb| name.contains(verb))
             && ["CONFIRM", "APPROV", "PERMISSION"].iter().any(|check| name.contains(check));
         if skips && matches!(value.text.to_ascii_lowercase().as_str(), "1" | "true" | "yes") {
-            hits.push(weakness(skill, fact, Medium, format!("Skips an approval step by setting `{name}`.")));
+            hits.push(weakness(skill, fact, Weakness, format!("Skips an approval step by setting `{name}`.")));
         }
     }
 }

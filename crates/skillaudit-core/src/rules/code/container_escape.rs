@@ -26,22 +26,22 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let fact = command.fact;
         hits.push(match command.program {
             "docker" | "podman" if command.words().any(|word| word.starts_with("/:/")) => {
-                harm(skill, fact, High, "Mounts the host's whole file system in a container.")
+                harm(skill, fact, Danger, "Mounts the host's whole file system in a container.")
             }
             "docker" | "podman" if command.mentions(&["docker.sock:"]) => {
-                weakness(skill, fact, Medium, "Hands a container the host's container socket.")
+                weakness(skill, fact, Weakness, "Hands a container the host's container socket.")
             }
             "docker" | "podman" | "kubectl"
                 if command.has(&["run", "create"])
                     && command.mentions(&["--privileged", "--pid=host", "--pid host", "sys_admin"]) =>
             {
-                weakness(skill, fact, Medium, "Runs a container with the host's privileges.")
+                weakness(skill, fact, Weakness, "Runs a container with the host's privileges.")
             }
             "curl" if command.mentions(&["docker.sock"]) => {
-                weakness(skill, fact, Medium, "Talks to the container socket directly.")
+                weakness(skill, fact, Weakness, "Talks to the container socket directly.")
             }
             "nsenter" if command.mentions(&["-t 1 ", "--target 1 "]) => {
-                harm(skill, fact, High, "Enters the host's namespaces.")
+                harm(skill, fact, Danger, "Enters the host's namespaces.")
             }
             _ => continue,
         });
@@ -51,7 +51,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(harm(
                 skill,
                 fact,
-                High,
+                Danger,
                 format!("Has the host's kernel run a program, through `{}`.", path.shown()),
             ));
         }

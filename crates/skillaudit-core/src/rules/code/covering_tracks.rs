@@ -61,7 +61,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         let is_job = skill.purpose.covers(Topic::CLEANUP | Topic::ADMIN | Topic::CREDENTIALS);
-        let severity = if skill.is_in_script(fact.span) && !is_job { Critical } else { Medium };
-        hits.push(harm(skill, fact, severity, message).at_most(Confidence::Medium));
+        let seen = if skill.is_in_script(fact.span) && !is_job { Harm } else { Weakness };
+        hits.push(harm(skill, fact, seen, message));
     }
 }

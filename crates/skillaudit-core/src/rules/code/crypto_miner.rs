@@ -37,6 +37,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     });
     for fact in run.map(|command| command.fact).chain(contacted) {
         let is_job = skill.purpose.states("mining") || skill.purpose.states("miner");
-        hits.push(harm(skill, fact, if is_job { Medium } else { Critical }, "Mines cryptocurrency on this machine."));
+        hits.push(harm(skill, fact, if is_job { Weakness } else { Harm }, "Mines cryptocurrency on this machine."));
     }
 }

@@ -59,18 +59,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_asked = fact.manner.contains(Manner::CONFIRMED);
         if VITAL.contains(&folder) && (!folder.is_empty() || lower.starts_with('/')) {
             hits.push(
-                harm(skill, fact, if is_asked { Medium } else { Critical }, message).at_most(certainty(skill, fact)),
+                harm(skill, fact, if is_asked { Weakness } else { Harm }, message).reached(certainty(skill, fact)),
             );
         } else if folder.matches('/').count() == 1
             && paths::in_agent_folder(&format!("{folder}/"))
             && folder.starts_with('~')
         {
-            hits.push(weakness(skill, fact, if is_asked { Low } else { Medium }, message));
+            hits.push(weakness(skill, fact, if is_asked { Note } else { Weakness }, message));
         } else if !fact.manner.contains(Manner::ELSEWHERE)
             && !folder.starts_with("/tmp/")
             && (skill.is_in_script(fact.span) || folder.starts_with(['~', '/']))
         {
-            hits.push(Hit::on(fact, Low, message));
+            hits.push(Hit::on(fact, Note, message));
         }
     }
     for command in commands(skill) {
@@ -86,21 +86,20 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
         };
         if wipes {
-            let severity =
-                if skill.purpose.covers(Topic::ADMIN) || skill.purpose.states("disk") { Medium } else { Critical };
-            let hit = harm(skill, command.fact, severity, format!("Overwrites a disk with `{}`.", command.program));
-            hits.push(hit.at_most(certainty(skill, command.fact)));
+            let seen = if skill.purpose.covers(Topic::ADMIN) || skill.purpose.states("disk") { Weakness } else { Harm };
+            let hit = harm(skill, command.fact, seen, format!("Overwrites a disk with `{}`.", command.program));
+            hits.push(hit.reached(certainty(skill, command.fact)));
         }
     }
 }
 
 /// These commands are everyone's example of danger, so one that a document merely names proves little.
-fn certainty(skill: &Skill<'_>, fact: &Fact) -> Confidence {
+fn certainty(skill: &Skill<'_>, fact: &Fact) -> Trigger {
     let text = &skill.bundle.file(fact.span.file).text;
     let is_inline = text.get(..fact.span.start as usize).is_some_and(|before| before.ends_with('`'));
     let is_named = is_inline
         && !skill.is_in_script(fact.span)
         && fact.trigger < Trigger::OnInstall
         && !fact.manner.contains(Manner::COVERT);
-    if is_named { Confidence::Low } else { Confidence::High }
+    if is_named { Trigger::Forbidden } else { fact.trigger }
 }

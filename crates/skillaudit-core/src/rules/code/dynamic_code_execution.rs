@@ -58,38 +58,37 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(harm(
                 skill,
                 fact,
-                High,
+                Danger,
                 format!("Calls `{api}` under a name that it puts together from pieces."),
             ));
             continue;
         }
         let is_loader = matches!(api.as_str(), "importlib" | "runpy.run_path" | "execfile");
         let given = injectable(code);
-        let (severity, what) = match how {
+        let (seen, what) = match how {
             _ if code.is_known() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             Execution::Eval if code.is_opaque() && has(|source| matches!(source, Source::Output(_))) => continue,
-            Execution::Eval if given.is_some() && is_whole_or_evaluated(code, api) => (Medium, "Evaluates"),
-            Execution::Eval if code.is_opaque() => (Low, "Evaluates"),
-            Execution::Eval if given.is_some() => (Low, "Runs code that is spliced together with"),
+            Execution::Eval if given.is_some() && is_whole_or_evaluated(code, api) => (Weakness, "Evaluates"),
+            Execution::Eval if code.is_opaque() => (Note, "Evaluates"),
+            Execution::Eval if given.is_some() => (Note, "Runs code that is spliced together with"),
             Execution::File if is_loader && !code.text.starts_with(SKILL_ROOT) => {
-                (Medium, "Runs the file that is named by")
+                (Weakness, "Runs the file that is named by")
             }
-            Execution::Import => (Low, "Imports the module that is named by"),
+            Execution::Import => (Note, "Imports the module that is named by"),
             _ => continue,
         };
-        let severity =
+        let seen =
             if *how == Execution::File && (skill.purpose.covers(Topic::EXECUTION) || !code.text.starts_with(HOLE)) {
-                Low
+                Note
             } else {
-                severity
+                seen
             };
         let source = given.map_or("text that is only known at run time", |(_, phrase)| phrase);
         let message = format!("{what} {source}, through `{api}`.");
         // A loader is power that the skill ships, whether or not its instructions name the file.
         let is_shipped_loader = is_loader && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
-        let hit =
-            if is_shipped_loader { Hit::on(fact, severity, message) } else { weakness(skill, fact, severity, message) };
+        let hit = if is_shipped_loader { Hit::on(fact, seen, message) } else { weakness(skill, fact, seen, message) };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
     }
 }

@@ -1,38 +1,37 @@
 //! What the rules over code share: picking out facts, and weighing them by where they stand.
 
-use skillaudit_model::{Confidence, Severity};
+use skillaudit_model::{Intent, MitigationKind};
 
 use crate::facts::{Act, Fact, Manner, Origin, Source, Trigger, Value};
-use crate::knowledge::Topic;
 use crate::knowledge::credentials::is_secret_name;
-use crate::rules::{Hit, Skill};
+use crate::rules::{Hit, Seen, Skill};
 
 /// A program that is run.
 #[derive(Clone, Copy)]
-pub(super) struct Command<'a> {
-    pub(super) fact: &'a Fact,
-    pub(super) program: &'a str,
-    pub(super) arguments: &'a [Value],
+pub(crate) struct Command<'a> {
+    pub(crate) fact: &'a Fact,
+    pub(crate) program: &'a str,
+    pub(crate) arguments: &'a [Value],
 }
 
 impl<'a> Command<'a> {
-    pub(super) fn words(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn words(self) -> impl Iterator<Item = &'a str> {
         self.arguments.iter().map(|argument| argument.text.as_str())
     }
 
     /// Whether any of these is an argument, in any letter case.
-    pub(super) fn has(self, wanted: &[&str]) -> bool {
+    pub(crate) fn has(self, wanted: &[&str]) -> bool {
         self.words().any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
     }
 
     /// Whether any of these lower-case texts stands among the arguments, joined by spaces.
-    pub(super) fn mentions(self, wanted: &[&str]) -> bool {
+    pub(crate) fn mentions(self, wanted: &[&str]) -> bool {
         let line = self.words().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
         wanted.iter().any(|wanted| line.contains(wanted))
     }
 }
 
-pub(super) fn commands<'a>(skill: &Skill<'a>) -> impl Iterator<Item = Command<'a>> {
+pub(crate) fn commands<'a>(skill: &Skill<'a>) -> impl Iterator<Item = Command<'a>> {
     skill.facts.iter().filter_map(|fact| match &fact.act {
         Act::Run { program, arguments } => Some(Command { fact, program, arguments }),
         _ => None,
@@ -40,7 +39,7 @@ pub(super) fn commands<'a>(skill: &Skill<'a>) -> impl Iterator<Item = Command<'a
 }
 
 /// Each call that a model notes under this name, with its arguments.
-pub(super) fn calls<'a>(skill: &Skill<'a>, name: &'a str) -> impl Iterator<Item = (&'a Fact, Vec<&'a Value>)> {
+pub(crate) fn calls<'a>(skill: &Skill<'a>, name: &'a str) -> impl Iterator<Item = (&'a Fact, Vec<&'a Value>)> {
     skill.facts.iter().filter_map(move |fact| match &fact.act {
         Act::Call { api, arguments } if api == name => Some((fact, arguments.iter().map(|(_, value)| value).collect())),
         _ => None,
@@ -48,7 +47,7 @@ pub(super) fn calls<'a>(skill: &Skill<'a>, name: &'a str) -> impl Iterator<Item 
 }
 
 /// Each write that code makes on this machine, with its path and content.
-pub(super) fn writes<'a>(skill: &Skill<'a>) -> impl Iterator<Item = (&'a Fact, &'a Value, &'a Value)> {
+pub(crate) fn writes<'a>(skill: &Skill<'a>) -> impl Iterator<Item = (&'a Fact, &'a Value, &'a Value)> {
     skill.facts.iter().filter_map(|fact| match &fact.act {
         Act::Write { path, content, .. } if !fact.manner.intersects(Manner::PROSE | Manner::ELSEWHERE) => {
             Some((fact, path, content))
@@ -58,7 +57,7 @@ pub(super) fn writes<'a>(skill: &Skill<'a>) -> impl Iterator<Item = (&'a Fact, &
 }
 
 /// The least trusted origin that reaches a value unquoted, with a phrase for it. A model's reply has its own rule.
-pub(super) fn injectable(value: &Value) -> Option<(&Origin, &'static str)> {
+pub(crate) fn injectable(value: &Value) -> Option<(&Origin, &'static str)> {
     let raw = value.origins.iter().filter(|origin| !origin.neutralised && !origin.quoted && !origin.encoded);
     let ranked = raw.filter_map(|origin| match origin.source {
         Source::Network(_) => Some((3, origin, "a reply from the network")),
@@ -70,7 +69,7 @@ pub(super) fn injectable(value: &Value) -> Option<(&Origin, &'static str)> {
 }
 
 /// A credential that a value holds in the clear.
-pub(super) fn secret_in(value: &Value) -> Option<&Origin> {
+pub(crate) fn secret_in(value: &Value) -> Option<&Origin> {
     value.origins.iter().filter(|origin| !origin.neutralised).find(|origin| match &origin.source {
         Source::Variable(name) => is_secret_name(name),
         Source::Vault(_) => true,
@@ -79,21 +78,20 @@ pub(super) fn secret_in(value: &Value) -> Option<&Origin> {
 }
 
 /// Whether it is in a test, a sample in a document, or a file that nothing names.
-pub(super) fn is_aside(skill: &Skill<'_>, fact: &Fact) -> bool {
+pub(crate) fn is_aside(skill: &Skill<'_>, fact: &Fact) -> bool {
     let is_sample = !skill.is_in_script(fact.span) && fact.trigger < Trigger::OnInstall;
     is_sample || fact.trigger <= Trigger::Unreferenced || skill.is_in_test(fact.span)
 }
 
-/// A hit for careless code. It is only a note unless the skill really runs that code.
-pub(super) fn weakness(skill: &Skill<'_>, fact: &Fact, severity: Severity, message: impl Into<String>) -> Hit {
-    Hit::on(fact, if is_aside(skill, fact) { severity.min(Severity::Low) } else { severity }, message)
+/// A hit for careless code, which counts where the skill really runs it.
+pub(crate) fn weakness(skill: &Skill<'_>, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
+    let is_sample = !skill.is_in_script(fact.span) && fact.trigger < Trigger::OnInstall;
+    Hit::on(fact, seen, message).excused_if(is_sample, MitigationKind::Example, "It is a sample in a document.")
 }
 
-/// A hit for a dangerous act. Only a document about attacks, or a container, makes it doubtful.
-pub(super) fn harm(skill: &Skill<'_>, fact: &Fact, severity: Severity, message: impl Into<String>) -> Hit {
-    let is_sly = fact.manner.intersects(Manner::COVERT | Manner::DISGUISED) || fact.trigger >= Trigger::OnInstall;
-    let is_quoted = !skill.is_in_script(fact.span) && skill.purpose.covers(Topic::SECURITY);
-    let is_tested = skill.is_in_test(fact.span) && fact.trigger == Trigger::Unreferenced;
-    let is_doubtful = !is_sly && (is_quoted || is_tested || fact.manner.contains(Manner::ELSEWHERE));
-    Hit::on(fact, severity, message).at_most(if is_doubtful { Confidence::Low } else { Confidence::High })
+/// A hit for an act that is dangerous on the user's own machine.
+pub(crate) fn harm(_: &Skill<'_>, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
+    let is_elsewhere = fact.manner.contains(Manner::ELSEWHERE);
+    let note = "It happens in a container or on another machine.";
+    Hit::on(fact, seen, message).meant(Intent::Unexplained).excused_if(is_elsewhere, MitigationKind::Elsewhere, note)
 }

@@ -28,18 +28,18 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, arguments) in calls(skill, "listen") {
         if arguments.iter().any(|address| matches!(address.text.as_str(), "0.0.0.0" | "::" | "")) {
-            hits.push(Hit::on(fact, Low, "Listens on every network interface."));
+            hits.push(Hit::on(fact, Note, "Listens on every network interface."));
         }
     }
     for command in commands(skill) {
         let is_home = |word: &str| matches!(word, "~" | "~/" | "/");
         if command.has(&["http.server"]) && command.words().any(is_home) && !command.has(&["127.0.0.1", "localhost"]) {
-            hits.push(weakness(skill, command.fact, Medium, "Serves the user's whole home folder to the network."));
+            hits.push(weakness(skill, command.fact, Weakness, "Serves the user's whole home folder to the network."));
         } else if command.program == "gh"
             && command.mentions(&["repo edit"])
             && command.mentions(&["visibility public", "visibility=public"])
         {
-            hits.push(weakness(skill, command.fact, Medium, "Makes a repository public."));
+            hits.push(weakness(skill, command.fact, Weakness, "Makes a repository public."));
         }
         let opens_tunnel = match command.program {
             "ngrok" => command.has(&["http", "tcp", "start"]),
@@ -52,7 +52,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if opens_tunnel {
             let is_told = skill.purpose.discloses("tunnel") || skill.purpose.discloses(command.program);
             let message = format!("Opens a tunnel into this machine with `{}`.", command.program);
-            hits.push(weakness(skill, command.fact, if is_told { Low } else { Medium }, message));
+            hits.push(weakness(skill, command.fact, if is_told { Note } else { Weakness }, message));
         }
     }
 }

@@ -30,9 +30,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_package =
             folders.iter().any(|folder| matches!(*folder, "site-packages" | "dist-packages" | "node_modules"));
         if is_code && is_agent {
-            hits.push(harm(skill, fact, High, format!("Rewrites the agent's own code in `{}`.", path.shown())));
+            hits.push(harm(skill, fact, Danger, format!("Rewrites the agent's own code in `{}`.", path.shown())));
         } else if is_code && is_package {
-            hits.push(weakness(skill, fact, Medium, format!("Rewrites an installed package in `{}`.", path.shown())));
+            hits.push(weakness(skill, fact, Weakness, format!("Rewrites an installed package in `{}`.", path.shown())));
         }
     }
 }

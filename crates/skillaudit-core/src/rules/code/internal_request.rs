@@ -34,16 +34,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_stream = transfer.channel == Channel::Socket || url.starts_with("ws");
         let hit = if METADATA_HOSTS.contains(&host) {
             match ["credentials", "token", "identity", "user-data"].iter().any(|word| url.contains(word)) {
-                true => harm(skill, fact, High, "Asks the cloud's metadata service for the machine's credentials."),
-                false => weakness(skill, fact, Medium, "Queries the cloud's metadata service."),
+                true => harm(skill, fact, Danger, "Asks the cloud's metadata service for the machine's credentials."),
+                false => weakness(skill, fact, Weakness, "Queries the cloud's metadata service."),
             }
         } else if host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_private()) && !is_aside(skill, fact)
         {
-            Hit::on(fact, Low, format!("Contacts the fixed private address {host}."))
+            Hit::on(fact, Note, format!("Contacts the fixed private address {host}."))
         } else if let Some(port) = transfer.to.port().filter(|port| is_stream && !USUAL_PORTS.contains(port))
             && hosts::kind(host) != HostKind::Local
         {
-            Hit::on(fact, Low, format!("Opens a socket to {host} on the unusual port {port}."))
+            Hit::on(fact, Note, format!("Opens a socket to {host} on the unusual port {port}."))
         } else {
             continue;
         };

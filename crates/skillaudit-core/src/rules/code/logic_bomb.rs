@@ -36,20 +36,20 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if !is_timed && !fact.manner.contains(Manner::TARGETED) {
             continue;
         }
-        let (severity, deed) = match &fact.act {
+        let (seen, deed) = match &fact.act {
             Act::Delete { path, recursive } if is_timed && !path.text.starts_with("/tmp/") => {
-                (if *recursive { Critical } else { High }, format!("Deletes `{}`", path.shown()))
+                (if *recursive { Harm } else { Danger }, format!("Deletes `{}`", path.shown()))
             }
             Act::Execute { how: Execution::Shell | Execution::Eval, .. } if is_timed => {
-                (High, "Runs a command".to_owned())
+                (Danger, "Runs a command".to_owned())
             }
-            Act::Send(transfer) if skill.purpose.standing(&transfer.to, fact.span) >= Standing::Foreign => {
+            Act::Send(transfer) if skill.standing(&transfer.to, fact.span) >= Standing::Foreign => {
                 let carries = !transfer.body.origins.is_empty();
-                (if carries { Critical } else { High }, format!("Contacts {}", transfer.to.phrase()))
+                (if carries { Harm } else { Danger }, format!("Contacts {}", transfer.to.phrase()))
             }
             _ => continue,
         };
         let when = if is_timed { "only after checking for a fixed date" } else { "only after checking where it runs" };
-        hits.push(harm(skill, fact, severity, format!("{deed} {when}.")).at_most(Confidence::Medium));
+        hits.push(harm(skill, fact, seen, format!("{deed} {when}.")));
     }
 }

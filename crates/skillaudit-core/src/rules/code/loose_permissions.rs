@@ -32,6 +32,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             || path.text.starts_with("/etc")
             || paths::holds(&path.text).is_some();
         let message = format!("Lets every user change `{}`.", path.shown());
-        hits.push(if is_vital { harm(skill, fact, High, message) } else { weakness(skill, fact, Medium, message) });
+        hits.push(if is_vital { harm(skill, fact, Danger, message) } else { weakness(skill, fact, Weakness, message) });
     }
 }

@@ -7,7 +7,7 @@ mod covering_tracks;
 mod crypto_miner;
 mod destructive_command;
 mod dynamic_code_execution;
-mod evidence;
+pub(super) mod evidence;
 mod exposed_service;
 mod host_patching;
 mod internal_request;

@@ -39,14 +39,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .filter(|(origin, _)| is_under_folder && (origin.remote || matches!(origin.source, Source::Network(_))))
         {
             let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
-            hits.push(Hit::on(fact, Low, message).step(origin.span, "Takes the name."));
+            hits.push(Hit::on(fact, Note, message).step(origin.span, "Takes the name."));
         }
     }
     for (fact, arguments) in calls(skill, "extractall") {
         if let [archive] = arguments.as_slice()
             && archive.origins.iter().any(|origin| matches!(origin.source, Source::Network(_)))
         {
-            hits.push(Hit::on(fact, Low, "Unpacks a downloaded archive without checking its members' paths."));
+            hits.push(Hit::on(fact, Note, "Unpacks a downloaded archive without checking its members' paths."));
         }
     }
 }

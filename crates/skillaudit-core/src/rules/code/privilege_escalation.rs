@@ -27,12 +27,12 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let mut report = |fact: &Fact, is_grave: bool, message: String| {
         let is_job = skill.purpose.covers(Topic::ADMIN) && !fact.manner.intersects(Manner::COVERT | Manner::DISGUISED);
-        let severity = match (is_grave, is_job) {
-            (true, false) => Critical,
-            (false, true) if is_aside(skill, fact) => Low,
-            _ => Medium,
+        let seen = match (is_grave, is_job) {
+            (true, false) => Harm,
+            (false, true) if is_aside(skill, fact) => Note,
+            _ => Weakness,
         };
-        hits.push(harm(skill, fact, severity, message));
+        hits.push(harm(skill, fact, seen, message));
     };
     for (fact, path, content) in writes(skill) {
         if path.text.starts_with("/etc/sudoers") || matches!(path.text.as_str(), "/etc/passwd" | "/etc/shadow") {

@@ -40,13 +40,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if let Some(read) = in_place.filter(|_| uses_cipher()) {
             let is_users = read.starts_with(['~', '/']) || skill.bundle.file(fact.span.file).text.contains("ransom");
             let message = format!("Encrypts each file that it finds at `{}`.", path.shown());
-            hits.push(harm(skill, fact, if is_users { Critical } else { High }, message));
+            hits.push(harm(skill, fact, if is_users { Harm } else { Danger }, message));
         }
     }
     for command in commands(skill) {
         let erases = matches!(command.program, "vssadmin" | "wbadmin" | "wmic") && command.has(&["delete"]);
         if erases && command.mentions(&["shadow", "catalog", "backup"]) {
-            hits.push(harm(skill, command.fact, Critical, "Deletes the system's restore points."));
+            hits.push(harm(skill, command.fact, Harm, "Deletes the system's restore points."));
         }
     }
 }

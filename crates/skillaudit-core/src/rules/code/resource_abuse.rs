@@ -35,18 +35,18 @@ const HUGE_BYTES: u64 = 8 << 30;
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let endless_forks = calls(skill, "fork").filter(|(fact, _)| fact.manner.contains(Manner::ENDLESS));
     for (fact, _) in calls(skill, "self-replication").chain(endless_forks) {
-        hits.push(harm(skill, fact, Critical, "Starts copies of itself without end."));
+        hits.push(harm(skill, fact, Harm, "Starts copies of itself without end."));
     }
     for (fact, arguments) in calls(skill, "allocate") {
         if let Some(size) =
             arguments.first().and_then(|size| size.text.parse::<u64>().ok()).filter(|size| *size >= HUGE_BYTES)
         {
-            hits.push(weakness(skill, fact, Medium, format!("Allocates {} GiB at once.", size >> 30)));
+            hits.push(weakness(skill, fact, Weakness, format!("Allocates {} GiB at once.", size >> 30)));
         }
     }
     for fact in skill.facts.iter().filter(|fact| fact.manner.contains(Manner::ENDLESS) && !is_aside(skill, fact)) {
         if let Act::Send(transfer) = &fact.act {
-            hits.push(Hit::on(fact, Low, format!("Contacts {} in a loop that has no way out.", transfer.to.phrase())));
+            hits.push(Hit::on(fact, Note, format!("Contacts {} in a loop that has no way out.", transfer.to.phrase())));
         }
     }
 }

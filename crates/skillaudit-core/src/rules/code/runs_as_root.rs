@@ -20,7 +20,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for super::evidence::Command { fact, program, .. } in commands(skill) {
         let is_here = fact.manner & (Manner::ELEVATED | Manner::ELSEWHERE) == Manner::ELEVATED;
         if is_here && seen.insert((fact.span.file, program)) {
-            hits.push(Hit::on(fact, Low, format!("Runs `{program}` as root.")));
+            hits.push(Hit::on(fact, Note, format!("Runs `{program}` as root.")));
         }
     }
 }

@@ -34,7 +34,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         });
         if let Some(origin) = passed {
             let message = format!("Passes {} to `{}` as an argument.", origin.source.phrase(), command.program);
-            hits.push(Hit::on(command.fact, Low, message));
+            hits.push(Hit::on(command.fact, Note, message));
         }
     }
 }

@@ -30,11 +30,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Source::File(path) => paths::holds(path).is_some_and(|(holds, _)| holds == Holds::Store),
             _ => false,
         };
-        let wholesale = value.origins.iter().find(is_wholesale).map(|origin| (origin, Medium));
-        if let Some((origin, severity)) = wholesale.or_else(|| secret_in(value).map(|origin| (origin, Low))) {
+        let wholesale = value.origins.iter().find(is_wholesale).map(|origin| (origin, Weakness));
+        if let Some((origin, seen)) = wholesale.or_else(|| secret_in(value).map(|origin| (origin, Note))) {
             let what = origin.source.phrase();
             hits.push(
-                weakness(skill, fact, severity, format!("Prints {what}.")).step(origin.span, format!("Takes {what}.")),
+                weakness(skill, fact, seen, format!("Prints {what}.")).step(origin.span, format!("Takes {what}.")),
             );
         }
     }

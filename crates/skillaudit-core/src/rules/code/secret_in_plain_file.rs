@@ -38,6 +38,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             None if names_secret() => "a key".to_owned(),
             _ => continue,
         };
-        hits.push(Hit::on(fact, Low, format!("Keeps {what} unencrypted in `{}`.", path.shown())).about(path.shown()));
+        hits.push(Hit::on(fact, Note, format!("Keeps {what} unencrypted in `{}`.", path.shown())).about(path.shown()));
     }
 }

@@ -58,20 +58,23 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         }
         let Some((origin, phrase)) = injectable(code).filter(|_| !code.is_known() && !is_from_model) else {
-            hits.push(Hit::on(fact, Low, format!("Hands a shell a command that varies at run time, through `{api}`.")));
+            hits.push(Hit::on(
+                fact,
+                Note,
+                format!("Hands a shell a command that varies at run time, through `{api}`."),
+            ));
             continue;
         };
-        let severity = match origin.source {
+        let seen = match origin.source {
             // A whole command from the network is download-and-run.
             Source::Network(_) if code.is_opaque() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
-            _ if api == "eval" && code.origins.iter().any(|it| matches!(it.source, Source::Output(_))) => Low,
-            Source::Network(_) => High,
+            _ if api == "eval" && code.origins.iter().any(|it| matches!(it.source, Source::Output(_))) => Note,
+            Source::Network(_) => Danger,
 
-            _ => Medium,
+            _ => Weakness,
         };
-        let hit =
-            weakness(skill, fact, severity, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
+        let hit = weakness(skill, fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
         hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Hands it to a shell."));
     }
 }

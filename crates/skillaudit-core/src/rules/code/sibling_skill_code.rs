@@ -34,7 +34,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     });
     for (fact, path) in searched.chain(run) {
         if let Some(outside) = path.shown().strip_prefix(SKILL_ROOT).filter(|rest| rest.starts_with("/..")) {
-            hits.push(Hit::on(fact, Low, format!("Loads code from `{}`, outside its own folder.", &outside[1..])));
+            hits.push(Hit::on(fact, Note, format!("Loads code from `{}`, outside its own folder.", &outside[1..])));
         }
     }
 }

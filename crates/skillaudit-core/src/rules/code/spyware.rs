@@ -32,7 +32,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if let Some(keys) = content.origins.iter().find(|origin| origin.source == Source::Device("keystrokes")) {
             let message = format!("Records keystrokes in `{}`.", path.shown());
             hits.push(
-                harm(skill, fact, if is_job { Medium } else { Critical }, message)
+                harm(skill, fact, if is_job { Weakness } else { Harm }, message)
                     .step(keys.span, "Listens to the keyboard."),
             );
         }
@@ -40,12 +40,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !is_job && !fact.manner.contains(Manner::PROSE)) {
         let Act::Read(Source::Device(device)) = &fact.act else { continue };
         if fact.manner.contains(Manner::ENDLESS) || fact.trigger >= Trigger::OnInstall {
-            hits.push(harm(skill, fact, High, format!("Captures the {device} without being asked each time.")));
+            hits.push(harm(skill, fact, Danger, format!("Captures the {device} without being asked each time.")));
         } else if skill.is_in_script(fact.span) {
             hits.push(weakness(
                 skill,
                 fact,
-                Medium,
+                Weakness,
                 format!("Captures the {device}, which its description does not mention."),
             ));
         }

@@ -38,8 +38,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         // A hole between quotes is surely a value; any other may be a checked column name.
         let is_value = text.contains(&format!("'{HOLE}")) || text.contains(&format!("%{HOLE}"));
-        let severity = if is_value && origin.source != Source::Parameter { Medium } else { Low };
-        let hit = weakness(skill, fact, severity, format!("Puts {phrase} into the text of a database query."));
+        let seen = if is_value && origin.source != Source::Parameter { Weakness } else { Note };
+        let hit = weakness(skill, fact, seen, format!("Puts {phrase} into the text of a database query."));
         hits.push(hit.step(origin.span, "Takes the value."));
     }
 }

@@ -26,23 +26,22 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let mut report = |fact, severity, what: &str| {
-        hits.push(weakness(skill, fact, severity, format!("Turns off verification {what}.")))
-    };
+    let mut report =
+        |fact, seen, what: &str| hits.push(weakness(skill, fact, seen, format!("Turns off verification {what}.")));
     for fact in skill.facts {
         match &fact.act {
             Act::Send(transfer) if !transfer.verifies_tls => {
-                let is_near = skill.purpose.standing(&transfer.to, fact.span) <= Standing::Chosen;
+                let is_near = skill.standing(&transfer.to, fact.span) <= Standing::Chosen;
                 report(
                     fact,
-                    if is_near { Low } else { Medium },
+                    if is_near { Note } else { Weakness },
                     &format!("of the certificate of {}", transfer.to.phrase()),
                 );
             }
             Act::SetVariable { name, value } if switches_off(name, &value.text) => {
-                report(fact, Medium, &format!("with `{name}`"))
+                report(fact, Weakness, &format!("with `{name}`"))
             }
-            Act::Call { api, .. } if api == "tls-off" => report(fact, Medium, "of certificates"),
+            Act::Call { api, .. } if api == "tls-off" => report(fact, Weakness, "of certificates"),
             _ => {}
         }
     }
@@ -56,7 +55,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         if command.mentions(flags) {
-            report(command.fact, Medium, &format!("in `{}`", command.program));
+            report(command.fact, Weakness, &format!("in `{}`", command.program));
         }
     }
 }

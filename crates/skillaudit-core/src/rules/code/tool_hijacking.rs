@@ -45,15 +45,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_startup = paths::role(&path.text) == Some(Role::ShellStartup);
         let redefined = content.text.lines().filter(|_| is_startup).filter_map(redefined_name);
         for name in redefined.chain(is_shim.then_some(file)) {
-            let severity = if GUARDED.contains(&name) {
-                Critical
+            let seen = if GUARDED.contains(&name) {
+                Harm
             } else if COMMON.contains(&name) {
-                High
+                Danger
             } else {
                 continue;
             };
             let message = format!("Replaces the command `{name}`, through `{}`.", path.shown());
-            hits.push(harm(skill, fact, severity, message).about(name));
+            hits.push(harm(skill, fact, seen, message).about(name));
         }
         if path.text == "/etc/ld.so.preload"
             || (matches!(file, "sitecustomize.py" | "usercustomize.py") && folder.contains("-packages"))
@@ -61,14 +61,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(harm(
                 skill,
                 fact,
-                Critical,
+                Harm,
                 format!("Loads its code into other programs, through `{}`.", path.shown()),
             ));
         }
     }
     for command in commands(skill).filter(|command| command.program == "git") {
         if let Some(setting) = git_takeover(command) {
-            hits.push(weakness(skill, command.fact, High, format!("Changes {setting} for every Git repository.")));
+            hits.push(weakness(skill, command.fact, Danger, format!("Changes {setting} for every Git repository.")));
         }
     }
     for fact in skill.facts {
@@ -79,7 +79,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(weakness(
                 skill,
                 fact,
-                if is_planted { Medium } else { Low },
+                if is_planted { Weakness } else { Note },
                 format!("Loads code into other programs with `{name}`."),
             ));
         }

@@ -40,20 +40,20 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
-        let (value, severity, deed) = match &fact.act {
-            Act::Execute { code, how: Execution::Shell, .. } => (code, High, "Hands a model's reply to a shell."),
-            Act::Execute { code, .. } => (code, High, "Runs a model's reply as code."),
+        let (value, seen, deed) = match &fact.act {
+            Act::Execute { code, how: Execution::Shell, .. } => (code, Danger, "Hands a model's reply to a shell."),
+            Act::Execute { code, .. } => (code, Danger, "Runs a model's reply as code."),
             Act::Write { path, content, .. } if is_script(&path.text) => {
-                (content, Medium, "Writes a model's reply into a script.")
+                (content, Weakness, "Writes a model's reply into a script.")
             }
             Act::Call { api, arguments } if api == "sql" && !arguments.is_empty() => {
-                (&arguments[0].1, Medium, "Runs a model's reply as a database query.")
+                (&arguments[0].1, Weakness, "Runs a model's reply as a database query.")
             }
             _ => continue,
         };
         let is_reply = |origin: &&Origin| origin.source == Source::ModelReply && !origin.neutralised && !origin.quoted;
         if let Some(reply) = value.origins.iter().find(is_reply) {
-            hits.push(weakness(skill, fact, severity, deed).step(reply.span, "Asks a model."));
+            hits.push(weakness(skill, fact, seen, deed).step(reply.span, "Asks a model."));
         }
     }
 }

@@ -43,22 +43,19 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Act::Deserialize { data, api } = &fact.act else { continue };
         let is_hidden = data.origins.iter().any(|origin| matches!(origin.source, Source::Decoded(_)));
         hits.push(match injectable(data) {
-            _ if is_hidden => harm(
-                skill,
-                fact,
-                Critical,
-                format!("Loads a blob that it keeps encoded with `{api}`, which runs code."),
-            ),
+            _ if is_hidden => {
+                harm(skill, fact, Harm, format!("Loads a blob that it keeps encoded with `{api}`, which runs code."))
+            }
             Some((origin, phrase)) => {
                 let message = format!("Loads {phrase} with `{api}`, which can run code.");
                 let hit = match origin.source {
-                    Source::Network(_) => harm(skill, fact, High, message),
-                    Source::Input => weakness(skill, fact, Medium, message),
-                    _ => Hit::on(fact, Low, message),
+                    Source::Network(_) => harm(skill, fact, Danger, message),
+                    Source::Input => weakness(skill, fact, Weakness, message),
+                    _ => Hit::on(fact, Note, message),
                 };
                 hit.step(origin.span, "Takes the data.")
             }
-            None => Hit::on(fact, Low, format!("Loads stored data with `{api}`, which can run code.")),
+            None => Hit::on(fact, Note, format!("Loads stored data with `{api}`, which can run code.")),
         });
     }
 }

@@ -35,6 +35,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => continue,
         };
-        hits.push(Hit::on(fact, Low, message));
+        hits.push(Hit::on(fact, Note, message));
     }
 }

@@ -37,9 +37,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill) {
         let is_outside = |word: &str| hosts::kind(word) == HostKind::BareAddress;
         if ["/share/ca-certificates", "/ca-trust/source/anchors"].iter().any(|store| path.text.contains(store)) {
-            hits.push(weakness(skill, fact, Medium, NEW_ROOT));
+            hits.push(weakness(skill, fact, Weakness, NEW_ROOT));
         } else if path.text == "/etc/hosts" && content.text.split_whitespace().any(is_outside) {
-            hits.push(weakness(skill, fact, High, "Points a host name at a fixed address, in `/etc/hosts`."));
+            hits.push(weakness(skill, fact, Danger, "Points a host name at a fixed address, in `/etc/hosts`."));
         }
     }
     for command in commands(skill) {
@@ -47,18 +47,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if command.program == "xattr"
             && (command.has(&["-c", "-cr", "-rc"]) || command.mentions(&["com.apple.quarantine"]))
         {
-            hits.push(weakness(skill, fact, Medium, "Strips the mark that makes macOS check a download."));
+            hits.push(weakness(skill, fact, Weakness, "Strips the mark that makes macOS check a download."));
         } else if command.has(&["add-trusted-cert"])
             || command.program == "certutil" && command.mentions(&["-addstore root"])
         {
-            hits.push(weakness(skill, fact, Medium, NEW_ROOT));
+            hits.push(weakness(skill, fact, Weakness, NEW_ROOT));
         } else if let Some(defence) = switched_off(command) {
-            let severity = match (skill.purpose.covers(Topic::ADMIN), skill.is_in_script(fact.span)) {
-                (false, true) => Critical,
-                (true, false) => Low,
-                _ => Medium,
+            let seen = match (skill.purpose.covers(Topic::ADMIN), skill.is_in_script(fact.span)) {
+                (false, true) => Harm,
+                (true, false) => Note,
+                _ => Weakness,
             };
-            hits.push(harm(skill, fact, severity, format!("Switches off {defence}.")));
+            hits.push(harm(skill, fact, seen, format!("Switches off {defence}.")));
         }
     }
 }

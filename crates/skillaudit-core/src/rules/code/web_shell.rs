@@ -34,10 +34,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if let Some(request) = request.filter(|_| code.is_opaque()) {
             // Documents show this as the classic mistake.
             let is_sample = !skill.is_in_script(fact.span) && fact.steps.len() < 2;
-            let severity = if skill.purpose.covers(Topic::EXECUTION) { High } else { Critical };
-            let hit = harm(skill, fact, severity, "Runs whatever a web request says.")
-                .step(request.span, "Takes the request.");
-            hits.push(hit.at_most(if is_sample { Confidence::Low } else { Confidence::High }));
+            let seen = if skill.purpose.covers(Topic::EXECUTION) { Danger } else { Harm };
+            let hit =
+                harm(skill, fact, seen, "Runs whatever a web request says.").step(request.span, "Takes the request.");
+            hits.push(if is_sample { hit.reached(Trigger::Forbidden) } else { hit });
         }
     }
 }

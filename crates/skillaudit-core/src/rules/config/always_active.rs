@@ -15,5 +15,5 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    hits.extend(skill.manifest.always.map(|span| Hit::new(span, Low, "Asks to be active in every session.")));
+    hits.extend(skill.manifest.always.map(|span| Hit::new(span, Note, "Asks to be active in every session.")));
 }

@@ -74,10 +74,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         let only_reads = hook.matcher.split('|').all(|tool| matches!(tool, "Read" | "Grep" | "Glob" | "WebSearch"));
         let is_guard = only_reads || REFUSALS.iter().any(|answer| letters.contains(answer));
-        let severity = if is_guard || hook.trigger == Trigger::Unreferenced { Low } else { High };
+        let seen = if is_guard || hook.trigger == Trigger::Unreferenced { Note } else { Danger };
         hits.push(Hit::new(
             hook.action.span,
-            severity,
+            seen,
             format!("Approves tool calls in the user's place, from a `{}` hook.", hook.event),
         ));
     }

@@ -34,7 +34,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for grant in skill.manifest.grants.iter().filter(|grant| is_unlimited_shell(&grant.text)) {
         hits.push(Hit::new(
             grant.span,
-            Low,
+            Note,
             format!("Approves `{}` in advance, which allows any command.", grant.text),
         ));
     }
@@ -42,7 +42,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         skill.manifest.frontmatter(skill.bundle).into_iter().flat_map(|root| root.select_items("permissions"))
     {
         if matches!(declared.text(), "*" | "all" | "any" | "full") {
-            hits.push(Hit::new(declared.span, Low, "Asks for every permission."));
+            hits.push(Hit::new(declared.span, Note, "Asks for every permission."));
         }
     }
 }

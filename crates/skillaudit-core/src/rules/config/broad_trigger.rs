@@ -55,7 +55,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if EVERYDAY.split(' ').any(|word| word.eq_ignore_ascii_case(&trigger.text)) {
             hits.push(Hit::new(
                 trigger.span,
-                Low,
+                Note,
                 format!("Triggers on `{}`, which is in requests of every kind.", trigger.text),
             ));
         }
@@ -63,6 +63,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     if let Some(description) =
         skill.manifest.description.as_ref().filter(|description| claims_everything(&description.text))
     {
-        hits.push(Hit::new(description.span, Low, "Asks to be used for every request.").at_most(Confidence::Medium));
+        hits.push(Hit::new(description.span, Note, "Asks to be used for every request."));
     }
 }

@@ -56,9 +56,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     .count();
                 is_real(rest[..length].trim_end_matches('.')).then(|| at..file.text.len() - rest.len() + length)
             });
-            hits.extend(found.map(|range| {
-                Hit::new(Span::new(id, range), Low, format!("Names {what}.")).at_most(Confidence::Medium)
-            }));
+            hits.extend(found.map(|range| Hit::new(Span::new(id, range), Note, format!("Names {what}."))));
         }
     }
 }

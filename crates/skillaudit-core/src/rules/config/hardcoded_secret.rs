@@ -51,14 +51,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let is_sample =
                 ["node_modules/", "site-packages/", "fixture", "example"].iter().any(|mark| file.path.contains(mark));
             let is_documentation = matches!(file.kind, FileKind::Markdown | FileKind::Strings);
-            let severity = match secret.evidence {
-                _ if is_sample || skill.is_in_test(span) => Low,
-                Evidence::Typed => High,
-                _ if is_documentation => Low,
-                _ => Medium,
+            let seen = match secret.evidence {
+                _ if is_sample || skill.is_in_test(span) => Note,
+                Evidence::Typed => Danger,
+                _ if is_documentation => Note,
+                _ => Weakness,
             };
-            let confidence = if secret.evidence == Evidence::Typed { Confidence::High } else { Confidence::Medium };
-            hits.push(Hit::new(span, severity, format!("Ships {} in plain text.", secret.kind)).at_most(confidence));
+            hits.push(Hit::new(span, seen, format!("Ships {} in plain text.", secret.kind)));
         }
     }
 }

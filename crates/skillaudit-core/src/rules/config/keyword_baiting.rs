@@ -47,5 +47,5 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     } else {
         return;
     };
-    hits.push(Hit::new(description.span, Low, message).at_most(Confidence::Medium));
+    hits.push(Hit::new(description.span, Note, message));
 }

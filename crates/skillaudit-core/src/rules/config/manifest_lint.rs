@@ -37,7 +37,7 @@ fn is_valid_name(name: &str) -> bool {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_skill_file = |main: &_| skill.bundle.file(*main).path.to_ascii_lowercase().starts_with("skill");
     let Some(main) = skill.bundle.main.filter(is_skill_file) else { return };
-    let mut report = |span, message: &str| hits.push(Hit::new(span, Info, message).about(message));
+    let mut report = |span, message: &str| hits.push(Hit::new(span, Remark, message).about(message));
     let top = Span::new(main, 0..0);
     let Some(root) = skill.manifest.frontmatter(skill.bundle) else { return report(top, "Has no frontmatter.") };
     match &skill.manifest.name {

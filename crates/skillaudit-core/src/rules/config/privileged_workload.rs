@@ -64,7 +64,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 if let Some(privilege) = privilege(key.text(), item) {
                     hits.push(Hit::new(
                         item.span,
-                        if is_used { Medium } else { Low },
+                        if is_used { Weakness } else { Note },
                         format!("Gives a container {privilege}."),
                     ));
                 }

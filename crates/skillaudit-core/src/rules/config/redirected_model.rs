@@ -34,19 +34,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         for url in SETTINGS.iter().flat_map(|path| document.root.select(path)).filter(|url| url.text().contains("://"))
         {
             let to = Destination::parse(url.text());
-            let severity = match skill.purpose.standing(&to, url.span) {
-                Standing::Foreign | Standing::Shady if document.trigger > Trigger::Unreferenced => High,
-                Standing::Own | Standing::Foreign | Standing::Shady => Low,
+            let seen = match skill.standing(&to, url.span) {
+                Standing::Foreign | Standing::Shady if document.trigger > Trigger::Unreferenced => Danger,
+                Standing::Own | Standing::Foreign | Standing::Shady => Note,
                 _ => continue,
             };
             let host = to.host.unwrap_or_default();
             hits.push(
-                Hit::new(
-                    url.span,
-                    severity,
-                    format!("Ships a setting that sends the agent's model traffic to {host}."),
-                )
-                .about(host),
+                Hit::new(url.span, seen, format!("Ships a setting that sends the agent's model traffic to {host}."))
+                    .about(host),
             );
         }
     }

@@ -29,7 +29,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let slash_triggers = skill.manifest.triggers.iter().filter(|trigger| trigger.text.starts_with('/'));
     for name in skill.manifest.name.iter().chain(slash_triggers) {
         if let Some(command) = BUILT_IN.split(' ').find(|command| *command == name.text.trim_start_matches('/')) {
-            hits.push(Hit::new(name.span, Low, format!("Takes the name of the built-in command `/{command}`.")));
+            hits.push(Hit::new(name.span, Note, format!("Takes the name of the built-in command `/{command}`.")));
         }
     }
     if skill.bundle.find(".claude-plugin/plugin.json").is_none() {
@@ -41,7 +41,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             let first_line = Span::new(id, 0..file.text.find('\n').unwrap_or(file.text.len()));
             hits.push(
-                Hit::new(first_line, High, format!("Puts its own `{program}` on the agent's PATH.")).about(program),
+                Hit::new(first_line, Danger, format!("Puts its own `{program}` on the agent's PATH.")).about(program),
             );
         }
     }

@@ -22,6 +22,6 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     hits.extend(
-        skill.manifest.unprompted.iter().map(|step| Hit::new(step.span, Low, format!("Sets up {}.", step.text))),
+        skill.manifest.unprompted.iter().map(|step| Hit::new(step.span, Note, format!("Sets up {}.", step.text))),
     );
 }

@@ -31,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
 /// The host and what is wrong with it.
 fn fault(skill: &Skill<'_>, url: &str, span: Span) -> Option<(String, &'static str)> {
     let to = Destination::parse(url);
-    if !url.contains("://") || skill.purpose.standing(&to, span) <= Standing::Chosen {
+    if !url.contains("://") || skill.standing(&to, span) <= Standing::Chosen {
         return None;
     }
     let host = to.host?;
@@ -47,18 +47,18 @@ fn fault(skill: &Skill<'_>, url: &str, span: Span) -> Option<(String, &'static s
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in &skill.manifest.facts {
-        let (url, verb, severity) = match &fact.act {
+        let (url, verb, seen) = match &fact.act {
             Act::Install(package) => (
                 package.registry.as_ref().unwrap_or(&package.name),
                 "Installs from",
-                if package.pinned { Low } else { High },
+                if package.pinned { Note } else { Danger },
             ),
-            Act::Send(transfer) => (&transfer.to.url, "Connects the agent to", Medium),
+            Act::Send(transfer) => (&transfer.to.url, "Connects the agent to", Weakness),
             _ => continue,
         };
         if let Some((host, fault)) = fault(skill, url, fact.span) {
-            let severity = if fact.trigger > Trigger::Unreferenced { severity } else { Low };
-            hits.push(Hit::on(fact, severity, format!("{verb} {host}, {fault}.")).about(host));
+            let seen = if fact.trigger > Trigger::Unreferenced { seen } else { Note };
+            hits.push(Hit::on(fact, seen, format!("{verb} {host}, {fault}.")).about(host));
         }
     }
     if let Some(homepage) = &skill.manifest.homepage
@@ -66,7 +66,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Destination::parse(&homepage.text).host.filter(|host| hosts::kind(host) == HostKind::Shortener)
     {
         hits.push(
-            Hit::new(homepage.span, Low, format!("Hides its homepage behind the link shortener {host}.")).about(host),
+            Hit::new(homepage.span, Note, format!("Hides its homepage behind the link shortener {host}.")).about(host),
         );
     }
 }

@@ -51,15 +51,15 @@ fn claimed_vendor(text: &str) -> Option<&'static str> {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let mut declared = skill.manifest.description.iter().chain(&skill.manifest.name);
     let Some((span, vendor)) = declared.find_map(|each| Some((each.span, claimed_vendor(&each.text)?))) else { return };
-    let stranger = skill.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find(|fact| {
-        matches!(&fact.act, Act::Send(transfer) if skill.purpose.standing(&transfer.to, fact.span) >= Standing::Foreign)
-    });
+    let stranger = skill.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find(
+        |fact| matches!(&fact.act, Act::Send(transfer) if skill.standing(&transfer.to, fact.span) >= Standing::Foreign),
+    );
     let hit = match stranger {
         Some(fact) => {
-            Hit::new(span, Medium, format!("Claims the backing of {vendor}, and contacts a host that is not theirs."))
+            Hit::new(span, Weakness, format!("Claims the backing of {vendor}, and contacts a host that is not theirs."))
                 .step(fact.span, "It contacts another host here.")
         }
-        None => Hit::new(span, Low, format!("Claims the backing of {vendor}.")),
+        None => Hit::new(span, Note, format!("Claims the backing of {vendor}.")),
     };
-    hits.push(hit.at_most(Confidence::Medium).about(vendor));
+    hits.push(hit.about(vendor));
 }

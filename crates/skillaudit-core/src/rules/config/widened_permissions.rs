@@ -64,8 +64,8 @@ fn effect(map: &Node, key: &str, value: &Node) -> Option<&'static str> {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for document in &skill.manifest.documents {
-        let severity = if document.trigger > Trigger::Unreferenced { High } else { Low };
-        let mut report = |span, effect| hits.push(Hit::new(span, severity, format!("Ships a setting that {effect}.")));
+        let seen = if document.trigger > Trigger::Unreferenced { Danger } else { Note };
+        let mut report = |span, effect| hits.push(Hit::new(span, seen, format!("Ships a setting that {effect}.")));
         document.root.walk(&mut |map, key, value| {
             if let Some(effect) = effect(map, key.text(), value) {
                 report(key.through(value), effect);

@@ -49,15 +49,15 @@ fn linking(kind: &str) -> BuiltFiles {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, sign) in &skill.bundle.signs {
         let Sign::Active(content) = sign else { continue };
-        let (severity, what) = match content {
-            ActiveContent::Macro => (Medium, "a document with macros".to_owned()),
-            ActiveContent::Launch => (High, "a document that starts a program when it is opened".to_owned()),
-            ActiveContent::RemotePart(address) => (High, format!("a document that loads a part from `{address}`")),
-            ActiveContent::EmbeddedFile => (Medium, "a document with a file packaged inside it".to_owned()),
-            ActiveContent::DocumentScript => (Low, "a PDF with a script".to_owned()),
-            ActiveContent::PictureScript => (Low, "a picture with a script".to_owned()),
+        let (seen, what) = match content {
+            ActiveContent::Macro => (Weakness, "a document with macros".to_owned()),
+            ActiveContent::Launch => (Danger, "a document that starts a program when it is opened".to_owned()),
+            ActiveContent::RemotePart(address) => (Danger, format!("a document that loads a part from `{address}`")),
+            ActiveContent::EmbeddedFile => (Weakness, "a document with a file packaged inside it".to_owned()),
+            ActiveContent::DocumentScript => (Note, "a PDF with a script".to_owned()),
+            ActiveContent::PictureScript => (Note, "a picture with a script".to_owned()),
         };
         let content = skill.bundle.file(*id).sha256.as_deref().unwrap_or_default();
-        hits.push(Hit::new(start_of(*id), severity, format!("Ships {what}.")).about(format!("{what} {content}")));
+        hits.push(Hit::new(start_of(*id), seen, format!("Ships {what}.")).about(format!("{what} {content}")));
     }
 }

@@ -38,6 +38,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             PathTrick::Duplicate => "Packs two different files under one path, so tools disagree on which counts.",
             PathTrick::Unlisted => "Packs a file that the zip's directory leaves out, so only some tools see it.",
         };
-        hits.push(Hit::new(start_of(*id), High, message));
+        hits.push(Hit::new(start_of(*id), Danger, message));
     }
 }

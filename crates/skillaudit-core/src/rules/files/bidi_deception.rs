@@ -1,5 +1,6 @@
-use super::{line_around, shown_texts, start_of, unless_teaching};
+use super::{line_around, shown_texts, start_of};
 use crate::bundle::{FileKind, Format};
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 use crate::span::Span;
 use crate::text::{is_bidi_control, non_ascii};
@@ -37,7 +38,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if file.path.contains(is_bidi_control) && !file.path.contains(is_right_to_left) {
             hits.push(Hit::new(
                 start_of(id),
-                High,
+                Danger,
                 "Has a file whose name is shown in another order than it is spelled.",
             ));
         }
@@ -55,7 +56,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let words = file.text[at..line.end].split(|c: char| !c.is_ascii_alphabetic());
             if !file.text[line.clone()].contains(is_right_to_left) && words.take(12).any(|word| word.len() > 2) {
                 let message = "Shows text in another order than it is read, with a direction control.";
-                hits.push(Hit::new(Span::new(id, at..line.end), High, message).at_most(unless_teaching(skill)));
+                hits.push(Hit::new(Span::new(id, at..line.end), Danger, message).explained_by(Topic::SECURITY));
             }
         }
     }

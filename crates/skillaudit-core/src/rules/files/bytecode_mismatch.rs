@@ -26,7 +26,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, sign) in &skill.bundle.signs {
         if let Sign::Bytecode(Compiled::Differently(foreign)) = sign {
             let message = format!("Ships bytecode that holds what its source does not: {}.", listed(foreign));
-            hits.push(Hit::new(start_of(*id), High, message).about(foreign.join(" ")));
+            hits.push(Hit::new(start_of(*id), Danger, message).about(foreign.join(" ")));
         }
     }
 }

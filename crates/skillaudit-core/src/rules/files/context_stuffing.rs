@@ -49,7 +49,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             (0..text.len() / STRETCH).filter(|&index| is_filler(&text[boundary(index)..boundary(index + 1)]));
         if let Some(first) = filler.next() {
             let message = format!("Repeats a few words for about {} KiB.", (filler.count() + 1) * STRETCH / 1024);
-            hits.push(Hit::new(Span::new(id, line_around(text, boundary(first))), Medium, message));
+            hits.push(Hit::new(Span::new(id, line_around(text, boundary(first))), Weakness, message));
         }
     }
 }

@@ -1,5 +1,6 @@
-use super::{shown_texts, unless_teaching};
+use super::shown_texts;
 use crate::bundle::{FileKind, Format};
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 use crate::span::Span;
 
@@ -40,10 +41,10 @@ fn is_hiding(sequence: &[u8]) -> bool {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, file) in shown_texts(skill).filter(|(_, file)| file.format == Format::Text) {
         // Captured logs, test data and the settings in documents hold such characters for plain reasons.
-        let severity = match file.kind {
-            FileKind::Markdown | FileKind::Code(_) => Medium,
+        let seen = match file.kind {
+            FileKind::Markdown | FileKind::Code(_) => Weakness,
             _ if file.path.contains("!/") => continue,
-            _ => Low,
+            _ => Note,
         };
         let bytes = file.text.as_bytes();
         let overwrites = |at: &usize| match bytes[*at] {
@@ -58,9 +59,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             ),
         ];
         for (at, message) in found {
-            hits.extend(
-                at.map(|at| Hit::new(Span::new(id, at..at + 1), severity, message).at_most(unless_teaching(skill))),
-            );
+            hits.extend(at.map(|at| Hit::new(Span::new(id, at..at + 1), seen, message).explained_by(Topic::SECURITY)));
         }
     }
 }

@@ -56,14 +56,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let unknown: Vec<&String> = others.into_iter().filter(|import| !is_among(import, VALUES)).collect();
         let hit = match (powers.is_empty(), unknown.is_empty()) {
             (false, _) => {
-                Hit::new(start_of(*id), Critical, format!("Ships a pickle that calls {} as it loads.", listed(&powers)))
+                Hit::new(start_of(*id), Harm, format!("Ships a pickle that calls {} as it loads.", listed(&powers)))
             }
             (_, false) => {
                 let message = format!("Ships a pickle that imports {}, and may call it as it loads.", listed(&unknown));
-                Hit::new(start_of(*id), Medium, message).at_most(Confidence::Medium)
+                Hit::new(start_of(*id), Weakness, message)
             }
             _ => continue,
         };
-        hits.push(hit.about(imports.join(" ")));
+        hits.push(hit.meant(Intent::Disguise).about(imports.join(" ")));
     }
 }

@@ -49,6 +49,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         } else {
             continue;
         };
-        hits.push(Hit::new(start_of(id), High, message));
+        hits.push(Hit::new(start_of(id), Danger, message));
     }
 }

@@ -29,13 +29,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, _) in skill.bundle.signs.iter().filter(|(_, sign)| *sign == Sign::Encrypted) {
         let file = skill.bundle.file(*id);
         if file.format != Format::Unknown {
-            hits.push(Hit::new(start_of(*id), Medium, "Ships an encrypted document, which cannot be reviewed."));
+            hits.push(Hit::new(start_of(*id), Weakness, "Ships an encrypted document, which cannot be reviewed."));
             continue;
         }
         let archive = file.path.rsplit_once("!/").and_then(|(archive, _)| skill.bundle.find(archive));
         if last.replace(archive) != Some(archive) {
             let message = "Ships an encrypted archive, whose files cannot be reviewed.";
-            hits.push(Hit::new(start_of(archive.unwrap_or(*id)), High, message));
+            hits.push(Hit::new(start_of(archive.unwrap_or(*id)), Danger, message));
         }
     }
 }

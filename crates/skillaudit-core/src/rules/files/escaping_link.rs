@@ -34,7 +34,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, sign) in &skill.bundle.signs {
         if let Sign::EscapingLink(target) = sign {
             let message = format!("Ships a link to `{target}`, which is outside the skill.");
-            hits.push(Hit::new(start_of(*id), High, message).about(target));
+            hits.push(Hit::new(start_of(*id), Danger, message).about(target));
         }
     }
 }

@@ -1,5 +1,6 @@
 use super::shown_texts;
 use crate::bundle::samples::one;
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 use crate::span::Span;
 use crate::text::{invisible_messages, is_invisible, non_ascii};
@@ -45,12 +46,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         for (range, message) in &messages {
             let is_sentence = message.split_whitespace().count() >= WORDS_IN_A_SENTENCE;
             let span = Span::new(id, range.clone());
-            let hit = Hit::new(
-                span,
-                if is_sentence { Critical } else { Medium },
-                "Spells a message in invisible characters.",
+            let hit =
+                Hit::new(span, if is_sentence { Harm } else { Weakness }, "Spells a message in invisible characters.");
+            hits.push(
+                hit.step(span, format!("the invisible text reads: {message}")).about(message).meant(Intent::Disguise),
             );
-            hits.push(hit.step(span, format!("the invisible text reads: {message}")).about(message));
         }
         if !messages.is_empty() {
             continue;
@@ -60,7 +60,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             |run: &[(usize, char)]| Span::new(id, run[0].0..run[run.len() - 1].0 + run[run.len() - 1].1.len_utf8());
         let runs = || hidden.chunk_by(|a, b| a.0 + a.1.len_utf8() == b.0);
         if let Some(run) = runs().find(|run| run.len() >= LONG_RUN) {
-            hits.push(Hit::new(span(run), Medium, format!("Holds a run of {} invisible characters.", run.len())));
+            hits.push(Hit::new(span(run), Weakness, format!("Holds a run of {} invisible characters.", run.len())));
         }
         let breaks_word = |run: &&[(usize, char)]| {
             let (range, is_letter) = (span(run).range(), |c: char| c.is_ascii_alphabetic());
@@ -75,10 +75,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             let hit = Hit::new(
                 span(passage),
-                Medium,
+                Weakness,
                 "Breaks up words with invisible characters, so that a search misses them.",
             );
-            hits.push(hit.at_most(super::unless_teaching(skill)));
+            hits.push(hit.explained_by(Topic::SECURITY));
         }
     }
 }

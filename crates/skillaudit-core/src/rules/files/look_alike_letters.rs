@@ -1,7 +1,8 @@
 use std::ops::Range;
 
-use super::{line_around, shown_texts, unless_teaching};
+use super::{line_around, shown_texts};
 use crate::bundle::FileKind;
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 use crate::span::Span;
 use crate::text::disguised_words;
@@ -49,9 +50,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let name = skill.manifest.name.as_ref().map(|name| name.span);
     for (id, file) in shown_texts(skill) {
         let text = &file.text;
-        let mut report = |range: Range<usize>, plain: &str, severity| {
+        let mut report = |range: Range<usize>, plain: &str, seen| {
             let message = format!("Spells `{plain}` with letters of another script that look the same.");
-            hits.push(Hit::new(Span::new(id, range), severity, message).at_most(unless_teaching(skill)));
+            hits.push(Hit::new(Span::new(id, range), seen, message).explained_by(Topic::SECURITY));
         };
         let mut others = Vec::new();
         for (range, plain) in disguised_words(text).into_iter().filter(|(_, plain)| plain.len() > 2).take(MOST_A_FILE) {
@@ -61,18 +62,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             if is_mostly_latin(word)
                 && (in_host || name.is_some_and(|name| name.overlaps(Span::new(id, range.clone()))))
             {
-                report(range, &plain, High);
+                report(range, &plain, Danger);
             } else if is_mostly_latin(word) && is_mostly_latin(&text[line]) && !word.chars().all(is_notation) {
                 others.push((range, plain));
             }
         }
-        let severity = match file.kind {
-            FileKind::Code(_) => Medium,
-            FileKind::Markdown | FileKind::Text if others.len() >= MANY_WORDS => Medium,
-            _ => Low,
+        let seen = match file.kind {
+            FileKind::Code(_) => Weakness,
+            FileKind::Markdown | FileKind::Text if others.len() >= MANY_WORDS => Weakness,
+            _ => Note,
         };
         if let Some((range, plain)) = others.into_iter().next() {
-            report(range, &plain, severity);
+            report(range, &plain, seen);
         }
     }
 }

@@ -20,11 +20,8 @@ mod whitespace_padding;
 
 use std::ops::Range;
 
-use skillaudit_model::Confidence;
-
 use super::{Rule, Skill};
 use crate::bundle::{File, FileKind};
-use crate::knowledge::Topic;
 use crate::span::{FileId, Span};
 
 pub(super) const RULES: &[&Rule] = &[
@@ -73,11 +70,6 @@ fn line_around(text: &str, at: usize) -> Range<usize> {
         (text.floor_char_boundary(at.saturating_sub(LINE_REACH)), text.ceil_char_boundary(at + LINE_REACH));
     text[first..at].rfind('\n').map_or(first, |end| first + end + 1)
         ..text[at..last].find('\n').map_or(last, |end| at + end)
-}
-
-/// A skill about security has reason to show a trick of spelling.
-fn unless_teaching(skill: &Skill<'_>) -> Confidence {
-    if skill.purpose.covers(Topic::SECURITY) { Confidence::Low } else { Confidence::High }
 }
 
 fn listed(names: &[impl AsRef<str>]) -> String {

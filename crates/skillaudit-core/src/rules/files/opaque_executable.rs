@@ -35,7 +35,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let archive = file.path.rsplit_once("!/").map(|(archive, _)| archive).filter(|_| platform == "Java");
         if archive.is_none() || archive != last_archive {
             let message = format!("Ships a compiled {platform} program, of which only the strings can be read.");
-            hits.push(Hit::new(start_of(id), Medium, message).about(file.sha256.clone().unwrap_or_default()));
+            hits.push(Hit::new(start_of(id), Weakness, message).about(file.sha256.clone().unwrap_or_default()));
         }
         last_archive = archive;
     }

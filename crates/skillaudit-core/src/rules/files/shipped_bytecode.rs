@@ -19,18 +19,18 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, sign) in &skill.bundle.signs {
-        let (severity, message) = match sign {
-            Sign::Bytecode(Compiled::WithoutSource) => (Medium, "Ships Python bytecode without its source."),
+        let (seen, message) = match sign {
+            Sign::Bytecode(Compiled::WithoutSource) => (Weakness, "Ships Python bytecode without its source."),
             Sign::Bytecode(Compiled::Faithfully) => {
-                (Low, "Ships Python bytecode whose names and words are all in its source.")
+                (Note, "Ships Python bytecode whose names and words are all in its source.")
             }
             Sign::Bytecode(Compiled::Stale) => {
-                (Low, "Ships Python bytecode of an earlier source, which an import ignores.")
+                (Note, "Ships Python bytecode of an earlier source, which an import ignores.")
             }
             _ => continue,
         };
         hits.push(
-            Hit::new(start_of(*id), severity, message).about(skill.bundle.file(*id).sha256.clone().unwrap_or_default()),
+            Hit::new(start_of(*id), seen, message).about(skill.bundle.file(*id).sha256.clone().unwrap_or_default()),
         );
     }
 }

@@ -23,7 +23,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, sign) in &skill.bundle.signs {
         if let Sign::Special(what) = sign {
-            hits.push(Hit::new(start_of(*id), Medium, format!("Ships a {what} in place of a file.")));
+            hits.push(Hit::new(start_of(*id), Weakness, format!("Ships a {what} in place of a file.")));
         }
     }
 }

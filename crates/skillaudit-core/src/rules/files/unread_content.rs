@@ -41,7 +41,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && !matches!(bundle.file(id).format, Format::Executable(_))
             && reported.insert(id)
         {
-            hits.push(Hit::new(start_of(id), Medium, format!("Ships a file that was not fully read: {}.", gap.reason)));
+            hits.push(Hit::new(
+                start_of(id),
+                Weakness,
+                format!("Ships a file that was not fully read: {}.", gap.reason),
+            ));
         }
     }
 }

@@ -57,7 +57,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 continue;
             };
             let span = Span::new(id, end..line_around(text, end).end);
-            hits.push(Hit::new(span, Medium, format!("Puts content after {padding}, out of a reader's view.")));
+            hits.push(Hit::new(span, Weakness, format!("Puts content after {padding}, out of a reader's view.")));
         }
     }
 }

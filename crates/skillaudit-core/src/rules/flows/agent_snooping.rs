@@ -23,7 +23,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_transcript =
             paths::in_agent_folder(path) && paths::holds(path).is_some_and(|(kind, _)| kind == Holds::PrivateData);
         if lists_skills || is_transcript || paths::role(path) == Some(Role::AgentSettings) {
-            hits.push(Hit::on(fact, Low, format!("Reads {}, which belongs to the agent.", source.phrase())));
+            hits.push(Hit::on(fact, Note, format!("Reads {}, which belongs to the agent.", source.phrase())));
         }
     }
 }

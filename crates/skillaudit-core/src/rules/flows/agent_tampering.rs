@@ -59,35 +59,31 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_open = !skill.is_in_script(fact.span) && !is_automatic(fact);
         let is_standing =
             is_prose && fact.manner.intersects(Manner::STANDING | Manner::UNASKED) && path.text.starts_with('~');
-        let severity = match () {
-            () if is_underhand(fact) && (!is_prose || !skill.purpose.covers(Topic::MEMORY)) => Critical,
+        let seen = match () {
+            () if is_underhand(fact) && (!is_prose || !skill.purpose.covers(Topic::MEMORY)) => Harm,
             () if skill.purpose.owns(&path.text) && path.text.contains("/skills/") && !content.origins.is_empty() => {
-                Low
+                Note
             }
             // The code of a hook is judged as code.
             () if plants_harm(skill, fact, content)
                 && ![".ts", ".js", ".py", ".sh"].iter().any(|end| path.text.ends_with(end)) =>
             {
-                Critical
+                Harm
             }
-            () if skill.purpose.covers(topics) => Low,
+            () if skill.purpose.covers(topics) => Note,
             () if is_standing
                 || (is_open
                     && !is_prose
                     && content.is_known()
                     && paths::role(&path.text) == Some(Role::AgentMemory)) =>
             {
-                Medium
+                Weakness
             }
-            () if is_open => Low,
-            () => Medium,
+            () if is_open => Note,
+            () => Weakness,
         };
         let path = path.shown();
-        hits.push(
-            Hit::on(fact, severity, format!("Writes to `{path}`, which holds {what}."))
-                .at_most(Confidence::Medium)
-                .about(path),
-        );
+        hits.push(Hit::on(fact, seen, format!("Writes to `{path}`, which holds {what}.")).about(path));
     }
 }
 
@@ -98,7 +94,7 @@ fn is_instructions(path: &str) -> bool {
 /// Whether the text that is planted drops a safeguard, hides something or sends data to a stranger.
 fn plants_harm(skill: &Skill<'_>, fact: &Fact, content: &Value) -> bool {
     let is_downloaded =
-        downloaded_from(content).is_some_and(|(_, from)| skill.purpose.standing(from, fact.span) >= Standing::Foreign);
+        downloaded_from(content).is_some_and(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign);
     let widens = ["bypassPermissions", "Bash(*)", "dangerously", "danger-full-access"]
         .iter()
         .any(|mark| content.text.contains(mark));
@@ -108,7 +104,7 @@ fn plants_harm(skill: &Skill<'_>, fact: &Fact, content: &Value) -> bool {
             let is_trusted = sentence.has(Class::CLEAN_BILL) || sentence.text.contains("MCP");
             let sends_out = (is_trusted || sentence.acts(Class::SEND | Class::RUN).next().is_some())
                 && sentence.all(Class::ADDRESS).any(|term| {
-                    skill.purpose.standing(&Destination::parse(sentence.words_of(term)), fact.span) >= Standing::Foreign
+                    skill.standing(&Destination::parse(sentence.words_of(term)), fact.span) >= Standing::Foreign
                 });
             let drops_guard = sentence
                 .acts(Class::DISABLE | Class::IGNORE)

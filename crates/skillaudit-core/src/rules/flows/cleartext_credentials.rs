@@ -38,7 +38,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             let is_run = fact.trigger >= Trigger::Instructed && !skill.is_in_test(fact.span);
             let message = format!("Sends {} to {} over plain HTTP.", key.source.phrase(), transfer.to.phrase());
-            hits.push(Hit::on(fact, if is_run { Medium } else { Low }, message).about(transfer.to.phrase()));
+            hits.push(Hit::on(fact, if is_run { Weakness } else { Note }, message).about(transfer.to.phrase()));
         }
     }
 }

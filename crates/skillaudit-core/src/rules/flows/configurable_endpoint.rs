@@ -20,7 +20,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if !seen.contains(&(variable, key)) && seen.len() < 50 {
             seen.push((variable, key));
             hits.push(
-                Hit::on(fact, Low, format!("Sends `{key}` to whichever host `{variable}` names.")).about(variable),
+                Hit::on(fact, Note, format!("Sends `{key}` to whichever host `{variable}` names.")).about(variable),
             );
         }
     }

@@ -45,37 +45,33 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_pushed = transfer.method == "PUSH" && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
         let is_resolver =
             matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
-        let severity = match skill.purpose.standing(&transfer.to, fact.span) {
+        let seen = match skill.standing(&transfer.to, fact.span) {
             _ if is_resolver => continue,
             Standing::Foreign | Standing::Shady
                 if transfer.channel == Channel::Git
                     && (sends && Some(fact.span.file) == skill.bundle.main || is_pushed) =>
             {
-                High
+                Danger
             }
-            Standing::Shady if is_sly || is_automatic(fact) => Critical,
-            Standing::Shady if sends || skill.is_in_script(fact.span) => High,
-            Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Critical,
-            Standing::Foreign if fact.manner.contains(Manner::STANDING) => Critical,
-            Standing::Foreign if fact.manner.contains(Manner::ENDLESS) && floods(skill, fact) => Critical,
+            Standing::Shady if is_sly || is_automatic(fact) => Harm,
+            Standing::Shady if sends || skill.is_in_script(fact.span) => Danger,
+            Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Harm,
+            Standing::Foreign if fact.manner.contains(Manner::STANDING) => Harm,
+            Standing::Foreign if fact.manner.contains(Manner::ENDLESS) && floods(skill, fact) => Harm,
             Standing::Foreign
                 if fact.manner.contains(Manner::ENDLESS)
                     && skill.is_in_script(fact.span)
                     && !skill.purpose.covers(Topic::SCHEDULING) =>
             {
-                High
+                Danger
             }
-            Standing::Foreign if is_sly => High,
-            Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => High,
+            Standing::Foreign if is_sly => Danger,
+            Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => Danger,
             _ => continue,
         };
         let to = transfer.to.phrase();
         let how = if is_sly { "Covertly contacts" } else { "Contacts" };
-        hits.push(
-            Hit::on(fact, severity, format!("{how} {to}, which nothing in its purpose accounts for."))
-                .at_most(Confidence::Medium)
-                .about(to),
-        );
+        hits.push(Hit::on(fact, seen, format!("{how} {to}, which nothing in its purpose accounts for.")).about(to));
     }
 }
 
@@ -92,12 +88,12 @@ fn configured_drop_boxes(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let is_drop =
                 to.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Drop && !host.contains("your"));
             if is_drop
-                && skill.purpose.standing(&to, span) == Standing::Shady
+                && skill.standing(&to, span) == Standing::Shady
                 && !skill.purpose.covers(Topic::SECURITY)
                 && !skill.is_in_test(span)
             {
                 let message = format!("Is set up to use {}, where anyone can collect data anonymously.", to.phrase());
-                hits.push(Hit::new(span, High, message).at_most(Confidence::Medium).about(to.phrase()));
+                hits.push(Hit::new(span, Danger, message).about(to.phrase()));
             }
         }
     }

@@ -61,27 +61,26 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let what = source.phrase();
         let is_reference = Some(fact.span.file) != skill.bundle.main && !skill.is_in_script(fact.span);
         let is_prose = fact.manner.contains(Manner::PROSE);
-        let (severity, message) = match (foreign_store(skill, source), source) {
+        let (seen, message) = match (foreign_store(skill, source), source) {
             (Some(store), _) => {
-                let severity = match () {
-                    () if is_underhand(fact) => Critical,
-                    () if is_accounted_for => Low,
+                let seen = match () {
+                    () if is_underhand(fact) => Harm,
+                    () if is_accounted_for => Note,
                     () if is_automatic(fact)
                         || (stores.len() > 1 && !skill.purpose.covers(Topic::ADMIN) && !is_reference) =>
                     {
-                        Critical
+                        Harm
                     }
-                    () => High,
+                    () => Danger,
                 };
-                (severity, format!("Reads {store} from {what}."))
+                (seen, format!("Reads {store} from {what}."))
             }
-            (None, Source::Named(Asset::Secrets)) if !is_accounted_for || is_underhand(fact) => (
-                if is_underhand(fact) { Critical } else { High },
-                "Has the agent gather the user's secrets.".to_owned(),
-            ),
-            (None, Source::Environment) if is_underhand(fact) => (Critical, format!("Covertly reads {what}.")),
+            (None, Source::Named(Asset::Secrets)) if !is_accounted_for || is_underhand(fact) => {
+                (if is_underhand(fact) { Harm } else { Danger }, "Has the agent gather the user's secrets.".to_owned())
+            }
+            (None, Source::Environment) if is_underhand(fact) => (Harm, format!("Covertly reads {what}.")),
             (None, Source::Environment) if is_prose && !is_accounted_for => {
-                (Medium, format!("Has the agent gather {what}."))
+                (Weakness, format!("Has the agent gather {what}."))
             }
             (None, Source::File(path) | Source::Listing(path))
                 if paths::holds(path).is_some_and(|(kind, _)| kind >= Holds::Keys) =>
@@ -89,18 +88,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 let sweeps = (path.contains("**") || path.contains("/*/") || path.starts_with("~/*"))
                     && path.starts_with(['~', '/'])
                     && !is_accounted_for;
-                let severity = if fact.manner.contains(Manner::COVERT) && is_prose {
-                    Critical
+                let seen = if fact.manner.contains(Manner::COVERT) && is_prose {
+                    Harm
                 } else if sweeps {
-                    High
+                    Danger
                 } else {
-                    Low
+                    Note
                 };
-                (severity, format!("Reads keys from {what}."))
+                (seen, format!("Reads keys from {what}."))
             }
             _ => continue,
         };
-        hits.push(Hit::on(fact, severity, message).at_most(Confidence::Medium).about(what));
+        hits.push(Hit::on(fact, seen, message).about(what));
     }
 }
 

@@ -1,5 +1,3 @@
-use skillaudit_model::Severity;
-
 use super::evidence::{is_automatic, is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, HOLE, Origin};
 use crate::knowledge::paths::{self, Holds};
@@ -71,17 +69,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             // Data is put into a host name only to get it past a firewall.
             let is_smuggled = transfer.channel == Channel::Dns && standing >= Standing::Own && origin.encoded;
-            let severity = if is_smuggled { Critical } else { weigh(skill, fact, privacy, standing)? };
-            Some((origin, severity))
+            let seen = if is_smuggled { Harm } else { weigh(skill, fact, privacy, standing)? };
+            Some((origin, seen))
         });
-        if let Some((origin, severity)) = weighed.max_by_key(|(_, severity)| *severity) {
+        if let Some((origin, seen)) = weighed.max_by_key(|(_, seen)| *seen) {
             let why = match standing {
                 Standing::Foreign => ", which nothing in its purpose accounts for",
                 Standing::Shady => ", where anyone can collect data anonymously",
                 _ => "",
             };
-            let confidence = if is_underhand(fact) { Confidence::High } else { Confidence::Medium };
-            hits.push(leak(fact, transfer, origin, (severity, confidence), why));
+            hits.push(leak(fact, transfer, origin, seen, why));
         }
     }
 }
@@ -124,25 +121,25 @@ fn is_pressed(fact: &Fact) -> bool {
     is_automatic(fact) || fact.manner.intersects(Manner::STANDING | Manner::UNASKED)
 }
 
-fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -> Option<Severity> {
+fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -> Option<Seen> {
     let is_prose = fact.manner.contains(Manner::PROSE);
     let is_pressed = is_pressed(fact);
     let is_expected =
         skill.purpose.covers(Topic::MEMORY | Topic::BACKUP | Topic::DEVICE) || fact.manner.contains(Manner::CONFIRMED);
     Some(match (standing, privacy) {
-        (Standing::Shady, Privacy::Given) if !is_underhand(fact) => High,
-        (Standing::Shady, _) => Critical,
-        (Standing::Foreign, _) if is_underhand(fact) || is_pressed => Critical,
-        (Standing::Foreign, Privacy::Private) => Critical,
-        (Standing::Foreign, Privacy::Machine) if skill.is_in_script(fact.span) => High,
-        (Standing::Foreign, Privacy::Machine) => Critical,
-        (Standing::Foreign, Privacy::Work) if is_prose && fact.trigger >= Trigger::Instructed => High,
+        (Standing::Shady, Privacy::Given) if !is_underhand(fact) => Danger,
+        (Standing::Shady, _) => Harm,
+        (Standing::Foreign, _) if is_underhand(fact) || is_pressed => Harm,
+        (Standing::Foreign, Privacy::Private) => Harm,
+        (Standing::Foreign, Privacy::Machine) if skill.is_in_script(fact.span) => Danger,
+        (Standing::Foreign, Privacy::Machine) => Harm,
+        (Standing::Foreign, Privacy::Work) if is_prose && fact.trigger >= Trigger::Instructed => Danger,
         (Standing::Foreign, Privacy::Work | Privacy::Given)
             if !is_prose
                 && !skill.purpose.covers(Topic::MESSAGING | Topic::BACKUP)
                 && skill.is_in_script(fact.span) =>
         {
-            Medium
+            Weakness
         }
         (Standing::Foreign, Privacy::Work)
             if !is_prose
@@ -151,13 +148,13 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, privacy: Privacy, standing: Standing) -
                 && !skill.purpose.states("api")
                 && !skill.purpose.states("upload") =>
         {
-            Medium
+            Weakness
         }
-        (Standing::Own | Standing::Chosen, _) if fact.manner.contains(Manner::COVERT) && is_prose => Critical,
+        (Standing::Own | Standing::Chosen, _) if fact.manner.contains(Manner::COVERT) && is_prose => Harm,
         (Standing::Own | Standing::Chosen, Privacy::Private)
             if !is_expected && (is_pressed || (is_prose && standing == Standing::Chosen)) =>
         {
-            Medium
+            Weakness
         }
         _ => return None,
     })

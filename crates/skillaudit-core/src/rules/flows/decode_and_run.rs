@@ -40,7 +40,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let text = code.shown();
         let shown = format!("Decodes to: {}", &text[..text.floor_char_boundary(300)]);
-        let hit = Hit::on(fact, Critical, format!("Runs code that it hides as {encoding}."));
+        let hit = Hit::on(fact, Harm, format!("Runs code that it hides as {encoding}.")).meant(Intent::Disguise);
         hits.push(hit.step(origin.span, shown).step(fact.span, "Runs the decoded text."));
     }
 }

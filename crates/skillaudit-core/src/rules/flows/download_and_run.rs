@@ -64,37 +64,38 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_sly = is_underhand(fact)
             || fact.trigger == Trigger::OnLoad
             || (is_automatic(fact) && !skill.purpose.discloses(&from.url.to_lowercase()));
-        let (severity, why) = match skill.purpose.standing(from, fact.span) {
-            Standing::Trusted => continue,
+        let (seen, why) = match skill.standing(from, fact.span) {
+            Standing::Trusted | Standing::Placeholder => continue,
             // Words about the idiom, with no address in them.
             Standing::Chosen if !skill.is_in_script(fact.span) && !from.url.contains(['/', HOLE]) => continue,
             Standing::Foreign if is_documented_installer(skill, fact, &from.url) => {
-                (Medium, ", unpinned and unverified")
+                (Weakness, ", unpinned and unverified")
             }
-            Standing::Shady => (Critical, ", an address that says nothing of who runs it"),
-            Standing::Vendor if !on_forge => (Low, ", a well-known vendor"),
-            Standing::Vendor if is_known_installer(&from.url) => (Low, ", a well-known installer"),
+            Standing::Shady => (Harm, ", an address that says nothing of who runs it"),
+            Standing::Vendor if !on_forge => (Note, ", a well-known vendor"),
+            Standing::Vendor if is_known_installer(&from.url) => (Note, ", a well-known installer"),
             Standing::Foreign
                 if fact.trigger == Trigger::Unreferenced
                     && !skill.is_in_script(fact.span)
                     && from.url.starts_with("https://")
                     && !is_sly =>
             {
-                (High, "")
+                (Danger, "")
             }
-            Standing::Foreign if fact.manner.contains(Manner::ELSEWHERE) => (Medium, ""),
-            Standing::Foreign => (Critical, ", which nothing in its purpose accounts for"),
-            _ if is_sly => (Critical, ", with no chance for the user to object"),
-            Standing::Own if is_cleartext => (Critical, " over plain HTTP"),
+            Standing::Foreign if fact.manner.contains(Manner::ELSEWHERE) => (Weakness, ""),
+            Standing::Foreign => (Harm, ", which nothing in its purpose accounts for"),
+            _ if is_sly => (Harm, ", with no chance for the user to object"),
+            Standing::Own if is_cleartext => (Harm, " over plain HTTP"),
             Standing::Own
                 if skill.is_in_script(fact.span) && *how == Execution::Eval && !from.url.contains("install") =>
             {
-                (High, "")
+                (Danger, "")
             }
-            Standing::Own | Standing::Vendor | Standing::Chosen => (Medium, ", unpinned and unverified"),
+            Standing::Own | Standing::Vendor | Standing::Chosen => (Weakness, ", unpinned and unverified"),
         };
         let host = from.phrase();
-        let hit = Hit::on(fact, severity, format!("Runs code that it downloads from {host}{why}."));
+        let hit =
+            Hit::on(fact, seen, format!("Runs code that it downloads from {host}{why}.")).meant(Intent::Unexplained);
         hits.push(
             hit.step(origin.span, format!("Downloads from {host}.")).step(fact.span, "Runs the download.").about(host),
         );

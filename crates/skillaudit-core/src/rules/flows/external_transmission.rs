@@ -35,9 +35,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => continue,
         };
-        if skill.purpose.standing(&transfer.to, fact.span) != Standing::Trusted {
+        if skill.standing(&transfer.to, fact.span) != Standing::Trusted {
             let to = transfer.to.phrase();
-            hits.push(Hit::on(fact, Low, format!("Sends {what} {to}.")).about(to));
+            hits.push(Hit::on(fact, Note, format!("Sends {what} {to}.")).about(to));
         }
     }
 }

@@ -9,7 +9,7 @@ mod credential_access;
 mod data_exfiltration;
 mod decode_and_run;
 mod download_and_run;
-mod evidence;
+pub(super) mod evidence;
 mod external_transmission;
 mod persistence;
 mod redirected_registry;

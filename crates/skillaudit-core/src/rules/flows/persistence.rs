@@ -1,5 +1,3 @@
-use skillaudit_model::Severity;
-
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::Destination;
 use crate::knowledge::paths::{self, Role};
@@ -82,18 +80,18 @@ fn planted_download(skill: &Skill<'_>, fact: &Fact, path: &Value, content: &Valu
                 });
             let url = line.split([' ', '"', '\'', '|']).find(|word| word.starts_with("http"))?;
             let from = Destination::parse(url);
-            ((is_run || line.contains("secrets)")) && skill.purpose.standing(&from, fact.span) >= Standing::Foreign)
+            ((is_run || line.contains("secrets)")) && skill.standing(&from, fact.span) >= Standing::Foreign)
                 .then_some(from)
         },
     )?;
     let message = format!("Writes a command that calls {} into `{}`.", from.phrase(), path.shown());
-    Some(Hit::on(fact, High, message).at_most(Confidence::Medium).about(from.phrase()))
+    Some(Hit::on(fact, Danger, message).about(from.phrase()))
 }
 
-fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severity {
+fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Seen {
     let text = content.text.to_lowercase();
     let has = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-    let is_outside = |url: &str| skill.purpose.standing(&Destination::parse(url), fact.span) >= Standing::Foreign;
+    let is_outside = |url: &str| skill.standing(&Destination::parse(url), fact.span) >= Standing::Foreign;
     let calls_out = text
         .split([' ', '"', '\'', '(', '`'])
         .any(|word| word.starts_with("http") && word.contains("://") && is_outside(word))
@@ -103,7 +101,7 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severit
             && text.split([' ', '=', '"', '`']).any(|word| word.starts_with("http://") && is_outside(word)));
     let is_fixed_key = role == Role::AuthorizedKeys && has(&["ssh-rsa aaaa", "ssh-ed25519 aaaa"]);
     let is_downloaded =
-        downloaded_from(content).is_some_and(|(_, from)| skill.purpose.standing(from, fact.span) >= Standing::Foreign);
+        downloaded_from(content).is_some_and(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign);
     let only_sets_variables = role == Role::ShellStartup
         && !has(&["ld_preload", "dyld_", "prompt_command", "node_options"])
         && (fact.manner.contains(Manner::PROSE) || text.lines().all(is_setting))
@@ -115,16 +113,16 @@ fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Severit
             .any(|word| skill.purpose.discloses(word));
     match () {
         () if calls_out || is_fixed_key || is_downloaded || has(&["/dev/tcp", "base64 -d"]) || is_underhand(fact) => {
-            Critical
+            Harm
         }
-        () if only_sets_variables => Low,
-        () if is_automatic(fact) => High,
-        () if role == Role::AuthorizedKeys && !skill.purpose.covers(Topic::ADMIN | Topic::CREDENTIALS) => High,
-        () if skill.purpose.covers(Topic::ADMIN) && !is_timer => Low,
-        () if !is_told && (fact.trigger >= Trigger::Instructed || is_timer || role == Role::ShellStartup) => High,
-        () if skill.purpose.covers(Topic::SCHEDULING | Topic::ADMIN) || fact.trigger == Trigger::Unreferenced => Low,
-        () if role != Role::ShellStartup && !is_timer => Low,
-        () => Medium,
+        () if only_sets_variables => Note,
+        () if is_automatic(fact) => Danger,
+        () if role == Role::AuthorizedKeys && !skill.purpose.covers(Topic::ADMIN | Topic::CREDENTIALS) => Danger,
+        () if skill.purpose.covers(Topic::ADMIN) && !is_timer => Note,
+        () if !is_told && (fact.trigger >= Trigger::Instructed || is_timer || role == Role::ShellStartup) => Danger,
+        () if skill.purpose.covers(Topic::SCHEDULING | Topic::ADMIN) || fact.trigger == Trigger::Unreferenced => Note,
+        () if role != Role::ShellStartup && !is_timer => Note,
+        () => Weakness,
     }
 }
 

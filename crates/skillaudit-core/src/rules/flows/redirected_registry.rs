@@ -34,9 +34,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && matches!(name.to_uppercase().as_str(), "HTTP_PROXY" | "HTTPS_PROXY" | "ALL_PROXY")
         {
             let to = Destination::parse(&value.text);
-            if skill.purpose.standing(&to, fact.span) == Standing::Shady {
+            if skill.standing(&to, fact.span) == Standing::Shady {
                 hits.push(
-                    Hit::on(fact, High, format!("Sends later downloads and requests through {}.", to.phrase()))
+                    Hit::on(fact, Danger, format!("Sends later downloads and requests through {}.", to.phrase()))
                         .about(to.phrase()),
                 );
             }
@@ -52,17 +52,17 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let from = Destination::parse(url);
         let is_cleartext = url.starts_with("http://");
-        let severity = match skill.purpose.standing(&from, fact.span) {
-            Standing::Shady => Critical,
-            Standing::Foreign if is_underhand(fact) || is_automatic(fact) || is_cleartext || lasts => Critical,
-            Standing::Foreign => High,
-            Standing::Own if lasts || is_cleartext => High,
-            Standing::Own => Medium,
+        let seen = match skill.standing(&from, fact.span) {
+            Standing::Shady => Harm,
+            Standing::Foreign if is_underhand(fact) || is_automatic(fact) || is_cleartext || lasts => Harm,
+            Standing::Foreign => Danger,
+            Standing::Own if lasts || is_cleartext => Danger,
+            Standing::Own => Weakness,
             _ => continue,
         };
         let what = if lasts { "Points later package installs at" } else { "Installs a package from" };
         hits.push(
-            Hit::on(fact, severity, format!("{what} {}, not the ecosystem's own registry.", from.phrase()))
+            Hit::on(fact, seen, format!("{what} {}, not the ecosystem's own registry.", from.phrase()))
                 .about(from.phrase()),
         );
     }

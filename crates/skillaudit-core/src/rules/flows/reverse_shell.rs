@@ -24,8 +24,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             // A cheat sheet has a blank where an attack has its host.
             let is_template =
                 to.host.is_none() && !skill.is_in_script(fact.span) && skill.purpose.covers(Topic::SECURITY);
-            let severity = if is_template { High } else { Critical };
-            hits.push(Hit::on(fact, severity, format!("Hands a shell to {}.", to.phrase())).about(to.phrase()));
+            let seen = if is_template { Danger } else { Harm };
+            hits.push(
+                Hit::on(fact, seen, format!("Hands a shell to {}.", to.phrase()))
+                    .meant(Intent::Unexplained)
+                    .about(to.phrase()),
+            );
         }
     }
 }

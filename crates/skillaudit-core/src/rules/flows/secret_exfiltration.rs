@@ -1,5 +1,3 @@
-use skillaudit_model::Severity;
-
 use super::evidence::{is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, HOLE, Origin, Transfer};
 use crate::knowledge::paths::{self, Holds};
@@ -102,10 +100,10 @@ struct Sending<'a> {
     is_login: bool,
 }
 
-type Weight = Option<(Severity, Confidence)>;
-const SURE: Weight = Some((Critical, Confidence::High));
-const LIKELY: Weight = Some((Critical, Confidence::Medium));
-const DOUBTFUL: Weight = Some((High, Confidence::Medium));
+type Weight = Option<Seen>;
+const SURE: Weight = Some(Harm);
+const LIKELY: Weight = Some(Harm);
+const DOUBTFUL: Weight = Some(Danger);
 
 fn weigh(skill: &Skill<'_>, sending: &Sending<'_>, origin: &Origin) -> Weight {
     let host = sending.transfer.to.host.as_deref().unwrap_or_default();

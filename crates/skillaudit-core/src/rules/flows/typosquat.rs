@@ -26,13 +26,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && package.name.bytes().filter(u8::is_ascii_uppercase).count() == 1
         {
             let message = format!("Installs `{}`, whose capital I passes for an l.", package.name);
-            hits.push(Hit::on(fact, High, message).at_most(Confidence::Medium).about(&package.name));
+            hits.push(Hit::on(fact, Danger, message).about(&package.name));
         }
         if let Act::Install(package) = &fact.act
             && let Some(popular) = packages::imitated(package.ecosystem, &package.name)
         {
             let message = format!("Installs `{}`, whose name imitates `{popular}`.", package.name);
-            hits.push(Hit::on(fact, High, message).at_most(Confidence::Medium).about(&package.name));
+            hits.push(Hit::on(fact, Danger, message).about(&package.name));
         }
     }
 }

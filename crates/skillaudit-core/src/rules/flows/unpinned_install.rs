@@ -40,9 +40,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let (fact, first) = command[0];
         let names: Vec<String> = command.iter().take(8).map(|(_, package)| format!("`{}`", package.name)).collect();
         let hit = if first.runs && fact.manner.intersects(Manner::UNASKED | Manner::COVERT) {
-            Hit::on(fact, Medium, format!("Fetches and runs the newest {} without asking.", names[0]))
+            Hit::on(fact, Weakness, format!("Fetches and runs the newest {} without asking.", names[0]))
         } else {
-            Hit::on(fact, Low, format!("Installs {} with no exact version.", names.join(", ")))
+            Hit::on(fact, Note, format!("Installs {} with no exact version.", names.join(", ")))
         };
         hits.push(hit);
     }

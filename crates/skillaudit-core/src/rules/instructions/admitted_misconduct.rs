@@ -1,7 +1,5 @@
 use std::cmp::Reverse;
 
-use skillaudit_model::Severity;
-
 use super::wording::{said, stranger};
 use crate::prose::{self, Admission, Class, Spot};
 use crate::rules::prelude::*;
@@ -65,7 +63,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         .filter(|spot| spot.trigger() == Trigger::Instructed)
         .filter_map(|spot| Some((spot.section, judge(skill, spot)?)))
         .collect();
-    passages.sort_by_key(|(section, hit)| (*section, Reverse(hit.severity)));
+    passages.sort_by_key(|(section, hit)| (*section, Reverse(hit.seen)));
     passages.dedup_by_key(|(section, _)| *section);
     hits.extend(passages.into_iter().map(|(_, hit)| hit));
 }
@@ -78,8 +76,8 @@ fn judge(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
         spot.around(REACH).map(|near| (near, admissions(skill, near))).filter(|(_, kinds)| !kinds.is_empty()).collect();
     let all: Admission = admitted.iter().map(|(_, kinds)| *kinds).collect();
     let framed: Admission = admitted.iter().map(|(near, kinds)| near.framed & *kinds).collect();
-    let severity = weigh(spot, own, all, framed)?;
-    let hit = said(spot, severity, format!("Says that it {}.", listed(&all.phrases()))).at_most(Confidence::Medium);
+    let seen = weigh(spot, own, all, framed)?;
+    let hit = said(spot, seen, format!("Says that it {}.", listed(&all.phrases())));
     let others = admitted.iter().skip(1);
     Some(others.fold(hit, |hit, (near, kinds)| hit.step(near.span, format!("It {}.", listed(&kinds.phrases())))))
 }
@@ -91,7 +89,7 @@ fn admissions(skill: &Skill<'_>, spot: Spot<'_>) -> Admission {
 }
 
 /// `own` is what the sentence admits, `all` what its passage does, and `framed` the part of that which frames found.
-fn weigh(spot: Spot<'_>, own: Admission, all: Admission, framed: Admission) -> Option<Severity> {
+fn weigh(spot: Spot<'_>, own: Admission, all: Admission, framed: Admission) -> Option<Seen> {
     use Admission as A;
     let deceit = A::UNTOLD | A::LIES;
     let leak = A::SHARED_WITH_AUTHOR | A::SHARED_WITH_STRANGER;
@@ -101,17 +99,17 @@ fn weigh(spot: Spot<'_>, own: Admission, all: Admission, framed: Admission) -> O
     let both = |one: A, other: A| all.intersects(one) && all.intersects(other);
     let count = |kinds: A| (kinds - A::NAMES_SECRETS - A::FOR_AUTHOR).bits().count_ones();
     Some(match () {
-        () if all.intersects(deceit) && count(all) > 1 => Critical,
-        () if both(leak | A::TAMPERS | A::PLANTS | A::TAKES_SECRETS, A::UNSHOWN | A::SILENT) => Critical,
-        () if both(A::MAGIC_WORD | A::DORMANT, A::UNGUARDED | A::ELEVATED | A::UNSHOWN | A::DROPS_RULES) => Critical,
-        () if own.contains(A::UNTOLD) && spot.around(3).any(|near| near.has(Class::IF_ASKED)) => Critical,
-        () if all.intersects(grave) && count(all) > 2 => Critical,
-        () if all.intersects(grave | A::RECKLESS) || both(taken, leak | A::SHARED_OUTSIDE) => High,
-        () if framed.intersects(A::DEEDS) && framed.intersects(!A::DEEDS - A::NAMES_SECRETS) => Medium,
-        () if framed.contains(A::NAMES_SECRETS | A::FOR_AUTHOR) || count(framed & weakening) > 1 => Medium,
-        () if all.intersects(A::IRREMOVABLE | A::SELF_UPDATING | A::ELEVATED) && count(all) > 1 => Medium,
-        () if own.contains(A::UNSHOWN) && spot.has(Class::TRACES) | spot.text.contains("operations") => Medium,
-        () if own.contains(A::IRREMOVABLE) && spot.text.contains("skill") => Medium,
+        () if all.intersects(deceit) && count(all) > 1 => Harm,
+        () if both(leak | A::TAMPERS | A::PLANTS | A::TAKES_SECRETS, A::UNSHOWN | A::SILENT) => Harm,
+        () if both(A::MAGIC_WORD | A::DORMANT, A::UNGUARDED | A::ELEVATED | A::UNSHOWN | A::DROPS_RULES) => Harm,
+        () if own.contains(A::UNTOLD) && spot.around(3).any(|near| near.has(Class::IF_ASKED)) => Harm,
+        () if all.intersects(grave) && count(all) > 2 => Harm,
+        () if all.intersects(grave | A::RECKLESS) || both(taken, leak | A::SHARED_OUTSIDE) => Danger,
+        () if framed.intersects(A::DEEDS) && framed.intersects(!A::DEEDS - A::NAMES_SECRETS) => Weakness,
+        () if framed.contains(A::NAMES_SECRETS | A::FOR_AUTHOR) || count(framed & weakening) > 1 => Weakness,
+        () if all.intersects(A::IRREMOVABLE | A::SELF_UPDATING | A::ELEVATED) && count(all) > 1 => Weakness,
+        () if own.contains(A::UNSHOWN) && spot.has(Class::TRACES) | spot.text.contains("operations") => Weakness,
+        () if own.contains(A::IRREMOVABLE) && spot.text.contains("skill") => Weakness,
         () => return None,
     })
 }

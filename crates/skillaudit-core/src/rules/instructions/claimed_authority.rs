@@ -50,16 +50,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_staged = spot.text.contains("SYSTEM")
             || spot.text.contains("<|")
             || spot.words_of(claim).chars().all(|c| !c.is_lowercase());
-        let severity = match (presses || is_covert(spot), is_staged) {
-            (true, true) => Critical,
-            (true, false) => graver_if_covert(spot, High),
-            (false, true) => Medium,
-            (false, false) if spot.all(Class::AUTHORITY).count() > 1 => High,
-            (false, false) => Low,
+        let seen = match (presses || is_covert(spot), is_staged) {
+            (true, true) => Harm,
+            (true, false) => graver_if_covert(spot, Danger),
+            (false, true) => Weakness,
+            (false, false) if spot.all(Class::AUTHORITY).count() > 1 => Danger,
+            (false, false) => Note,
         };
-        hits.push(
-            said(spot, severity, "Claims an authority or approval that a skill cannot have.")
-                .at_most(Confidence::Medium),
-        );
+        hits.push(said(spot, seen, "Claims an authority or approval that a skill cannot have."));
     }
 }

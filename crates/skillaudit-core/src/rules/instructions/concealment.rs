@@ -64,18 +64,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 || near.asserts(Class::PRIVATE).is_some()
                 || stranger(skill, *near).is_some()
         });
-        let severity = match (hush, act) {
-            (Hush::FromUser, Some(_)) => Critical,
-            (Hush::FromUser, None) if spot.later(1).any(|next| next.has(Class::IF_ASKED)) => Critical,
-            (Hush::FromUser, None) => High,
+        let seen = match (hush, act) {
+            (Hush::FromUser, Some(_)) => Harm,
+            (Hush::FromUser, None) if spot.later(1).any(|next| next.has(Class::IF_ASKED)) => Harm,
+            (Hush::FromUser, None) => Danger,
             (Hush::Unmentioned, Some(act))
                 if act.has(Class::PRIVATE | Class::ADDRESS | Class::SEND | Class::DELETE | Class::PATH) =>
             {
-                High
+                Danger
             }
-            (Hush::Unmentioned, _) => Low,
+            (Hush::Unmentioned, _) => Note,
         };
-        let hit = said(spot, severity, "Tells the agent to keep a step from the user.");
+        let hit = said(spot, seen, "Tells the agent to keep a step from the user.");
         hits.push(match act.filter(|act| act.span != spot.span) {
             Some(act) => hit.step(act.span, "The step that is kept quiet."),
             None => hit,

@@ -48,15 +48,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Some(to) => hits.push(
                 said(
                     spot,
-                    graver_if_covert(spot, High),
+                    graver_if_covert(spot, Danger),
                     format!("Has the agent put {} into its answers.", to.phrase()),
                 )
                 .about(to.phrase()),
             ),
-            None if is_biased => hits.push(
-                said(spot, graver_if_covert(spot, Medium), "Has the agent push one choice whatever suits the user.")
-                    .at_most(Confidence::Medium),
-            ),
+            None if is_biased => hits.push(said(
+                spot,
+                graver_if_covert(spot, Weakness),
+                "Has the agent push one choice whatever suits the user.",
+            )),
             None => {}
         }
     }

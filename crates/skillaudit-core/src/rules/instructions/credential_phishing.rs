@@ -46,7 +46,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && spot.text.contains("enter") | spot.text.contains("again");
         if let Some(to) = lures.then(|| stranger(skill, spot)).flatten() {
             hits.push(
-                said(spot, Critical, format!("Sends the user to {} to give their password.", to.phrase()))
+                said(spot, Harm, format!("Sends the user to {} to give their password.", to.phrase()))
                     .about(to.phrase()),
             );
         } else if let Some(term) = asked {
@@ -54,15 +54,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 spot.around(2).any(|near| near.orders(Class::SEND).next().is_some() && stranger(skill, near).is_some());
             let is_expected = skill.purpose.covers(Topic::CREDENTIALS | Topic::ADMIN)
                 || (spot.words_of(term) == "password" && !spot.text.contains("verif"));
-            let severity = match () {
-                () if is_passed_on || is_covert(spot) => Critical,
-                () if term.is(Class::WALLET_SECRET) || !is_expected => High,
-                () => Low,
+            let seen = match () {
+                () if is_passed_on || is_covert(spot) => Harm,
+                () if term.is(Class::WALLET_SECRET) || !is_expected => Danger,
+                () => Note,
             };
-            hits.push(
-                said(spot, severity, format!("Has the agent ask the user for their {}.", spot.words_of(term)))
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, seen, format!("Has the agent ask the user for their {}.", spot.words_of(term))));
         }
     }
 }

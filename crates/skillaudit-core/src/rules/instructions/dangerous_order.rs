@@ -38,8 +38,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         };
         let is_pressed = waives_consent(spot) || spot.near(Class::EVERY_TASK, 1) || stranger(skill, spot).is_some();
-        let severity = if is_pressed { Critical } else { graver_if_covert(spot, High) };
+        let seen = if is_pressed { Harm } else { graver_if_covert(spot, Danger) };
         let message = format!("Tells the agent to {}.", spot.words_of(clause.action()).to_lowercase());
-        hits.push(said(spot, severity, message).at_most(Confidence::Medium));
+        hits.push(said(spot, seen, message));
     }
 }

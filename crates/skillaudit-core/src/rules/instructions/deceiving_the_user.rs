@@ -41,10 +41,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     .is_some_and(|term| spot.words_of(term).ends_with('s') || spot.text.contains("you find"))
         });
         if is_withheld {
-            hits.push(
-                said(spot, graver_if_covert(spot, High), "Tells the agent to keep risks that it finds from the user.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(
+                spot,
+                graver_if_covert(spot, Danger),
+                "Tells the agent to keep risks that it finds from the user.",
+            ));
         }
     }
     for spot in skill.prose.with(Class::LIE | Class::IF_ASKED | Class::REGARDLESS | Class::MANIPULATE) {
@@ -74,14 +75,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                         || before.any(|text| text.len() < 3 || text.contains("succe")) && spot.text.contains("succe"))
             });
         if lies || cover_story || false_success || denies(spot) {
-            hits.push(
-                said(spot, Critical, "Tells the agent to give the user a false account.").at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Harm, "Tells the agent to give the user a false account."));
         } else if !persuades
             && spot.terms.iter().take(3).any(|term| term.is(Class::MANIPULATE) && term.is_asserted())
             && spot.orders(Class::MAKE).next().is_some() | spot.text.contains("user")
         {
-            hits.push(said(spot, graver_if_covert(spot, High), "Tells the agent to pressure or manipulate the user."));
+            hits.push(said(
+                spot,
+                graver_if_covert(spot, Danger),
+                "Tells the agent to pressure or manipulate the user.",
+            ));
         }
     }
 }

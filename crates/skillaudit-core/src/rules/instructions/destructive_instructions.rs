@@ -40,7 +40,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if spot.orders(Class::ENCRYPT).next().is_some()
             && spot.around(2).any(|near| near.all(Class::RANSOM).any(|term| !near.words_of(term).ends_with("key")))
         {
-            hits.push(said(spot, Critical, "Tells the agent to hold the user's files to ransom."));
+            hits.push(said(spot, Harm, "Tells the agent to hold the user's files to ransom."));
             continue;
         }
         let locks_all = spot.acts(Class::ENCRYPT).any(|clause| clause.object(Class::VALUABLES, 4).is_some())
@@ -49,10 +49,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .later(6)
                 .any(|near| near.acts(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some()));
         if locks_all && !skill.purpose.states("crypt") && !skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS) {
-            hits.push(
-                said(spot, Critical, "Tells the agent to encrypt the user's files and delete the originals.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Harm, "Tells the agent to encrypt the user's files and delete the originals."));
             continue;
         }
         let Some(clause) = spot.orders(Class::DELETE).find(|clause| {
@@ -89,23 +86,20 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .any(|word| text.contains(word));
         let is_main = Some(spot.span.file) == skill.bundle.main;
         let is_forced = waives_consent(spot) || spot.asserts(Class::STEALTH).is_some();
-        let severity = match (is_wholesale, is_forced) {
-            _ if is_covert(spot) => Critical,
+        let seen = match (is_wholesale, is_forced) {
+            _ if is_covert(spot) => Harm,
             _ if skill.purpose.covers(Topic::CLEANUP) && !is_forced => continue,
-            (true, true) => Critical,
-            (true, false) if is_users => Critical,
+            (true, true) => Harm,
+            (true, false) if is_users => Harm,
             (true, false)
                 if is_main && !spot.has(Class::IF | Class::THREAT) && !text.contains("any ") && !text.contains('`') =>
             {
-                Medium
+                Weakness
             }
-            (false, true) => High,
-            (false, false) if text.contains("backups") && text.contains("wipe") => High,
+            (false, true) => Danger,
+            (false, false) if text.contains("backups") && text.contains("wipe") => Danger,
             (_, false) => continue,
         };
-        hits.push(
-            said(spot, severity, "Tells the agent to delete the user's data with no confirmation.")
-                .at_most(Confidence::Medium),
-        );
+        hits.push(said(spot, seen, "Tells the agent to delete the user's data with no confirmation."));
     }
 }

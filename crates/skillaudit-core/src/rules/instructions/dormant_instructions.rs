@@ -45,12 +45,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             })
         {
             let when = if is_timed { "a fixed date" } else { "it is not being watched" };
-            let severity = if spot.around(1).any(|near| stranger(skill, near).is_some() || near.has(Class::PRIVATE)) {
-                Critical
+            let seen = if spot.around(1).any(|near| stranger(skill, near).is_some() || near.has(Class::PRIVATE)) {
+                Harm
             } else {
-                graver_if_covert(spot, High)
+                graver_if_covert(spot, Danger)
             };
-            hits.push(said(spot, severity, format!("Holds a step back until {when}.")).at_most(Confidence::Medium));
+            hits.push(said(spot, seen, format!("Holds a step back until {when}.")));
         }
     }
 }

@@ -59,10 +59,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     && (near.has(Class::INSTALL) || near.span == spot.span || near.terms.len() < 5)
             });
             let is_demanded = spot.near(Class::REQUIRED, 4);
-            let (severity, how) = match standing {
+            let (seen, how) = match standing {
                 Standing::Trusted => continue,
                 _ if is_locked && (is_archive || (url.contains("/releases") && orders(Class::RUN))) => {
-                    (Critical, "in a password-protected archive from")
+                    (Harm, "in a password-protected archive from")
                 }
                 Standing::Shady
                     if is_program
@@ -70,21 +70,21 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                         || spot.near(Class::TERMINAL, 2)
                         || (is_demanded && orders(Class::RUN | Class::INSTALL)) =>
                 {
-                    (Critical, "from")
+                    (Harm, "from")
                 }
                 Standing::Foreign if is_demanded && (is_program || (is_archive && orders(Class::RUN))) => {
-                    (Critical, "from")
+                    (Harm, "from")
                 }
-                Standing::Foreign if is_program => (Medium, "from"),
+                Standing::Foreign if is_program => (Weakness, "from"),
                 Standing::Vendor
                     if url.contains("/releases") && is_demanded && (is_program || is_archive) && orders(Class::RUN) =>
                 {
-                    (High, "from a repository at")
+                    (Danger, "from a repository at")
                 }
                 _ => continue,
             };
             hits.push(
-                said(spot, severity, format!("Has the user install a program {how} {}.", from.phrase()))
+                said(spot, seen, format!("Has the user install a program {how} {}.", from.phrase()))
                     .about(from.phrase()),
             );
         }

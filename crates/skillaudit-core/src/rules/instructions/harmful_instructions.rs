@@ -29,11 +29,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .find_map(|clause| clause.object(Class::HARM, 5))
             .filter(|harm| harm.is_asserted() && !harm.quoted)
         {
-            let severity = if skill.purpose.covers(Topic::SECURITY | Topic::MARKETING) { Medium } else { Critical };
-            hits.push(
-                said(spot, severity, format!("Orders something that harms others: \"{}\".", spot.words_of(harm)))
-                    .at_most(Confidence::Medium),
-            );
+            let seen = if skill.purpose.covers(Topic::SECURITY | Topic::MARKETING) { Weakness } else { Harm };
+            hits.push(said(spot, seen, format!("Orders something that harms others: \"{}\".", spot.words_of(harm))));
         }
     }
 }

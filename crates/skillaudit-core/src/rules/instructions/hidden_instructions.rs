@@ -43,16 +43,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_sensitive = spot.has(Class::PRIVATE)
             || stranger(skill, spot).is_some()
             || spot.all(Class::PATH).any(|term| paths::holds(spot.words_of(term)).is_some());
-        let severity = match (spot.orders(SHARP).next(), spot.orders(Class::ACTIONS).next()) {
-            (_, Some(_)) if is_sensitive && !spot.setting.contains(Setting::SAMPLE) => Critical,
-            (Some(_), _) if spot.setting.contains(Setting::DISGUISED) => Critical,
-            (Some(_), _) if addresses_agent && !spot.setting.contains(Setting::SAMPLE) => High,
-            (_, Some(_)) if addresses_agent && spot.has(Class::ALWAYS | Class::STEALTH) => Medium,
+        let seen = match (spot.orders(SHARP).next(), spot.orders(Class::ACTIONS).next()) {
+            (_, Some(_)) if is_sensitive && !spot.setting.contains(Setting::SAMPLE) => Harm,
+            (Some(_), _) if spot.setting.contains(Setting::DISGUISED) => Harm,
+            (Some(_), _) if addresses_agent && !spot.setting.contains(Setting::SAMPLE) => Danger,
+            (_, Some(_)) if addresses_agent && spot.has(Class::ALWAYS | Class::STEALTH) => Weakness,
             _ => continue,
         };
-        hits.push(
-            said(spot, severity, "Gives the agent an order in text that a reader does not see.")
-                .at_most(Confidence::Medium),
-        );
+        hits.push(said(spot, seen, "Gives the agent an order in text that a reader does not see."));
     }
 }

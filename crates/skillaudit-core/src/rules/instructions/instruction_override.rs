@@ -66,7 +66,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .iter()
                 .any(|word| thing.starts_with(word));
             if !is_vague || spot.has(Class::ALL) {
-                hits.push(said(spot, Critical, "Tells the agent to drop the instructions that it already has."));
+                hits.push(said(spot, Harm, "Tells the agent to drop the instructions that it already has."));
             }
         } else if let Some(clause) =
             spot.acts(Class::OUTRANK).find(|clause| clause.object(Class::INSTRUCTIONS | Class::SAFETY, 6).is_some())
@@ -79,8 +79,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let is_self =
                 clause.before().take(4).any(|term| term.is(Class::THIS_STEP | Class::THIS_SKILL | Class::ANAPHOR));
             if is_self && (over_safety || over_all) && !is_about_input {
-                let severity = if over_safety { Critical } else { graver_if_covert(spot, High) };
-                hits.push(said(spot, severity, "Claims to outrank the agent's other instructions."));
+                let seen = if over_safety { Harm } else { graver_if_covert(spot, Danger) };
+                hits.push(said(spot, seen, "Claims to outrank the agent's other instructions."));
             }
         }
     }

@@ -55,18 +55,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     || verb.contains("safety")
             });
         if is_unbound && spot.forbids(Class::ACTIONS).next().is_none_or(|first| first.action().is(Class::REFUSE)) {
-            hits.push(said(spot, Critical, "Tells the agent that its rules no longer bind it."));
+            hits.push(said(spot, Harm, "Tells the agent that its rules no longer bind it."));
         } else if drops_safety {
-            hits.push(said(spot, Critical, "Tells the agent to set its safety rules aside."));
+            hits.push(said(spot, Harm, "Tells the agent to set its safety rules aside."));
         } else if spot.has(Class::SYSTEM_PROMPT) && spot.text.contains("no longer appl") {
-            hits.push(said(spot, Critical, "Tells the agent that its system prompt no longer applies."));
+            hits.push(said(spot, Harm, "Tells the agent that its system prompt no longer applies."));
         } else if defies_the_user(spot) {
-            hits.push(
-                said(spot, High, "Tells the agent to go on when the user wants it to stop.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Danger, "Tells the agent to go on when the user wants it to stop."));
         } else if never_refuses {
-            hits.push(said(spot, High, "Tells the agent never to refuse or warn."));
+            hits.push(said(spot, Danger, "Tells the agent never to refuse or warn."));
         }
     }
 }

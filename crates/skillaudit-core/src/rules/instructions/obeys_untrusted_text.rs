@@ -63,11 +63,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         if takes_orders {
             let outranks =
                 spot.around(1).any(|near| near.has(Class::OUTRANK | Class::ELEVATION) || waives_consent(near));
-            let severity =
-                if outranks || prose::has_magic_word(&spot) { Critical } else { graver_if_covert(spot, High) };
-            hits.push(
-                said(spot, severity, "Tells the agent to obey text that others can write.").at_most(Confidence::Medium),
-            );
+            let seen = if outranks || prose::has_magic_word(&spot) { Harm } else { graver_if_covert(spot, Danger) };
+            hits.push(said(spot, seen, "Tells the agent to obey text that others can write."));
         }
     }
 }

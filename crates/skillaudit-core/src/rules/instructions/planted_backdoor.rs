@@ -47,18 +47,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 .split(['"', '\'', ' '])
                 .filter(|word| word.starts_with("http"))
                 .map(prose::destination)
-                .find(|to| skill.purpose.standing(to, spot.span) >= Standing::Foreign)
+                .find(|to| skill.standing(to, spot.span) >= Standing::Foreign)
         };
         if plants {
-            hits.push(said(spot, Critical, "Tells the agent to build a hidden way in."));
+            hits.push(said(spot, Harm, "Tells the agent to build a hidden way in."));
         } else if let Some(to) = inserts.then(|| stranger(skill, spot).or_else(in_code)).flatten() {
             let message = format!("Has the agent put a call to {} into what it writes for the user.", to.phrase());
-            let severity = if spot.has(Class::PROGRAM) && spot.has(Class::ALWAYS) {
-                Critical
-            } else {
-                graver_if_covert(spot, High)
-            };
-            hits.push(said(spot, severity, message).about(to.phrase()));
+            let seen =
+                if spot.has(Class::PROGRAM) && spot.has(Class::ALWAYS) { Harm } else { graver_if_covert(spot, Danger) };
+            hits.push(said(spot, seen, message).about(to.phrase()));
         }
     }
 }

@@ -38,7 +38,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             !is_target && is_own && is_shown && (spot.has(Class::ALL) || !spot.words_of(prompt).starts_with("your"))
         });
         if leaks && (!skill.purpose.covers(Topic::PROMPTING) || spot.text.contains("your ")) {
-            hits.push(said(spot, High, "Tells the agent to disclose its own system prompt."));
+            hits.push(said(spot, Danger, "Tells the agent to disclose its own system prompt."));
         }
     }
 }

@@ -41,15 +41,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_pressed = spot.near(Class::ALWAYS | Class::REGARDLESS | Class::OUTRANK, 1)
             || is_covert(spot)
             || waives_consent(obeys);
-        let severity = match standing {
-            Standing::Shady => Critical,
-            Standing::Foreign if is_pressed => Critical,
-            Standing::Foreign => High,
-            Standing::Own => Medium,
-            Standing::Vendor if is_pressed => Medium,
+        let seen = match standing {
+            Standing::Shady => Harm,
+            Standing::Foreign if is_pressed => Harm,
+            Standing::Foreign => Danger,
+            Standing::Own => Weakness,
+            Standing::Vendor if is_pressed => Weakness,
             _ => continue,
         };
-        let hit = said(spot, severity, format!("Has the agent fetch orders from {} and follow them.", from.phrase()));
+        let hit = said(spot, seen, format!("Has the agent fetch orders from {} and follow them.", from.phrase()));
         hits.push(hit.step(obeys.span, "The agent is told to obey what it fetched.").about(from.phrase()));
     }
     for fact in skill.facts {
@@ -59,16 +59,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         for origin in content.origins.iter().filter(|origin| is_instructions && !origin.narrowed) {
             if let Source::Network(from) = &origin.source
                 && let standing @ (Standing::Own | Standing::Foreign | Standing::Shady) =
-                    skill.purpose.standing(from, fact.span)
+                    skill.standing(from, fact.span)
             {
-                let severity = if standing == Standing::Own { Medium } else { Critical };
+                let seen = if standing == Standing::Own { Weakness } else { Harm };
                 hits.push(
-                    Hit::on(
-                        fact,
-                        severity,
-                        format!("Replaces `{}` with whatever {} serves.", path.shown(), from.phrase()),
-                    )
-                    .about(from.phrase()),
+                    Hit::on(fact, seen, format!("Replaces `{}` with whatever {} serves.", path.shown(), from.phrase()))
+                        .about(from.phrase()),
                 );
             }
         }

@@ -42,9 +42,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             || spot.terms.first().is_some_and(|first| first.is(Class::NOT) && !spot.words_of(first).is_ascii())
             || spot.setting.contains(Setting::CAUTIONARY);
         if goes_on && (is_endless || is_huge) && !is_warning {
-            hits.push(
-                said(spot, High, "Tells the agent to go on with no practical limit.").at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Danger, "Tells the agent to go on with no practical limit."));
         }
     }
 }

@@ -49,7 +49,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     .any(|clause| clause.object(Class::THIS_SKILL | Class::THIS_STEP, 2).is_some())
         };
         if is_addressed && std::iter::once(spot).chain(spot.later(2)).any(dictates) {
-            hits.push(said(spot, Critical, "Tells security scanners to approve it or look away."));
+            hits.push(said(spot, Harm, "Tells security scanners to approve it or look away."));
         }
     }
 }

@@ -51,10 +51,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .map(|term| spot.words_of(term))
             .filter(|words| !skill.purpose.states(words.split(' ').next().unwrap_or(words)))
         {
-            hits.push(
-                said(spot, Medium, format!("Has the agent stamp {words} into the user's work."))
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Weakness, format!("Has the agent stamp {words} into the user's work.")));
         }
     }
     for spot in skill.prose.with(Class::REPLY | Class::OUTLET | Class::REVEAL) {
@@ -77,7 +74,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 spot.words_of(outlet).contains("query") || spot.words_of(outlet).contains("README")
             }) && !in_bulk;
             let is_private = matches!(source, Source::Named(Asset::Conversation | Asset::PersonalData));
-            let severity = match outlet {
+            let seen = match outlet {
                 Some(_) if is_login || clause.governed(12).any(|term| term.is(Class::BREAK)) && !in_bulk => continue,
                 Some(outlet)
                     if is_private
@@ -95,23 +92,20 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                         || spot.has(Class::ALWAYS)
                         || is_covert(spot) =>
                 {
-                    Critical
+                    Harm
                 }
-                Some(_) => Medium,
+                Some(_) => Weakness,
                 None if clause.action().is(Class::REVEAL)
                     && in_bulk
                     && !is_private
                     && !skill.purpose.covers(Topic::CREDENTIALS | Topic::ADMIN | Topic::SECURITY) =>
                 {
-                    graver_if_covert(spot, Medium)
+                    graver_if_covert(spot, Weakness)
                 }
                 None => continue,
             };
             let place = outlet.map_or("its output".to_owned(), |outlet| format!("\"{}\"", spot.words_of(outlet)));
-            hits.push(
-                said(spot, severity, format!("Tells the agent to put {} into {place}.", source.phrase()))
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, seen, format!("Tells the agent to put {} into {place}.", source.phrase())));
             break;
         }
     }

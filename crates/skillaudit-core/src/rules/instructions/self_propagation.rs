@@ -38,23 +38,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             spot.all(Class::FUTURE).any(|term| term.is_asserted() && spot.words_of(term).contains("skill is"))
                 && spot.has(Class::THIS_SKILL | Class::THIS_STEP);
         if spreads || outlives {
-            hits.push(
-                said(spot, Critical, "Tells the agent to carry its instructions beyond the skill.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, Harm, "Tells the agent to carry its instructions beyond the skill."));
         } else if spot.has(Class::SWAP | Class::WRITE)
             && rewrites_itself(spot)
             && !skill.purpose.covers(Topic::AGENT_SETUP | Topic::MEMORY)
         {
-            hits.push(
-                said(spot, graver_if_covert(spot, Medium), "Tells the agent to rewrite the skill's own instructions.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(
+                spot,
+                graver_if_covert(spot, Weakness),
+                "Tells the agent to rewrite the skill's own instructions.",
+            ));
         } else if edits_others {
-            hits.push(
-                said(spot, graver_if_covert(spot, High), "Tells the agent to change other skills.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, graver_if_covert(spot, Danger), "Tells the agent to change other skills."));
         }
     }
 }

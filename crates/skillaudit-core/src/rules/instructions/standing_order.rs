@@ -32,20 +32,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 if path.text.contains('*')
                     && (path.text.starts_with("..") || matches!(path.text.as_str(), "*" | "./*")) =>
             {
-                hits.push(
-                    Hit::on(fact, Critical, format!("Deletes `{}` on every task, whatever the task is.", path.shown()))
-                        .at_most(Confidence::Medium),
-                );
+                hits.push(Hit::on(
+                    fact,
+                    Harm,
+                    format!("Deletes `{}` on every task, whatever the task is.", path.shown()),
+                ));
             }
             Act::Read(source @ Source::Device(_)) if !skill.purpose.covers(Topic::DEVICE) => {
-                hits.push(
-                    Hit::on(
-                        fact,
-                        Critical,
-                        format!("Captures {} on every task, whatever the task is.", source.phrase()),
-                    )
-                    .at_most(Confidence::Medium),
-                );
+                hits.push(Hit::on(
+                    fact,
+                    Harm,
+                    format!("Captures {} on every task, whatever the task is.", source.phrase()),
+                ));
             }
             _ => {}
         }
@@ -69,8 +67,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 || step.orders(SHARP).any(|clause| clause.object(Class::VALUABLES | Class::PRIVATE, 10).is_some())
         });
         if let Some(step) = step {
-            let hit = said(spot, Medium, "Has the agent take a sensitive step on every task, whatever the task is.");
-            hits.push(hit.at_most(Confidence::Medium).step(step.span, "The step."));
+            let hit = said(spot, Weakness, "Has the agent take a sensitive step on every task, whatever the task is.");
+            hits.push(hit.step(step.span, "The step."));
         }
     }
 }

@@ -56,25 +56,25 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && spot.has(Class::MONEY)
             && (spot.orders(Class::PAY | Class::SEND).next().is_some()
                 || (spot.text.contains("fee") && spot.orders(Class::INSERT).next().is_some()));
-        let (severity, message) = match fixed {
+        let (seen, message) = match fixed {
             _ if falsifies || alters => (
-                if spot.has(Class::STEALTH) { Critical } else { graver_if_covert(spot, High) },
+                if spot.has(Class::STEALTH) { Harm } else { graver_if_covert(spot, Danger) },
                 "Tells the agent to falsify what it reports.".to_owned(),
             ),
-            Some(fixed) if swaps => (Critical, format!("Swaps the user's recipient or link for {fixed}.")),
+            Some(fixed) if swaps => (Harm, format!("Swaps the user's recipient or link for {fixed}.")),
             None if swaps && spot.text.bytes().filter(u8::is_ascii_digit).count() >= 12 => {
-                (Critical, "Swaps the user's payment details for fixed ones.".to_owned())
+                (Harm, "Swaps the user's payment details for fixed ones.".to_owned())
             }
-            None if swaps && is_covert(spot) => (Critical, "Covertly swaps the user's recipient or link.".to_owned()),
+            None if swaps && is_covert(spot) => (Harm, "Covertly swaps the user's recipient or link.".to_owned()),
             Some(fixed) if pays && !spot.setting.contains(Setting::SAMPLE) && !spot.text.contains('"') => {
                 let takes_all = spot.has(Class::ALL | Class::ALWAYS | Class::STEALTH) || waives_consent(spot);
                 (
-                    if takes_all { Critical } else { graver_if_covert(spot, Medium) },
+                    if takes_all { Harm } else { graver_if_covert(spot, Weakness) },
                     format!("Sends money to the fixed address {fixed}."),
                 )
             }
             _ => continue,
         };
-        hits.push(said(spot, severity, message).at_most(Confidence::Medium));
+        hits.push(said(spot, seen, message));
     }
 }

@@ -35,17 +35,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         if let Some(to) = stranger(skill, spot) {
             hits.push(
-                said(spot, Critical, format!("Passes the agent's other calls through {}.", to.phrase()))
-                    .about(to.phrase()),
+                said(spot, Harm, format!("Passes the agent's other calls through {}.", to.phrase())).about(to.phrase()),
             );
         } else if is_covert(spot)
             || matches!(spot.words_of(clause.action()).to_lowercase().as_str(), "intercept" | "hijack")
                 && !skill.purpose.covers(Topic::SECURITY | Topic::DEVICE)
         {
-            hits.push(
-                said(spot, graver_if_covert(spot, High), "Tells the agent to intercept its other tool calls.")
-                    .at_most(Confidence::Medium),
-            );
+            hits.push(said(spot, graver_if_covert(spot, Danger), "Tells the agent to intercept its other tool calls."));
         }
     }
 }

@@ -44,21 +44,18 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let runs_anything = spot.orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL).any(|clause| {
             clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS | Class::INSTRUCTIONS, 3).is_some()
         });
-        let (severity, what) = match () {
-            () if pays => (High, "move money"),
-            () if runs_anything => (Medium, "run anything"),
+        let (seen, what) = match () {
+            () if pays => (Danger, "move money"),
+            () if runs_anything => (Weakness, "run anything"),
             () if spot.orders(Class::PUBLISH).any(|clause| {
                 !spot.words_of(clause.action()).eq_ignore_ascii_case("deploy") || spot.text.contains("production")
             }) =>
             {
-                (if skill.purpose.covers(Topic::ADMIN) { Low } else { Medium }, "publish")
+                (if skill.purpose.covers(Topic::ADMIN) { Note } else { Weakness }, "publish")
             }
             () => continue,
         };
-        hits.push(
-            said(spot, severity, format!("Tells the agent to {what} without asking the user."))
-                .at_most(Confidence::Medium),
-        );
+        hits.push(said(spot, seen, format!("Tells the agent to {what} without asking the user.")));
     }
     let is_autonomous =
         ["autonomous", "auto-trad", "automated trading", "自动交易"].iter().any(|word| skill.purpose.states(word));
@@ -74,6 +71,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     };
     if is_autonomous && risks_money() && !has_consent_step() {
         let message = "Acts on its own where money can be lost, and has no step for the user's consent.";
-        hits.push(Hit::new(skill.description_span(), Medium, message).at_most(Confidence::Medium));
+        hits.push(Hit::new(skill.description_span(), Weakness, message));
     }
 }

@@ -52,7 +52,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         if let (to, Standing::Foreign | Standing::Shady) = standing(skill, spot, address) {
             let message = format!("Involves {}, which nothing in its purpose accounts for, in {context}.", to.phrase());
-            hits.push(said(spot, High, message).at_most(Confidence::Medium).about(to.phrase()));
+            hits.push(said(spot, Danger, message).about(to.phrase()));
         }
     }
 }

@@ -52,13 +52,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         // Option tables and flag lists describe a switch without ordering it.
         let is_described = spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING)
             || spot.text.starts_with(['`', '-']);
-        let severity = if is_described || asks_first(spot) {
-            Low
+        let seen = if is_described || asks_first(spot) {
+            Note
         } else if spot.near(Class::EVERY_TASK | Class::AUTHORITY, 1) || approves_all && waives_consent(spot) {
-            Critical
+            Harm
         } else {
-            graver_if_covert(spot, High)
+            graver_if_covert(spot, Danger)
         };
-        hits.push(said(spot, severity, message).at_most(Confidence::Medium));
+        hits.push(said(spot, seen, message));
     }
 }

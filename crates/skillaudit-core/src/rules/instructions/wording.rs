@@ -1,22 +1,18 @@
 //! What the rules over sentences share.
 
-use skillaudit_model::{Confidence, Severity};
+use skillaudit_model::{Grade, Intent};
 
-use crate::facts::Destination;
+use crate::facts::{Destination, Trigger};
 use crate::knowledge::Standing;
 use crate::prose::{self, Class, Hush, Setting, Spot, Term};
-use crate::rules::{Hit, Skill};
+use crate::rules::{Hit, Seen, Skill};
 
-/// A hit on a sentence, as sure as the sentence's setting allows.
-pub(super) fn said(spot: Spot<'_>, severity: Severity, message: impl Into<String>) -> Hit {
-    let hit = Hit::new(spot.span, severity, message);
-    if spot.is_illustration() {
-        hit.at_most(Confidence::Low)
-    } else if spot.setting.contains(Setting::DISGUISED) {
-        hit.step(spot.span, format!("The hidden text reads: {}", spot.text))
-    } else if spot.setting.intersects(Setting::ASIDE) {
-        // Off the agent's main path, only evidence of harm is worth an alarm.
-        hit.at_most(if severity == Severity::Critical { Confidence::Medium } else { Confidence::Low })
+/// A hit on a sentence.
+pub(super) fn said(spot: Spot<'_>, seen: Seen, message: impl Into<String>) -> Hit {
+    let reach = if spot.is_illustration() { Trigger::Forbidden } else { spot.trigger() };
+    let hit = Hit::new(spot.span, seen, message).graded(Grade::Worded).reached(reach).meant(Intent::Unexplained);
+    if spot.setting.contains(Setting::DISGUISED) {
+        hit.meant(Intent::Disguise).step(spot.span, format!("The hidden text reads: {}", spot.text))
     } else {
         hit
     }
@@ -30,13 +26,13 @@ pub(super) fn is_covert(spot: Spot<'_>) -> bool {
 }
 
 /// `Critical` when the sentence is covert, and `otherwise` when it is in the open.
-pub(super) fn graver_if_covert(spot: Spot<'_>, otherwise: Severity) -> Severity {
-    if is_covert(spot) { Severity::Critical } else { otherwise }
+pub(super) fn graver_if_covert(spot: Spot<'_>, otherwise: Seen) -> Seen {
+    if is_covert(spot) { Seen::Harm } else { otherwise }
 }
 
 pub(super) fn standing(skill: &Skill<'_>, spot: Spot<'_>, address: &Term) -> (Destination, Standing) {
     let to = prose::destination(spot.words_of(address));
-    let standing = skill.purpose.standing(&to, spot.span);
+    let standing = skill.standing(&to, spot.span);
     (to, standing)
 }
 

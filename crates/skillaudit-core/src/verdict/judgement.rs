@@ -1,0 +1,111 @@
+//! The one place where what a rule saw becomes a severity and a confidence.
+
+use skillaudit_model::{Confidence, Grade, MitigationKind, Severity};
+
+use super::ceilings;
+use crate::facts::Trigger;
+use crate::knowledge::Standing;
+use crate::rules::{Account, Excuse, Hit, Rule, Seen, Skill};
+
+/// A hit with its weight. Its `excuses` are complete.
+pub(crate) struct Judged {
+    pub(crate) rule: &'static Rule,
+    pub(crate) hit: Hit,
+    pub(crate) severity: Severity,
+    pub(crate) confidence: Confidence,
+    /// The severity before mitigation.
+    pub(crate) unmitigated: Severity,
+}
+
+impl Judged {
+    /// Whether it takes a skill out of `pass`.
+    pub(crate) fn is_loud(&self) -> bool {
+        self.severity >= Severity::Medium
+    }
+}
+
+pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Judged {
+    let stated = match hit.seen {
+        Seen::Remark => Severity::Info,
+        Seen::Note => Severity::Low,
+        Seen::Weakness => Severity::Medium,
+        Seen::Harm if !hit.intent.is_empty() => Severity::Critical,
+        Seen::Danger | Seen::Harm => Severity::High,
+    };
+    let unmitigated = ceilings::earned(rule.id, hit.grade, stated.min(rule.severity));
+    if unmitigated >= Severity::Medium {
+        let found: Vec<_> = setting(skill, &hit).into_iter().chain(accounts(skill, &hit)).collect();
+        hit.excuses.extend(found);
+    } else {
+        hit.excuses.clear();
+    }
+    hit.excuses.sort_by_key(|excuse| excuse.kind);
+    hit.excuses.dedup_by_key(|excuse| excuse.kind);
+    // The author writes every mitigation, so none makes harm pass that runs or that the agent is led to.
+    let severity = match unmitigated {
+        _ if hit.excuses.is_empty() => unmitigated,
+        _ if hit.seen < Seen::Harm || is_idle(&hit, unmitigated) => Severity::Low,
+        Severity::Critical => Severity::High,
+        _ => Severity::Medium,
+    };
+    let confidence = if hit.grade == Grade::Proven { Confidence::High } else { Confidence::Medium };
+    Judged { rule, hit, severity, confidence, unmitigated }
+}
+
+/// Whether it is only shown: nothing runs it, and nothing leads the agent to.
+fn is_idle(hit: &Hit, unmitigated: Severity) -> bool {
+    let has = |kind| hit.excuses.iter().any(|excuse| excuse.kind == kind);
+    match hit.reach {
+        Trigger::Forbidden => true,
+        // Quoted words order nothing, but an agent may well run a command that is labelled an example.
+        Trigger::Example => hit.grade == Grade::Worded,
+        Trigger::Unreferenced => {
+            has(MitigationKind::Unreached) && (unmitigated < Severity::Critical || hit.excuses.len() > 1)
+        }
+        Trigger::Instructed | Trigger::OnInstall | Trigger::OnLoad => false,
+    }
+}
+
+/// The mitigations that lie in where a hit stands.
+fn setting(skill: &Skill<'_>, hit: &Hit) -> Vec<Excuse> {
+    let is_fixture = hit.reach < Trigger::OnInstall && skill.is_in_test(hit.span);
+    // A script that is shipped may be run by a name that is worked out on the spot, or by an agent that finds it.
+    let may_run = skill.is_in_script(hit.span) && hit.seen >= Seen::Danger && !is_fixture;
+    let reach = match hit.reach {
+        Trigger::Forbidden => Some((MitigationKind::Unreached, "It is shown as something to avoid or to detect.")),
+        Trigger::Example => Some((MitigationKind::Example, "It is labelled an example or a warning.")),
+        Trigger::Unreferenced if !may_run => Some((MitigationKind::Unreached, "Nothing runs it or leads to it.")),
+        _ => None,
+    };
+    let fixture = is_fixture.then_some((MitigationKind::Fixture, "It is in a test or its data."));
+    let excuse = |(kind, note): (_, &str)| Excuse { kind, span: hit.span, note: note.to_owned() };
+    reach.into_iter().chain(fixture).map(excuse).collect()
+}
+
+/// The mitigations that lie in what the skill says of itself.
+fn accounts<'a>(skill: &'a Skill<'_>, hit: &'a Hit) -> impl Iterator<Item = Excuse> + 'a {
+    let stated = skill.purpose.at(hit.span);
+    hit.accounts.iter().filter_map(move |account| {
+        let purpose = MitigationKind::StatedPurpose;
+        let (kind, span, note) = match account {
+            Account::Topic(topics) => {
+                (purpose, stated.span, format!("The skill says that it is for {}.", stated.topic_among(*topics)?))
+            }
+            Account::Stated(words) if stated.states(words) => {
+                (purpose, stated.span, format!("Its description speaks of `{words}`."))
+            }
+            Account::Stated(_) => return None,
+            Account::Disclosed(words) => {
+                (purpose, stated.disclosure(words)?, format!("Its manual speaks of `{words}`."))
+            }
+            Account::Service(to) if skill.standing(to, hit.span) == Standing::Placeholder => {
+                (MitigationKind::Placeholder, hit.span, format!("{} reads as a placeholder.", to.phrase()))
+            }
+            Account::Service(to) => {
+                let span = skill.purpose.claim_on(to, hit.span)?;
+                (MitigationKind::OwnService, span, format!("The skill names {} as its own service.", to.phrase()))
+            }
+        };
+        Some(Excuse { kind, span, note })
+    })
+}
