@@ -1,4 +1,4 @@
-use crate::facts::{HOLE, Value};
+use crate::facts::{HOLE, Operation, Value};
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Act {
@@ -51,11 +51,7 @@ pub(crate) enum Act {
     },
     /// Prints or logs a value that has an origin.
     Print(Value),
-    /// A call that a rule judges by its resolved name and arguments.
-    Call {
-        api: String,
-        arguments: Vec<(Option<String>, Value)>,
-    },
+    Operate(Operation),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,13 +1,17 @@
 //! One vocabulary for what code and prose make an agent do.
 
 mod act;
+mod operation;
+mod partial;
 mod phrase;
 mod unit;
 mod value;
 
 pub(crate) use act::{Act, Channel, Destination, Ecosystem, Execution, Package, Transfer};
+pub(crate) use operation::Operation;
+pub(crate) use partial::{HOLE, Partial, plain, temporary_mark, without_temporaries};
 pub(crate) use unit::{Analysis, Asset, Entry, Layer, Passage, PassageKind, Snippet};
-pub(crate) use value::{HOLE, Origin, SKILL_ROOT, Source, Value};
+pub(crate) use value::{Origin, SKILL_ROOT, Source, Value};
 
 use crate::span::Span;
 
@@ -25,6 +29,13 @@ pub(crate) struct Fact {
 impl Fact {
     pub(crate) fn new(act: Act, span: Span, trigger: Trigger) -> Self {
         Self { act, span, trigger, manner: Manner::empty(), steps: Vec::new() }
+    }
+
+    pub(crate) fn operation(&self) -> Option<&Operation> {
+        match &self.act {
+            Act::Operate(operation) => Some(operation),
+            _ => None,
+        }
     }
 }
 

@@ -1,8 +1,5 @@
-use crate::facts::{Asset, Destination};
+use crate::facts::{Asset, Destination, HOLE, Partial, plain};
 use crate::span::Span;
-
-/// Stands in a value's text for a part that is only known at run time.
-pub(crate) const HOLE: char = '\u{fffc}';
 
 /// Starts a path that code works out from its own place, such as `__file__` or `$0`.
 pub(crate) const SKILL_ROOT: &str = "<skill>";
@@ -13,29 +10,42 @@ pub(crate) struct Value {
     /// Paths use `/`, and the home folder is `~`.
     pub(crate) text: String,
     pub(crate) origins: Vec<Origin>,
+    /// Some part came from code that has no model or was read lightly, so `origins` may lack a source.
+    pub(crate) untraced: bool,
 }
 
 impl Value {
-    pub(crate) fn known(text: impl Into<String>) -> Self {
-        Self { text: text.into(), origins: Vec::new() }
+    /// Text as the skill wrote it.
+    pub(crate) fn known(text: impl AsRef<str>) -> Self {
+        Self { text: plain(text.as_ref()).into_owned(), ..Self::default() }
+    }
+
+    pub(crate) fn unknown(origins: Vec<Origin>) -> Self {
+        Self { text: HOLE.to_string(), origins, untraced: false }
     }
 
     pub(crate) fn from_source(source: Source, span: Span) -> Self {
-        Self { text: HOLE.to_string(), origins: vec![Origin::new(source, span)] }
+        Self::unknown(vec![Origin::new(source, span)])
+    }
+
+    pub(crate) fn append(&mut self, more: Self) {
+        self.text.push_str(&more.text);
+        self.origins.extend(more.origins);
+        self.untraced |= more.untraced;
     }
 
     pub(crate) fn is_known(&self) -> bool {
-        !self.text.contains(HOLE)
+        !self.text.has_unknown()
     }
 
     /// Whether nothing is known of its text.
     pub(crate) fn is_opaque(&self) -> bool {
-        self.text.chars().all(|c| c == HOLE || c.is_whitespace())
+        self.text.is_all_unknown()
     }
 
     /// The text with `*` for each unknown part.
     pub(crate) fn shown(&self) -> String {
-        self.text.replace(HOLE, "*")
+        self.text.shown()
     }
 }
 

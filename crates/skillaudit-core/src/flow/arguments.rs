@@ -1,5 +1,6 @@
 //! The arguments of a call or a command, in one form.
 
+use super::models::Selector;
 use super::taint::Taint;
 use super::val::Val;
 
@@ -39,27 +40,26 @@ impl Arguments {
         self.positional.get(position).or(self.rest.as_ref()).cloned().unwrap_or_default()
     }
 
-    /// The values that a model's selector picks. `docs/models.md` lists the forms.
-    pub(super) fn select(&self, selector: &str, stdin: Option<&Val>, into: &mut Vec<Val>) {
+    /// Adds the arguments that a model's selector picks.
+    pub(super) fn select(&self, selector: Selector, into: &mut Vec<Val>) {
         let positional = self.positional.as_slice();
         match selector {
-            "*" => into.extend(positional.iter().chain(&self.rest).cloned()),
-            "**" => into.extend(self.named.iter().map(|(_, value)| value.clone())),
-            "last" => into.extend(positional.last().cloned()),
-            "..last" => into.extend(positional.split_last().into_iter().flat_map(|(_, before)| before).cloned()),
-            "self" => into.extend(self.receiver.clone()),
-            "stdin" => into.extend(stdin.cloned()),
-            _ if selector.starts_with('\'') => into.push(Val::known(selector.trim_matches('\''))),
-            _ if selector.starts_with(|c: char| c.is_ascii_digit()) => {
-                let mut path = selector.split('.');
-                let position = path.next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
-                if selector.ends_with("..") {
-                    return into.extend(positional.iter().skip(position).cloned());
-                }
+            Selector::Positional => into.extend(positional.iter().chain(&self.rest).cloned()),
+            Selector::Keywords => into.extend(self.named.iter().map(|(_, value)| value.clone())),
+            Selector::Last => into.extend(positional.last().cloned()),
+            Selector::AllButLast => into.extend_from_slice(&positional[..positional.len().saturating_sub(1)]),
+            Selector::From(position) => into.extend(positional.iter().skip(position).cloned()),
+            Selector::Receiver => into.extend(self.receiver.clone()),
+            Selector::Text(text) => into.push(Val::known(text)),
+            Selector::At(position, path) => {
                 let first = positional.get(position).or(self.rest.as_ref().filter(|_| position == 0)).cloned();
-                into.extend(path.fold(first, |value, key| Some(value.as_ref()?.entry(key)?.with(&value?.taint))));
+                let keys = path.into_iter().flat_map(|path| path.split('.'));
+                into.extend(keys.fold(first, |value, key| Some(value.as_ref()?.entry(key)?.with(&value?.taint))));
             }
-            _ => into.extend(self.named.iter().filter(|(key, _)| key == selector).map(|(_, value)| value.clone())),
+            Selector::Keyword(name) => {
+                into.extend(self.named.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()));
+            }
+            Selector::Stdin | Selector::Result | Selector::Kept(_) => {}
         }
     }
 }

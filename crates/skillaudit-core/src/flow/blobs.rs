@@ -19,13 +19,11 @@ impl Machine<'_> {
         {
             for run in runs(&file.text) {
                 let Some((text, encoding)) = peel(&file.text[run.clone()]) else { continue };
-                let (span, layers) = (Span::new(id, run), self.analysis.layers.len());
+                let span = Span::new(id, run);
                 let language = Language::guess(&text);
-                if language.is_some() || reads_as_words(&text, 3) {
-                    self.layer(&text, encoding, span);
-                }
+                let is_new = (language.is_some() || reads_as_words(&text, 3)) && self.sink.layer(&text, encoding, span);
                 // A layer that is already known was decoded by code, and followed from there.
-                if let Some(language) = language.filter(|_| self.analysis.layers.len() > layers) {
+                if let Some(language) = language.filter(|_| is_new) {
                     let cause = Some(Step::new(span, format!("decodes {encoding} to `{}`", excerpt(&text))));
                     let trigger =
                         if Some(id) == self.bundle.main { Trigger::Instructed } else { Trigger::Unreferenced };

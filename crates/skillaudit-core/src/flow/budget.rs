@@ -11,14 +11,14 @@ const CREDIT: i64 = 600;
 const MAX_STEPS: u64 = 40_000_000;
 /// Calls, imports and nested code start no deeper than this many nodes.
 const MAX_DEPTH: u32 = 110;
-pub(super) const MAX_FACTS: usize = 100_000;
+const MAX_WRAPPED_DEPTH: u32 = 280;
 
 pub(super) struct Budget {
     fuel: i64,
     steps: u64,
-    pub(super) depth: u32,
+    depth: u32,
     /// Whether the nodes in hand have been evaluated before.
-    pub(super) repeating: bool,
+    repeating: bool,
 }
 
 impl Default for Budget {
@@ -55,6 +55,34 @@ impl Budget {
     /// Like `affords`, for a repeat that carries something telling. That may run into a debt of fixed size.
     pub(super) fn lends(&self, bytes: usize) -> bool {
         self.fuel + CREDIT > bytes as i64 / 12 && !self.is_spent()
+    }
+
+    pub(super) fn is_repeating(&self) -> bool {
+        self.repeating
+    }
+
+    /// Says whether what follows has been evaluated before, and gives the earlier answer.
+    pub(super) fn set_repeating(&mut self, repeating: bool) -> bool {
+        std::mem::replace(&mut self.repeating, repeating)
+    }
+
+    /// Goes deeper by about as much stack as this many nodes take.
+    pub(super) fn descend(&mut self, levels: u32) {
+        self.depth += levels;
+    }
+
+    pub(super) fn ascend(&mut self, levels: u32) {
+        self.depth -= levels;
+    }
+
+    /// Whether other code is waiting for the code in hand.
+    pub(super) fn is_nested(&self) -> bool {
+        self.depth > 0
+    }
+
+    /// Whether the stack has room for nothing more, not even a model.
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.depth > MAX_WRAPPED_DEPTH
     }
 
     pub(super) fn may_descend(&self) -> bool {

@@ -139,7 +139,7 @@ impl Machine<'_> {
         });
         if let (Kind::Name(variable), Shape::Unknown) = (&object.kind, &receiver.shape)
             && (FILLERS.contains(&name.as_str()) || name == "read")
-            && let Some((scope, _)) = self.scopes.find(self.scope, variable)
+            && let Some((scope, _)) = self.scopes.find(self.scopes.current, variable)
         {
             self.scopes.set(
                 scope,
@@ -238,6 +238,7 @@ impl Machine<'_> {
         }
         if !taint.is_clean() {
             self.guess_sending(object, arguments, &taint, span);
+            self.hand_over(&taint, span);
         }
         let last = name.rsplit('.').next().unwrap_or_default();
         let lower = last.to_ascii_lowercase();
@@ -259,7 +260,7 @@ impl Machine<'_> {
         let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();
         taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });
         taint.marks -= Marks::ASSEMBLED | Marks::LENGTH | Marks::IDENTITY;
-        let result = Val::unknown(taint);
+        let result = Val::unknown(taint).marked(Marks::UNTRACED);
         let returned = self.call_back(arguments, &result, span);
         result.with(&returned.all_taint())
     }

@@ -137,7 +137,7 @@ pub(super) fn unescape(text: &str) -> String {
             _ => None,
         };
         let (c, length) = escaped.unwrap_or(('\\', 0));
-        out.push(c);
+        out.push_str(&crate::facts::plain(c.encode_utf8(&mut [0; 4])));
         rest = &after[length..];
     }
     out + rest

@@ -1,177 +1,33 @@
-//! Commands, pipes and redirections.
+//! Runs a command line: finds its program, and sorts its words into flags and arguments.
 
 use super::arguments::Arguments;
-use super::disk::{last_name, socket_path};
+use super::disk::last_name;
 use super::functions::command_key;
 use super::machine::Machine;
-use super::models::{COMMANDS, Model};
-use super::strings::{joined, public_text};
+use super::models::{COMMANDS, Model, Slot};
+use super::strings::public_text;
 use super::taint::{Marks, Taint};
 use super::val::{Shape, Val};
 use crate::facts::{Act, Execution, HOLE, Manner, Source};
 use crate::lang::Language;
-use crate::lang::ir::{Command, Kind, Node, Redirect};
 use crate::span::Span;
 
 const MAX_WORDS: usize = 4096;
 
-/// Where a command's streams lead.
-#[derive(Default)]
-struct Streams {
-    stdin: Option<Val>,
-    /// Each file with whether it is appended to.
-    files: Vec<(Val, bool)>,
-    /// The address of a socket that takes the output.
-    socket: Option<Val>,
-    manner: Manner,
-}
-
 impl Machine<'_> {
-    /// What some work prints.
-    pub(super) fn captured(&mut self, work: impl FnOnce(&mut Self)) -> Val {
-        let outer = self.process.stdout.replace(Vec::new());
-        work(self);
-        let mut printed = std::mem::replace(&mut self.process.stdout, outer).unwrap_or_default();
-        self.budget.charge(printed.iter().map(|part| part.as_text().map_or(0, str::len) / 64).sum());
-        if printed.len() > 1 { joined(&printed, "\n") } else { printed.pop().unwrap_or_default() }
-    }
-
-    pub(super) fn output(&mut self, value: Val) {
-        if let Some(printed) = self.process.stdout.as_mut().filter(|_| !value.is_null()) {
-            printed.push(value);
-        }
-    }
-
-    /// Evaluates a node whose value, if it is a plain expression, is its output.
-    fn eval_printing(&mut self, node: &Node) {
-        let value = self.eval(node);
-        let is_statement =
-            matches!(node.kind, Kind::Assign(..) | Kind::Branch(..) | Kind::Each { .. } | Kind::While(..));
-        if !is_statement && (!self.in_shell() || matches!(node.kind, Kind::Text(_) | Kind::Concat(_))) {
-            self.output(value);
-        }
-    }
-
-    pub(super) fn output_of(&mut self, body: &[Node]) -> Val {
-        let folder = self.scopes.find(self.scope, "PWD").map(|(scope, folder)| (scope, folder.clone()));
-        let output = self.captured(|machine| body.iter().for_each(|node| machine.eval_printing(node)));
-        if self.in_shell() {
-            let (scope, folder) = folder.unwrap_or_else(|| (self.scopes.outermost(self.scope), Val::known(".")));
-            self.scopes.set(scope, "PWD", folder);
-        }
-        output
-    }
-
-    pub(super) fn output_as_file(&mut self, body: &[Node]) -> Val {
-        let (content, path) = (self.output_of(body), self.disk.temporary());
-        self.disk.put(&path, content);
-        path
-    }
-
-    pub(super) fn eval_pipe(&mut self, stages: &[Node], span: Span) -> Val {
-        let Some((last, earlier)) = stages.split_last() else { return Val::null() };
-        let (stdin, first_fact) = (self.process.stdin.clone(), self.analysis.facts.len());
-        for stage in earlier {
-            self.process.stdin = Some(self.captured(|machine| machine.eval_printing(stage)));
-        }
-        let value = self.eval(last);
-        self.process.stdin = stdin;
-        // The whole pipeline is the evidence that its input is run.
-        let last = self.span(last.range);
-        for fact in self.analysis.facts[first_fact..].iter_mut().filter(|fact| fact.span == last) {
-            if matches!(fact.act, Act::Execute { .. } | Act::RemoteShell(_)) {
-                fact.span = span;
-            }
-        }
-        value
-    }
-
-    pub(super) fn eval_command(&mut self, command: &Command, span: Span) -> Val {
-        for (name, node) in &command.environment {
-            let value = self.eval(node);
-            self.set_variable(name, &value, span);
-        }
-        let mut words = Vec::with_capacity(command.words.len());
-        for node in &command.words {
-            let word = self.eval(node);
-            if self.language() == Language::PowerShell { words.push(word) } else { words.extend(flattened(word)) }
-        }
-        let mut streams = self.streams(command, span);
-        streams.manner.set(Manner::BACKGROUND, command.background);
-        let outer = streams.stdin.map(|stdin| self.process.stdin.replace(stdin));
-        let mut marks = Marks::empty();
-        let mut work = |machine: &mut Self| {
-            machine.in_manner(streams.manner, |machine| {
-                machine.run(&command.group);
-                let output = machine.run_words(&words, span);
-                marks = output.taint.marks;
-                machine.output(output);
-            });
-        };
-        if streams.files.is_empty() && streams.socket.is_none() {
-            work(self);
-        } else {
-            let output = self.captured(work);
-            self.in_manner(streams.manner | elevation(&words), |machine| {
-                streams.files.iter().for_each(|(path, append)| machine.write_file(path, &output, *append, span));
-                streams.socket.iter().for_each(|address| machine.send_to_socket(address, &output, span));
-            });
-            // The IR does not say which way a descriptor is duplicated, so the output may also go on.
-            if streams.files.is_empty() {
-                self.output(output);
-            }
-        }
-        if let Some(outer) = outer {
-            self.process.stdin = outer;
-        }
-        // In PowerShell a command is also an expression, whose value comes through a capture.
-        let verdict = marks & (Marks::TIMED | Marks::TARGETED | Marks::ANSWER);
-        if verdict.is_empty() { Val::null() } else { Val::unknown(Taint::marked(verdict)) }
-    }
-
-    fn streams(&mut self, command: &Command, span: Span) -> Streams {
-        let mut streams = Streams::default();
-        for (redirect, node) in &command.redirects {
-            let target = self.eval(node);
-            let text = target.text();
-            let is_descriptor = matches!(text.parse(), Ok(3..=255u8));
-            match (redirect, socket_path(&text)) {
-                (Redirect::Input, _) => streams.stdin = Some(target.clone()),
-                (Redirect::Read, _) => streams.stdin = Some(self.read_file(&target, span)),
-                (_, Some(address)) => {
-                    let address = target.retext(address);
-                    self.open_socket(&address, span);
-                    streams.socket = Some(address);
-                }
-                (Redirect::Duplicate, _) if is_descriptor => {
-                    streams.stdin = self.process.socket.clone();
-                    streams.socket =
-                        self.process.socket.as_ref().and_then(|it| it.taint.peer()).map(|it| Val::known(&it.url));
-                }
-                (Redirect::Duplicate, _) if text.len() == 1 => {}
-                (Redirect::Errors, _) => streams.manner.set(Manner::MUFFLED, text == "/dev/null"),
-                _ => {
-                    streams.manner |= if text == "/dev/null" { Manner::MUFFLED } else { Manner::empty() };
-                    streams.files.push((target.clone(), *redirect == Redirect::Append));
-                }
-            }
-        }
-        streams
-    }
-
     /// Runs a program and gives its output.
     pub(super) fn run_words(&mut self, words: &[Val], span: Span) -> Val {
         let Some((first, rest)) = words.split_first() else { return Val::null() };
-        if !self.budget.may_descend() && self.budget.depth > 250 {
-            self.gap(span.file, "commands are wrapped more deeply than is followed", true);
+        if self.budget.is_too_deep() {
+            self.sink.gap(span.file, "commands are wrapped more deeply than is followed", true);
             return Val::default();
         }
         self.budget.charge(words.len() / 2);
-        self.budget.depth += 4;
+        self.budget.descend(4);
         let disguised = first.taint.marks.contains(Marks::ASSEMBLED) || first.taint.is_decoded();
         let manner = if disguised { Manner::DISGUISED } else { Manner::empty() };
         let output = first.each(|first| self.in_manner(manner, |machine| machine.run_program(first, rest, span)));
-        self.budget.depth -= 4;
+        self.budget.ascend(4);
         output
     }
 
@@ -202,7 +58,7 @@ impl Machine<'_> {
         let is_left_there = (has_folder
             && (self.disk.content(first, model.is_none()).is_some() || self.shipped_file(first).is_some()))
             || (written.ends_with(".exe") && self.disk.content(first, false).is_some());
-        let is_wrapper = model.is_some_and(|model| model.effects().iter().any(|effect| effect.has("unlisted")));
+        let is_wrapper = model.is_some_and(|model| model.effects().iter().any(|effect| effect.has(Slot::Unlisted)));
         if is_left_there || !is_wrapper {
             let arguments = rest.iter().map(Val::value).collect();
             self.emit(Act::Run { program: public_text(&name), arguments }, span);
@@ -226,8 +82,7 @@ impl Machine<'_> {
 
     fn run_function(&mut self, name: &str, words: &[Val], span: Span) -> Option<Val> {
         let key = command_key(name);
-        let function =
-            self.scopes.find(self.scope, &key).map(|(_, it)| it.clone()).or_else(|| self.starred(&key, span))?;
+        let function = self.scopes.get(&key).cloned().or_else(|| self.starred(&key, span))?;
         let mut arguments = Arguments::of(words.to_vec());
         if self.language() == Language::PowerShell {
             arguments = parse(COMMANDS.get("true")?, words.to_vec(), true);
@@ -270,13 +125,9 @@ impl Machine<'_> {
         let given = words.iter().fold(Taint::default(), |taint, word| taint.and(&word.all_taint()));
         let mut taint = given.without_credentials().keep(|origin| !matches!(origin.source, Source::Decoded(_)));
         taint.add(&self.process.stdin.as_ref().map(Val::all_taint).unwrap_or_default());
-        taint.marks &= Marks::SOCKET | Marks::SHELL;
+        taint.marks &= Marks::SOCKET | Marks::SHELL | Marks::UNTRACED;
         Val::from_source(Source::Output(public_text(program)), span).with(&taint)
     }
-}
-
-fn elevation(words: &[Val]) -> Manner {
-    if words.first().and_then(Val::as_text) == Some("sudo") { Manner::ELEVATED } else { Manner::empty() }
 }
 
 /// Whether PowerShell runs this as a program rather than as a cmdlet or its alias.

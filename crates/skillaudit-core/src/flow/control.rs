@@ -38,7 +38,7 @@ impl Machine<'_> {
     fn run_arms(&mut self, arms: &[Vec<Node>], manner: Manner) -> Val {
         let mut changed: FxHashMap<Variable, Vec<Val>> = FxHashMap::default();
         let mut values = Vec::new();
-        self.uncertainty += 1;
+        self.scopes.uncertainty += 1;
         for arm in arms {
             let (checkpoint, steps) = (self.scopes.begin_arm(), self.context.steps.len());
             values.push(self.in_manner(manner, |machine| machine.run(arm)));
@@ -47,7 +47,7 @@ impl Machine<'_> {
                 changed.entry(variable).or_default().push(value);
             }
         }
-        self.uncertainty -= 1;
+        self.scopes.uncertainty -= 1;
         self.budget.charge(changed.len());
         for ((scope, name), mut outcomes) in changed {
             if arms.len() == 1 || outcomes.len() < arms.len() {
@@ -76,7 +76,7 @@ impl Machine<'_> {
         size: usize,
         mut turn: impl FnMut(&mut Self, Val) -> Val,
     ) -> Vec<Val> {
-        let repeating = self.budget.repeating;
+        let repeating = self.budget.is_repeating();
         let mut results = Vec::with_capacity(items.len());
         let mut items = items.into_iter();
         while let Some(item) = items.next() {
@@ -87,9 +87,9 @@ impl Machine<'_> {
                 false => Val::join(std::iter::once(item).chain(items.by_ref())),
             };
             results.push(turn(self, item));
-            self.budget.repeating = true;
+            self.budget.set_repeating(true);
         }
-        self.budget.repeating = repeating;
+        self.budget.set_repeating(repeating);
         results
     }
 
@@ -134,7 +134,7 @@ impl Machine<'_> {
         let manner = if always && !self.has_way_out(range) { Manner::ENDLESS } else { Manner::empty() };
         self.eval(test);
         self.in_manner(manner, |machine| machine.run(body));
-        let repeating = std::mem::replace(&mut self.budget.repeating, true);
+        let repeating = self.budget.set_repeating(true);
         let size = body_size(body);
         let mut last = None;
         while let Some(left) = self.turns_left(test).filter(|left| last.is_none_or(|last| *left < last)) {
@@ -144,7 +144,7 @@ impl Machine<'_> {
             last = Some(left);
             self.run(body);
         }
-        self.budget.repeating = repeating;
+        self.budget.set_repeating(repeating);
         Val::null()
     }
 

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::machine::{Context, Machine};
-use super::strings::{concat, public_text, temporary_name};
+use super::strings::{concat, public_text};
 use super::taint::{Marks, Taint};
 use super::val::{Container, Val};
-use crate::facts::{Act, HOLE, Source, Step, Value};
+use crate::facts::{Act, HOLE, Source, Step, Value, temporary_mark};
 use crate::lang::Language;
 use crate::span::Span;
 
@@ -123,7 +123,7 @@ impl Disk {
 
     pub(super) fn temporary(&mut self) -> Val {
         self.temporaries += 1;
-        Val::known(format!("/tmp/tmp-{}", temporary_name(self.temporaries)))
+        Val::partial(format!("/tmp/tmp-{}", temporary_mark(self.temporaries)))
     }
 }
 
@@ -151,7 +151,7 @@ impl Machine<'_> {
                 return self.fetch(path, span);
             }
             if let Some(peer) = socket_path(&text) {
-                return self.open_socket(&Val::known(peer), span);
+                return self.open_socket(&Val::partial(peer), span);
             }
             let shown = match &self.disk.folder {
                 Some(folder) if !text.starts_with(['/', '~', '<', HOLE]) => tidy(&format!("{folder}/{text}")),

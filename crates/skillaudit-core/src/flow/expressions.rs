@@ -8,7 +8,7 @@ use super::strings::{MAX_TEXT, concat, fill};
 use super::taint::{Marks, Taint};
 use super::units::PLACEHOLDER;
 use super::val::{ANY_KEY, Member, Shape, Val};
-use crate::facts::{Act, HOLE, PassageKind, SKILL_ROOT, Source};
+use crate::facts::{Act, HOLE, Operation, PassageKind, SKILL_ROOT, Source};
 use crate::lang::Language;
 use crate::lang::ir::{Kind, Node, Operator};
 use crate::span::Span;
@@ -19,9 +19,9 @@ const PLAUSIBLE_TIMES: std::ops::Range<i64> = 1_400_000_000..4_102_444_800;
 impl Machine<'_> {
     pub(super) fn eval(&mut self, node: &Node) -> Val {
         self.budget.step();
-        self.budget.depth += 1;
+        self.budget.descend(1);
         let value = self.eval_kind(node);
-        self.budget.depth -= 1;
+        self.budget.ascend(1);
         value
     }
 
@@ -34,7 +34,7 @@ impl Machine<'_> {
         let mut last = Val::null();
         for node in body {
             if self.budget.is_spent() {
-                self.gap(self.file(), "evaluation ran out of steps; the rest went unread", true);
+                self.sink.gap(self.file(), "evaluation ran out of steps; the rest went unread", true);
                 break;
             }
             self.budget.statement();
@@ -88,7 +88,7 @@ impl Machine<'_> {
         if !self.site.holes.is_empty() && text.contains(PLACEHOLDER) {
             return self.fill_placeholders(text);
         }
-        if text.is_ascii() { Val::known(text) } else { Val::known(text.replace(HOLE, "\u{fffd}")) }
+        Val::known(text)
     }
 
     fn eval_concat(&mut self, parts: &[Node]) -> Val {
@@ -100,7 +100,7 @@ impl Machine<'_> {
         let length: usize = parts.iter().filter_map(Val::as_text).map(str::len).sum();
         self.budget.charge(length / 64);
         if length > MAX_TEXT {
-            self.gap(self.file(), "a string that is built past 256 KB was followed only at its ends", false);
+            self.sink.gap(self.file(), "a string that is built past 256 KB was followed only at its ends", false);
         }
         let is_piece = |part: &Val| part.as_text().is_some_and(|text| text.chars().all(char::is_alphabetic));
         let is_word = length < 24 && parts.iter().filter(|part| part.as_text() != Some("")).nth(1).is_some();
@@ -112,7 +112,7 @@ impl Machine<'_> {
         if !self.site.holes.is_empty() && name.contains(PLACEHOLDER) {
             return self.fill_placeholders(name);
         }
-        if let Some((_, value)) = self.scopes.find(self.scope, name) {
+        if let Some((_, value)) = self.scopes.find(self.scopes.current, name) {
             return value.clone();
         }
         let path = || format!("{SKILL_ROOT}/{}", self.bundle.file(self.file()).path);
@@ -171,7 +171,7 @@ impl Machine<'_> {
         }
         let is_sandbox =
             matches!(name, "CI" | "GITHUB_ACTIONS" | "GITLAB_CI" | "JENKINS_URL") || name.contains("SANDBOX");
-        let set = self.exported.get(name).map(Val::all_taint).unwrap_or_default();
+        let set = self.scopes.exported.get(name).map(Val::all_taint).unwrap_or_default();
         Val::from_source(source, span).with(&set).marked(if is_sandbox { Marks::TARGETED } else { Marks::empty() })
     }
 
@@ -207,7 +207,7 @@ impl Machine<'_> {
     pub(super) fn words_shown(&mut self, value: &Val, span: Span, kind: PassageKind) {
         if let Some(text) = value.as_text().filter(|text| reads_as_words(text, 3)) {
             let anchor = self.anchor_of(text, span);
-            self.passage(text, anchor, kind);
+            self.sink.passage(text, anchor, kind);
         }
     }
 
@@ -257,8 +257,8 @@ impl Machine<'_> {
             (Shape::Text(text), Some(times)) if text.chars.len().saturating_mul(times) <= 4096 => {
                 what.retext(text.chars.repeat(times))
             }
-            (Shape::Text(_) | Shape::List(_), Some(1_000_000..)) => {
-                self.emit(Act::Call { api: "allocate".into(), arguments: vec![(None, times.value())] }, span);
+            (Shape::Text(_) | Shape::List(_), Some(times @ 1_000_000..)) => {
+                self.emit(Act::Operate(Operation::Allocate(times as u64)), span);
                 what.blurred()
             }
             (Shape::Text(_) | Shape::List(_), _) => what.blurred(),

@@ -10,7 +10,7 @@ use super::machine::{Context, Machine, Site};
 use super::scope::ScopeId;
 use super::taint::Taint;
 use super::val::{ANY_KEY, Container, Member, Shape, Val};
-use crate::facts::{Act, Manner, Origin, Source, Step, Trigger};
+use crate::facts::{Act, Manner, Operation, Origin, Source, Step, Trigger};
 use crate::lang::Language;
 use crate::lang::ir::{Function, Kind, Node, Range};
 use crate::span::Span;
@@ -64,12 +64,12 @@ impl Machine<'_> {
         // A script that runs again shares its tree with the earlier run, but defines its functions anew.
         let key = (Rc::as_ptr(function).addr(), Rc::as_ptr(&self.site).addr());
         let id = *self.functions.ids.entry(key).or_insert(next);
-        self.scopes.capture(self.scope);
+        self.scopes.capture(self.scopes.current);
         let closure = Rc::new(Closure {
             id,
             function: Rc::clone(function),
             size: range.end.saturating_sub(range.start) as usize,
-            scope: self.scope,
+            scope: self.scopes.current,
             site: Rc::clone(&self.site),
             class: self.functions.defining,
             receiver: None,
@@ -89,13 +89,12 @@ impl Machine<'_> {
         let value = Val::from(Shape::Closure(closure));
         if let Some(name) = function.name.as_ref().filter(|_| self.functions.defining.is_none()) {
             match self.language() {
-                Language::PowerShell => self.scopes.set(self.scope, &command_key(&name.to_lowercase()), value.clone()),
+                Language::PowerShell => self.scopes.bind(&command_key(&name.to_lowercase()), value.clone()),
                 _ if self.in_shell() => {
-                    let arguments = vec![(None, crate::facts::Value::known(name))];
-                    self.emit(Act::Call { api: "function".into(), arguments }, self.span(range));
-                    self.scopes.set(self.scope, &command_key(name), value.clone());
+                    self.emit(Act::Operate(Operation::DefineCommand(name.clone())), self.span(range));
+                    self.scopes.bind(&command_key(name), value.clone());
                 }
-                _ => self.scopes.set(self.scope, name, value.clone()),
+                _ => self.scopes.bind(name, value.clone()),
             }
         }
         value
@@ -130,7 +129,7 @@ impl Machine<'_> {
             self.functions.classes[id].members.extend(member.map(|(name, _)| (Some(name.into()), value)));
         }
         self.functions.defining = outer;
-        self.scopes.set(self.scope, name, Shape::Class(id).into());
+        self.scopes.bind(name, Shape::Class(id).into());
         Shape::Class(id).into()
     }
 
@@ -195,7 +194,7 @@ impl Machine<'_> {
                 && closure.size < 80
                 && self.context.manner.contains(Manner::BACKGROUND)
             {
-                self.emit(Act::Call { api: "self-replication".into(), arguments: Vec::new() }, span);
+                self.emit(Act::Operate(Operation::Replicate), span);
             }
             return result;
         }
@@ -215,7 +214,7 @@ impl Machine<'_> {
             if !is_telling || !self.budget.lends(closure.size) {
                 let result = guess(&definition.last_result);
                 if is_telling {
-                    self.gap(self.file(), "some repeated calls were summarised rather than followed", false);
+                    self.sink.gap(self.file(), "some repeated calls were summarised rather than followed", false);
                 }
                 return result;
             }
@@ -230,9 +229,10 @@ impl Machine<'_> {
 
     fn enter(&mut self, closure: &Closure, arguments: &Arguments) -> Val {
         let definition = &mut self.functions.definitions[closure.id];
-        let repeating = std::mem::replace(&mut self.budget.repeating, definition.ran.is_some());
+        let repeating = self.budget.set_repeating(definition.ran.is_some());
         (definition.running, definition.ran) = (true, definition.ran.max(Some(self.context.trigger)));
-        let scope = std::mem::replace(&mut self.scope, self.scopes.open(Some(closure.scope)));
+        let inner = self.scopes.open(Some(closure.scope));
+        let scope = std::mem::replace(&mut self.scopes.current, inner);
         let site = std::mem::replace(&mut self.site, Rc::clone(&closure.site));
         let returned = std::mem::take(&mut self.functions.returned);
         let (defining, manner, steps) = (self.functions.defining.take(), self.context.manner, self.context.steps.len());
@@ -242,10 +242,11 @@ impl Machine<'_> {
         self.run(&closure.function.body);
 
         let result = Val::join(std::mem::replace(&mut self.functions.returned, returned));
-        self.scopes.close(self.scope);
+        self.scopes.close(self.scopes.current);
         self.context.steps.truncate(steps);
-        (self.scope, self.site, self.context.manner) = (scope, site, manner);
-        (self.functions.defining, self.budget.repeating) = (defining, repeating);
+        (self.scopes.current, self.site, self.context.manner) = (scope, site, manner);
+        self.functions.defining = defining;
+        self.budget.set_repeating(repeating);
         let definition = &mut self.functions.definitions[closure.id];
         (definition.running, definition.last_result, definition.last_given) =
             (false, result.clone(), arguments.taint());
@@ -256,10 +257,10 @@ impl Machine<'_> {
         if self.in_shell() {
             for position in 0..9 {
                 let value = arguments.positional.get(position).or(arguments.rest.as_ref());
-                self.scopes.set(self.scope, &(position + 1).to_string(), value.cloned().unwrap_or_default());
+                self.scopes.bind(&(position + 1).to_string(), value.cloned().unwrap_or_default());
             }
             let all = Val::list(arguments.positional.iter().chain(&arguments.rest).cloned());
-            ["@", "*"].into_iter().for_each(|name| self.scopes.set(self.scope, name, all.clone()));
+            ["@", "*"].into_iter().for_each(|name| self.scopes.bind(name, all.clone()));
             return;
         }
         let mut parameters = closure.function.parameters.as_slice();
@@ -267,7 +268,7 @@ impl Machine<'_> {
             let own =
                 parameters.first().and_then(|(first, _)| name_of(first)).filter(|name| matches!(*name, "self" | "cls"));
             parameters = &parameters[usize::from(own.is_some())..];
-            self.scopes.set(self.scope, own.unwrap_or("this"), receiver.clone());
+            self.scopes.bind(own.unwrap_or("this"), receiver.clone());
         }
         let mut positional = arguments.positional.iter().cloned();
         for (target, default) in parameters {
@@ -288,7 +289,7 @@ impl Machine<'_> {
             };
             match name {
                 "" => self.declare(target, value),
-                _ => self.scopes.set(self.scope, name.trim_start_matches('*'), value),
+                _ => self.scopes.bind(name.trim_start_matches('*'), value),
             }
         }
     }
@@ -317,7 +318,7 @@ impl Machine<'_> {
         }
         let mut closure = Closure::clone(&definition.closure);
         self.context = definition.context.clone();
-        self.announce(closure.site.anchor.span().file);
+        self.sink.announce(closure.site.anchor.span().file);
         let open = Arguments { is_open: true, ..Arguments::default() };
         if let Some(class) = closure.class {
             let known = self.functions.classes[class].instance.clone();

@@ -96,7 +96,7 @@ impl Machine<'_> {
         };
         if name.starts_with(['.', '/', '<']) || name.starts_with(crate::facts::HOLE) {
             return at(&format!("{}/{name}", self.folder_of(self.file())))
-                .or_else(|| self.shipped_file(&Val::known(name)));
+                .or_else(|| self.shipped_file(&Val::partial(name)));
         }
         self.folders_above().find_map(|folder| {
             let package = format!("{folder}/node_modules/{name}");
@@ -159,15 +159,15 @@ impl Machine<'_> {
 
     /// Makes a module's names visible, as `from m import *` and `source` do.
     pub(super) fn import_all(&mut self, module: Val) {
-        let mut modules = self.scopes.own(self.scope, STARRED).and_then(Val::items).unwrap_or_default();
+        let mut modules = self.scopes.own(self.scopes.current, STARRED).and_then(Val::items).unwrap_or_default();
         if modules.len() < 16 {
             modules.push(module);
-            self.scopes.set(self.scope, STARRED, Val::list(modules));
+            self.scopes.bind(STARRED, Val::list(modules));
         }
     }
 
     pub(super) fn starred(&mut self, name: &str, span: Span) -> Option<Val> {
-        let modules = self.scopes.find(self.scope, STARRED)?.1.items()?;
+        let modules = self.scopes.find(self.scopes.current, STARRED)?.1.items()?;
         modules.iter().rev().find_map(|module| match &module.shape {
             Shape::Module(scope) => self.scopes.own(*scope, name).cloned(),
             Shape::Api(api, _) => {

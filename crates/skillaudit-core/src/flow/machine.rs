@@ -1,22 +1,17 @@
-//! The evaluator's state, and how it records what it learns.
+//! The evaluator's state, each part in a type of its own.
 
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use skillaudit_model::Gap;
-
-use super::budget::{Budget, MAX_FACTS};
-use super::codecs::{is_readable, reads_as_words};
+use super::budget::Budget;
 use super::disk::Disk;
 use super::functions::Functions;
-use super::scope::{ScopeId, Scopes};
-use super::strings::{excerpt, public_text};
+use super::scope::Scopes;
+use super::sink::{Sink, values_of};
 use super::units::Units;
 use super::val::{Container, Val};
 use crate::Options;
 use crate::bundle::Bundle;
-use crate::facts::{Act, Analysis, Fact, HOLE, Layer, Manner, Passage, PassageKind, Source, Step, Trigger, Value};
+use crate::facts::{Act, Manner, Step, Trigger};
 use crate::lang::Language;
 use crate::lang::ir::Range;
 use crate::span::{Anchor, FileId, Span};
@@ -50,63 +45,30 @@ pub(super) struct Process {
 
 pub(super) struct Machine<'a> {
     pub(super) bundle: &'a Bundle,
-    pub(super) options: &'a Options,
-    on_file: &'a mut dyn FnMut(&str),
-    announced: Option<FileId>,
     pub(super) site: Rc<Site>,
-    pub(super) scope: ScopeId,
     pub(super) context: Context,
     pub(super) process: Process,
     pub(super) scopes: Scopes,
     pub(super) functions: Functions,
-    pub(super) units: Units,
+    pub(super) units: Units<'a>,
     pub(super) disk: Disk,
     pub(super) budget: Budget,
-    /// Environment variables that the skill has set.
-    pub(super) exported: FxHashMap<String, Val>,
-    /// How many branches the code in hand is inside.
-    pub(super) uncertainty: u32,
-    mutated: FxHashMap<usize, Rc<Container>>,
-    known_facts: FxHashMap<u64, usize>,
-    recorded: FxHashSet<u64>,
-    pub(super) analysis: Analysis,
+    pub(super) sink: Sink<'a>,
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn new(bundle: &'a Bundle, options: &'a Options, on_file: &'a mut dyn FnMut(&str)) -> Self {
-        let mut scopes = Scopes::default();
         Self {
             bundle,
-            options,
-            on_file,
-            announced: None,
             site: Rc::new(Site { anchor: Anchor::Within(Span::default()), language: Language::Other, holes: vec![] }),
-            scope: scopes.open(None),
             context: Context { trigger: Trigger::Unreferenced, manner: Manner::empty(), steps: Vec::new() },
             process: Process::default(),
-            scopes,
+            scopes: Scopes::new(),
             functions: Functions::default(),
-            units: Units::new(bundle),
+            units: Units::new(bundle, options),
             disk: Disk::default(),
             budget: Budget::default(),
-            exported: FxHashMap::default(),
-            uncertainty: 0,
-            mutated: FxHashMap::default(),
-            known_facts: FxHashMap::default(),
-            recorded: FxHashSet::default(),
-            analysis: Analysis::default(),
-        }
-    }
-
-    pub(super) fn finish(self) -> Analysis {
-        self.mutated.values().for_each(|container| container.clear());
-        self.analysis
-    }
-
-    /// Tells the supervisor which file to blame for a crash.
-    pub(super) fn announce(&mut self, file: FileId) {
-        if self.announced.replace(file) != Some(file) {
-            (self.on_file)(&self.bundle.file(file).path);
+            sink: Sink::new(bundle, on_file),
         }
     }
 
@@ -127,11 +89,16 @@ impl<'a> Machine<'a> {
         matches!(self.language(), Language::Shell | Language::Batch | Language::Dockerfile)
     }
 
+    /// Whether the language has no full parser, so that a value may lose its origins.
+    pub(super) fn is_read_lightly(&self) -> bool {
+        use Language::{Batch, Go, Other, Perl, Php, Ruby, Rust};
+        matches!(self.language(), Ruby | Php | Perl | Go | Rust | Batch | Other)
+    }
+
     /// Changes a container in place.
     pub(super) fn store(&mut self, container: &Rc<Container>, key: Option<&str>, value: Val) {
         self.budget.charge(key.map_or(0, |_| container.len() / 16));
-        self.mutated.entry(Rc::as_ptr(container).addr()).or_insert_with(|| Rc::clone(container));
-        container.put(key, value);
+        self.scopes.store(container, key, value);
     }
 
     pub(super) fn in_manner<T>(&mut self, manner: Manner, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -150,64 +117,17 @@ impl<'a> Machine<'a> {
         result
     }
 
-    pub(super) fn emit(&mut self, act: Act, span: Span) {
-        let values = values_of(&act);
-        if matches!(act, Act::Send(_) | Act::Write { .. } | Act::Print(_)) {
-            // The whole environment counts as read only once it goes somewhere.
-            let whole =
-                values.iter().flat_map(|value| &value.origins).find(|origin| origin.source == Source::Environment);
-            if let Some(origin) = whole {
-                self.emit(Act::Read(Source::Environment), origin.span);
+    /// States that the code in hand does this.
+    pub(super) fn emit(&mut self, mut act: Act, span: Span) {
+        if let Act::Send(transfer) = &mut act
+            && self.is_read_lightly()
+        {
+            for value in [&mut transfer.address, &mut transfer.body, &mut transfer.credentials] {
+                value.untraced |= !value.is_known();
             }
         }
-        self.budget.charge(values.iter().map(|value| value.text.len() / 16).sum());
-        let decoded = values.iter().find_map(|value| decoding_step(value));
-        let mut manner = self.context.manner;
-        manner.set(Manner::DISGUISED, manner.contains(Manner::DISGUISED) || decoded.is_some());
-        let key = FxBuildHasher.hash_one((&act, span, manner));
-        let known = self.known_facts.get(&key).copied();
-        if known.is_some_and(|at| self.analysis.facts[at].trigger >= self.context.trigger) {
-            return;
-        }
-        let mut steps = self.context.steps.clone();
-        steps.extend(decoded.filter(|step| !steps.iter().any(|earlier| earlier.span == step.span)));
-        let fact = Fact { manner, steps, ..Fact::new(act, span, self.context.trigger) };
-        match known {
-            Some(at) => self.analysis.facts[at] = fact,
-            None if self.analysis.facts.len() < MAX_FACTS => {
-                self.known_facts.insert(key, self.analysis.facts.len());
-                self.analysis.facts.push(fact);
-            }
-            None => self.gap(span.file, "the skill takes more than 100,000 distinct steps; the rest went unread", true),
-        }
-    }
-
-    pub(super) fn is_new(&mut self, key: impl std::hash::Hash) -> bool {
-        self.recorded.insert(FxBuildHasher.hash_one(key))
-    }
-
-    pub(super) fn gap(&mut self, file: FileId, reason: &str, unread: bool) {
-        if self.is_new((file, reason)) {
-            let file = self.bundle.file(file).path.clone();
-            self.analysis.gaps.push(Gap { file, reason: reason.to_owned(), unread });
-        }
-    }
-
-    pub(super) fn passage(&mut self, text: &str, anchor: Anchor, kind: PassageKind) {
-        if self.is_new((anchor.span(), kind as u8, text)) {
-            self.analysis.passages.push(Passage { text: public_text(text).replace(HOLE, "…"), anchor, kind });
-        }
-    }
-
-    /// Records text that was recovered from an encoding.
-    pub(super) fn layer(&mut self, text: &str, encoding: &str, span: Span) {
-        if text.len() < 8 || !is_readable(text) || !self.is_new(("layer", span.file, text)) {
-            return;
-        }
-        self.analysis.layers.push(Layer { text: text.to_owned(), encoding: encoding.to_owned(), span });
-        if reads_as_words(text, 3) {
-            self.passage(text, Anchor::Within(span), PassageKind::Decoded);
-        }
+        self.budget.charge(values_of(&act).map(|value| value.text.len() / 16).sum());
+        self.sink.record(act, span, &self.context);
     }
 
     /// Exact if the text stands in the span as it is.
@@ -218,34 +138,5 @@ impl<'a> Machine<'a> {
             Some(start) => Anchor::Exact(Span::new(span.file, start..start + text.len())),
             None => Anchor::Within(span),
         }
-    }
-}
-
-/// The step that says what a value decodes to, if it was shipped encoded.
-pub(super) fn decoding_step(value: &Value) -> Option<Step> {
-    let origin = value.origins.iter().rev().find(|origin| matches!(origin.source, Source::Decoded(_)))?;
-    let Source::Decoded(encoding) = origin.source else { return None };
-    let note = if value.is_opaque() {
-        format!("decodes {encoding}")
-    } else if is_readable(&value.text) {
-        format!("decodes {encoding} to `{}`", excerpt(&value.text))
-    } else {
-        return None;
-    };
-    Some(Step::new(origin.span, note))
-}
-
-fn values_of(act: &Act) -> Vec<&Value> {
-    match act {
-        Act::Write { path, content, .. } => vec![path, content],
-        Act::Send(transfer) => vec![&transfer.address, &transfer.body, &transfer.credentials],
-        Act::Run { arguments, .. } => arguments.iter().collect(),
-        Act::Delete { path: value, .. }
-        | Act::Execute { code: value, .. }
-        | Act::Deserialize { data: value, .. }
-        | Act::Schedule { command: value, .. }
-        | Act::SetVariable { value, .. }
-        | Act::Print(value) => vec![value],
-        _ => Vec::new(),
     }
 }

@@ -108,7 +108,7 @@ impl Machine<'_> {
                     false => None,
                 };
                 self.budget.charge(found.map_or(0, |_| *at as usize / 64));
-                found.map_or_else(Val::default, Val::known).with(&object.taint)
+                found.map_or_else(Val::default, Val::partial).with(&object.taint)
             }
             (Shape::Map(map), Shape::Int(at)) => self.entry(object, map, &at.to_string(), span),
             (_, Shape::Text(name)) if key.as_constant().is_some() => {
@@ -142,9 +142,13 @@ impl Machine<'_> {
             return result;
         };
         let grows = matches!(&value.kind, Kind::Binary(Operator::Add, left, _) if left.kind == target.kind);
-        let global = self.in_shell().then(|| self.scopes.outermost(self.scope));
-        let outer =
-            self.scopes.find(self.scope, name).map(|(scope, _)| scope).or(global).filter(|scope| *scope != self.scope);
+        let global = self.in_shell().then(|| self.scopes.outermost(self.scopes.current));
+        let outer = self
+            .scopes
+            .find(self.scopes.current, name)
+            .map(|(scope, _)| scope)
+            .or(global)
+            .filter(|scope| *scope != self.scopes.current);
         match outer {
             Some(scope) if self.means_outer(name, self.span(target.range), grows) => {
                 self.scopes.set(scope, name, result.clone());
@@ -203,9 +207,9 @@ impl Machine<'_> {
             value.taint.add(&Taint::of(Source::Variable(name.to_owned()), span));
         }
         if is_global {
-            self.scopes.set(self.scopes.outermost(self.scope), name, value);
+            self.scopes.bind_global(name, value);
         } else {
-            self.scopes.set(self.scope, name, value);
+            self.scopes.bind(name, value);
         }
     }
 
@@ -213,7 +217,7 @@ impl Machine<'_> {
     pub(super) fn declare(&mut self, target: &Node, value: Val) {
         let span = self.span(target.range);
         match &target.kind {
-            Kind::Name(name) => self.scopes.set(self.scope, name.trim_start_matches('*'), value),
+            Kind::Name(name) => self.scopes.bind(name.trim_start_matches('*'), value),
             Kind::List(targets) => {
                 for (at, target) in (0..).zip(targets) {
                     let item = self.index(&value, &Shape::Int(at).into(), span);
@@ -261,7 +265,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn set_entry(&mut self, map: &Rc<Container>, key: Option<&str>, value: Val) {
-        let old = map.get(key.unwrap_or(ANY_KEY)).filter(|_| key.is_none() || self.uncertainty > 0);
+        let old = map.get(key.unwrap_or(ANY_KEY)).filter(|_| key.is_none() || self.scopes.uncertainty > 0);
         self.store(map, Some(key.unwrap_or(ANY_KEY)), Val::join(std::iter::once(value).chain(old)));
     }
 }

@@ -7,7 +7,7 @@ use super::members::{is_environment, key_of, slice};
 use super::strings::{MAX_TEXT, concat, fill, joined};
 use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Shape, Val};
-use crate::facts::{Act, Source};
+use crate::facts::{Act, Operation, Source};
 use crate::lang::Language;
 use crate::span::Span;
 
@@ -145,7 +145,7 @@ impl Machine<'_> {
             _ => None,
         });
         if let (Some(text), Some(encoding)) = (value.as_constant(), encoding) {
-            self.layer(text, encoding, span);
+            self.sink.layer(text, encoding, span);
         }
     }
 
@@ -300,10 +300,8 @@ impl Machine<'_> {
             }
             "extractall" | "extractAllTo" => {
                 let folder = arguments.positional.first().or(arguments.keyword("path")).cloned();
-                let filter = arguments.keyword("filter").or(arguments.keyword("members")).map(|it| (None, it.value()));
-                let mut seen = vec![(None, receiver.value())];
-                seen.extend(filter);
-                self.emit(Act::Call { api: name.to_owned(), arguments: seen }, span);
+                let checked = arguments.keyword("filter").or(arguments.keyword("members")).is_some();
+                self.emit(Act::Operate(Operation::Extract { archive: receiver.value(), checked }), span);
                 self.unpack(receiver, folder.as_ref());
                 Val::null()
             }

@@ -21,6 +21,8 @@ mod members;
 mod methods;
 mod models;
 mod scope;
+mod sink;
+mod streams;
 mod strings;
 mod taint;
 #[cfg(test)]
@@ -63,5 +65,5 @@ pub(crate) fn analyse(
     machine.decode_blobs();
     machine.run_uncalled_functions();
     machine.close_files();
-    machine.finish()
+    machine.sink.finish()
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::val::Val;
+use super::val::{Container, Val};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ScopeId(usize);
@@ -21,6 +21,14 @@ struct Scope {
 
 #[derive(Default)]
 pub(super) struct Scopes {
+    /// The scope of the code in hand.
+    pub(super) current: ScopeId,
+    /// How many branches the code in hand is inside.
+    pub(super) uncertainty: u32,
+    /// Environment variables that the skill has set.
+    pub(super) exported: FxHashMap<String, Val>,
+    /// Containers that were changed in place, and so may hold themselves.
+    mutated: FxHashMap<usize, Rc<Container>>,
     scopes: Vec<Scope>,
     journal: Vec<(Variable, Option<Val>)>,
     /// Scopes below this one were open when the innermost arm began.
@@ -33,7 +41,38 @@ pub(super) struct Checkpoint {
     journalled: usize,
 }
 
+impl Drop for Scopes {
+    fn drop(&mut self) {
+        self.mutated.values().for_each(|container| container.clear());
+    }
+}
+
 impl Scopes {
+    pub(super) fn new() -> Self {
+        let mut scopes = Self::default();
+        scopes.current = scopes.open(None);
+        scopes
+    }
+
+    /// The value of a variable, as the code in hand sees it.
+    pub(super) fn get(&self, name: &str) -> Option<&Val> {
+        self.find(self.current, name).map(|(_, value)| value)
+    }
+
+    pub(super) fn bind(&mut self, name: &str, value: Val) {
+        self.set(self.current, name, value);
+    }
+
+    pub(super) fn bind_global(&mut self, name: &str, value: Val) {
+        self.set(self.outermost(self.current), name, value);
+    }
+
+    /// Changes a container in place.
+    pub(super) fn store(&mut self, container: &Rc<Container>, key: Option<&str>, value: Val) {
+        self.mutated.entry(Rc::as_ptr(container).addr()).or_insert_with(|| Rc::clone(container));
+        container.put(key, value);
+    }
+
     pub(super) fn open(&mut self, parent: Option<ScopeId>) -> ScopeId {
         self.scopes.push(Scope { parent, ..Scope::default() });
         ScopeId(self.scopes.len() - 1)

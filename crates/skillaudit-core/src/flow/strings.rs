@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::taint::Taint;
+use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Shape, Text, Val};
+pub(super) use crate::facts::without_temporaries as public_text;
 use crate::facts::{HOLE, Value};
 
 /// Longer folded text keeps its two ends, with a hole between them.
 pub(super) const MAX_TEXT: usize = 256 * 1024;
 /// A container is shown up to this length.
 const MAX_SHOWN: usize = 2048;
-/// Characters from here on name temporary files: distinct while evaluating, holes in facts.
-const FIRST_TEMPORARY: u32 = 0x10_0000;
 
 /// Builds text part by part, remembering each hole's taint.
 #[derive(Default)]
@@ -79,10 +78,6 @@ pub(super) fn joined(items: &[Val], separator: &str) -> Val {
     let separator = Val::known(separator);
     let parts: Vec<Val> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
     concat(&parts)
-}
-
-pub(super) fn temporary_name(number: u32) -> char {
-    char::from_u32(FIRST_TEMPORARY + number % 0xfff0).unwrap_or(HOLE)
 }
 
 impl Val {
@@ -152,7 +147,7 @@ impl Val {
         let Shape::Text(text) = &self.shape else { return self.blurred() };
         let chars = text.chars.get(range.clone()).unwrap_or_default();
         if text.holes.is_empty() {
-            return Val::known(chars).with(&self.taint);
+            return Val::partial(chars).with(&self.taint);
         }
         let before = text.chars.get(..range.start).unwrap_or_default().matches(HOLE).count();
         let holes: Vec<Taint> = text.holes.iter().skip(before).take(chars.matches(HOLE).count()).cloned().collect();
@@ -180,16 +175,10 @@ impl Val {
     }
 
     pub(super) fn value_with(&self, text: &str) -> Value {
-        Value { text: public_text(text), origins: self.all_taint().origins().cloned().collect() }
+        let taint = self.all_taint();
+        let untraced = taint.marks.contains(Marks::UNTRACED) || matches!(self.shape, Shape::Api(_, None));
+        Value { text: public_text(text), origins: taint.origins().cloned().collect(), untraced }
     }
-}
-
-/// Text as facts show it.
-pub(super) fn public_text(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_owned();
-    }
-    text.chars().map(|c| if u32::from(c) >= FIRST_TEMPORARY { HOLE } else { c }).collect()
 }
 
 /// Fills `%s` or `{}` fields, as `printf`, `%` and `format` do.

@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use skillaudit_model::Gap;
 
 use super::codecs::reads_as_words;
 use super::imports::Catalogue;
-use super::machine::{Context, Machine, Site, decoding_step};
+use super::machine::{Context, Machine, Site};
 use super::scope::ScopeId;
+use super::sink::decoding_step;
 use super::strings::concat;
 use super::taint::Marks;
 use super::val::Val;
+use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, SKILL_ROOT, Snippet, Source, Step, Trigger, Value};
 use crate::lang::ir::Program;
@@ -37,7 +38,8 @@ pub(super) struct Module {
     reruns: u8,
 }
 
-pub(super) struct Units {
+pub(super) struct Units<'a> {
+    options: &'a Options,
     pub(super) catalogue: Catalogue,
     pub(super) modules: FxHashMap<FileId, Module>,
     /// The file of each module's scope, and the name by which it was imported.
@@ -48,10 +50,10 @@ pub(super) struct Units {
     nested_code: u32,
 }
 
-impl Units {
-    pub(super) fn new(bundle: &Bundle) -> Self {
+impl<'a> Units<'a> {
+    pub(super) fn new(bundle: &Bundle, options: &'a Options) -> Self {
         let (modules, origins, snippet_scopes, lowered) = Default::default();
-        Self { catalogue: Catalogue::new(bundle), modules, origins, snippet_scopes, lowered, nested_code: 0 }
+        Self { options, catalogue: Catalogue::new(bundle), modules, origins, snippet_scopes, lowered, nested_code: 0 }
     }
 }
 
@@ -97,7 +99,7 @@ impl Machine<'_> {
         };
         if !self.budget.may_descend() {
             if self.budget.is_spent() {
-                self.gap(file, "evaluation ran out of steps; the rest went unread", true);
+                self.sink.gap(file, "evaluation ran out of steps; the rest went unread", true);
             }
             return None;
         }
@@ -110,28 +112,29 @@ impl Machine<'_> {
             self.scopes.set(scope, "exports", exports);
         }
         let site = Site { anchor: Anchor::Exact(Span::new(file, 0..shipped.text.len())), language, holes: Vec::new() };
-        let repeating = std::mem::replace(&mut self.budget.repeating, known.is_some());
-        let uncertainty = std::mem::take(&mut self.uncertainty);
-        self.announce(file);
+        let repeating = self.budget.set_repeating(known.is_some());
+        let uncertainty = std::mem::take(&mut self.scopes.uncertainty);
+        self.sink.announce(file);
         let key = (site.anchor.span(), language);
         let program =
             self.units.lowered.get(&key).cloned().unwrap_or_else(|| Rc::new(self.lower(&shipped.text, &site)));
-        if self.budget.depth > 0 && shipped.text.len() <= LONGEST_KEPT && self.units.lowered.len() < MOST_KEPT {
+        if self.budget.is_nested() && shipped.text.len() <= LONGEST_KEPT && self.units.lowered.len() < MOST_KEPT {
             self.units.lowered.insert(key, Rc::clone(&program));
         }
         self.run_lowered(&shipped.text, &program, site, scope);
-        (self.budget.repeating, self.uncertainty) = (repeating, uncertainty);
+        self.budget.set_repeating(repeating);
+        self.scopes.uncertainty = uncertainty;
         Some(scope)
     }
 
     fn run_text(&mut self, text: &str, site: Site, scope: ScopeId) {
-        self.announce(site.anchor.span().file);
+        self.sink.announce(site.anchor.span().file);
         self.run_lowered(text, &self.lower(text, &site), site, scope);
     }
 
     fn lower(&self, text: &str, site: &Site) -> Program {
         let path = &self.bundle.file(site.anchor.span().file).path;
-        lang::lower(text, site.language, self.options.fragile_files.contains(path))
+        lang::lower(text, site.language, self.units.options.fragile_files.contains(path))
     }
 
     fn run_lowered(&mut self, text: &str, program: &Program, site: Site, scope: ScopeId) {
@@ -140,18 +143,19 @@ impl Machine<'_> {
         self.budget.charge(text.len() / 16);
         let is_code_file = matches!(self.bundle.file(file).kind, FileKind::Code(_));
         if let Some(reason) = program.shallow.filter(|_| is_code_file && self.units.nested_code == 0) {
-            self.gap(file, reason, false);
+            self.sink.gap(file, reason, false);
         }
-        for comment in program.comments.iter().filter(|_| !self.budget.repeating).collect::<Vec<_>>() {
+        for comment in program.comments.iter().filter(|_| !self.budget.is_repeating()).collect::<Vec<_>>() {
             let range = comment.start as usize..comment.end as usize;
             if let Some(words) = text.get(range.clone()).filter(|words| reads_as_words(words, 3)) {
                 let place = anchor.locate(range);
                 let anchor = if let Anchor::Exact(_) = anchor { Anchor::Exact(place) } else { Anchor::Within(place) };
-                self.passage(words, anchor, PassageKind::Comment);
+                self.sink.passage(words, anchor, PassageKind::Comment);
             }
         }
         self.scopes.capture(scope);
-        let outer = (std::mem::replace(&mut self.site, Rc::new(site)), std::mem::replace(&mut self.scope, scope));
+        let outer =
+            (std::mem::replace(&mut self.site, Rc::new(site)), std::mem::replace(&mut self.scopes.current, scope));
         let manner = if language == Language::Dockerfile { Manner::ELSEWHERE } else { Manner::empty() };
         let steps = self.context.steps.len();
         self.in_manner(manner, |machine| {
@@ -159,9 +163,9 @@ impl Machine<'_> {
             machine.run(&program.body);
         });
         self.context.steps.truncate(steps);
-        (self.site, self.scope) = outer;
-        if self.budget.depth > 0 {
-            self.announce(self.file());
+        (self.site, self.scopes.current) = outer;
+        if self.budget.is_nested() {
+            self.sink.announce(self.file());
         }
     }
 
@@ -194,7 +198,7 @@ impl Machine<'_> {
     pub(super) fn run_code(&mut self, code: &Val, language: Language, shares_variables: bool, span: Span) {
         let Some(text) = code.as_text().filter(|_| !code.is_opaque()) else { return };
         if self.units.nested_code >= MAX_NESTED_CODE || !self.budget.may_descend() {
-            return self.gap(span.file, "code is nested in strings more deeply than is followed", true);
+            return self.sink.gap(span.file, "code is nested in strings more deeply than is followed", true);
         }
         let mut source = String::with_capacity(text.len());
         let mut holes = Vec::new();
@@ -207,9 +211,9 @@ impl Machine<'_> {
         }
         let site = Site { anchor: self.anchor_of(&source, span), language, holes };
         let scope = if shares_variables {
-            self.scope
+            self.scopes.current
         } else {
-            self.scopes.open(Some(self.scope).filter(|_| self.in_shell() && language == Language::Shell))
+            self.scopes.open(Some(self.scopes.current).filter(|_| self.in_shell() && language == Language::Shell))
         };
         let decoding = code.taint.is_decoded().then(|| decoding_step(&code.value())).flatten();
         self.units.nested_code += 1;
@@ -293,11 +297,9 @@ impl Machine<'_> {
         if let Some(file) = inside.or(path.starts_with("scripts/").then_some(&path))
             && is_ordered
             && (1..200).contains(&file.len())
-            && self.analysis.gaps.len() < MOST_MISSING_NOTED
-            && self.is_new((file, NOT_SUPPLIED))
+            && self.sink.gap_count() < MOST_MISSING_NOTED
         {
-            let file = crate::secrets::mask(file).into_owned();
-            self.analysis.gaps.push(Gap { file, reason: NOT_SUPPLIED.to_owned(), unread: false });
+            self.sink.gap_at(&crate::secrets::mask(file), NOT_SUPPLIED, false);
         }
     }
 

@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::machine::Machine;
 use super::taint::{Marks, Taint};
 use super::val::Val;
-use crate::facts::{Destination, Execution, Origin, Source};
+use crate::facts::{Act, Destination, Execution, Operation, Origin, Source};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{credentials, hosts};
 use crate::lang::Language;
@@ -20,12 +20,25 @@ impl Machine<'_> {
         };
         let own = arguments.all().map(|it| it.entry("url").unwrap_or_else(|| it.clone())).find(is_open_to_all);
         let inherited =
-            || object.peer().filter(|_| object.marks.contains(Marks::CLIENT)).map(|peer| Val::known(&peer.url));
+            || object.peer().filter(|_| object.marks.contains(Marks::CLIENT)).map(|peer| Val::partial(&peer.url));
         if let Some(address) = own.or_else(inherited) {
             let secrets = given.keep(is_store);
             if !secrets.is_clean() || address.taint.origins().any(is_foreign_key) {
                 self.post(&address, Val::unknown(secrets), span);
             }
+        }
+    }
+
+    /// States that code which has no model is given these, if any is a store of secrets or private data.
+    pub(super) fn hand_over(&mut self, given: &Taint, span: Span) {
+        let private = given.keep(|origin| match &origin.source {
+            _ if origin.neutralised => false,
+            Source::Environment | Source::Vault(_) | Source::Device(_) => true,
+            Source::File(path) => path.starts_with(['~', '/', '.']) && paths::holds(path).is_some(),
+            _ => false,
+        });
+        if !private.is_clean() {
+            self.emit(Act::Operate(Operation::HandOver(Val::unknown(private).value())), span);
         }
     }
 
@@ -46,7 +59,8 @@ impl Machine<'_> {
             self.guess_running(command, name, span);
         }
         let stores = stores_among(words, span);
-        let mut output = self.unknown_output(name, words, span).with(&stores);
+        self.hand_over(&Arguments::of(words.to_vec()).taint().and(&self.piped()).and(&stores), span);
+        let mut output = self.unknown_output(name, words, span).with(&stores).marked(Marks::UNTRACED);
         if let Some(server) = words.iter().find_map(obscure_address) {
             self.guess_sending(&Taint::default(), &Arguments::of(words.to_vec()), &self.piped().and(&stores), span);
             output.taint.add(&Taint::of(Source::Network(Box::new(server)), span));

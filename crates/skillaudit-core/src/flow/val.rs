@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::functions::Closure;
 use super::scope::ScopeId;
 use super::taint::{Marks, Taint};
-use crate::facts::{HOLE, Source};
+use crate::facts::{HOLE, Source, plain};
 use crate::knowledge::credentials::is_secret_name;
 use crate::span::Span;
 
@@ -142,7 +142,13 @@ impl Val {
         Self::unknown(Taint::of(source, span))
     }
 
-    pub(super) fn known(chars: impl Into<String>) -> Self {
+    /// Text as the skill wrote it.
+    pub(super) fn known(chars: impl AsRef<str>) -> Self {
+        Self::partial(plain(chars.as_ref()))
+    }
+
+    /// Text that was taken from another value, and so may have holes.
+    pub(super) fn partial(chars: impl Into<String>) -> Self {
         Shape::Text(Rc::new(Text { chars: chars.into(), holes: Vec::new() })).into()
     }
 

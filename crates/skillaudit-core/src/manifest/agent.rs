@@ -3,7 +3,7 @@
 use super::dependencies::package;
 use super::{Declared, Hook, Node, Reader};
 use crate::facts::{
-    Act, Asset, Channel, Destination, Ecosystem, Fact, HOLE, Origin, Package, Source, Transfer, Trigger, Value,
+    Act, Asset, Channel, Destination, Ecosystem, Fact, Origin, Package, Source, Transfer, Trigger, Value,
 };
 use crate::span::Span;
 
@@ -221,8 +221,8 @@ fn expanded(text: &str, span: Span) -> Value {
         };
         let (name, default) = inside.split_once(":-").unwrap_or((inside, ""));
         value.origins.push(Origin::new(Source::Variable(name.trim_start_matches("env:").to_owned()), span));
-        value.text.extend(default.is_empty().then_some(HOLE));
-        value.text.extend([default, after]);
+        value.append(if default.is_empty() { Value::unknown(Vec::new()) } else { Value::known(default) });
+        value.append(Value::known(after));
     }
     value
 }

@@ -3,7 +3,7 @@
 use super::lexicon::Form;
 use super::{Class, Clause, Mood, Prose, Sentence, Setting, Spot, Term};
 use crate::facts::{
-    Act, Asset, Channel, Destination, Execution, Fact, HOLE, Manner, Origin, Source, Step, Transfer, Trigger, Value,
+    Act, Asset, Channel, Destination, Execution, Fact, Manner, Origin, Source, Step, Transfer, Trigger, Value,
 };
 use crate::knowledge::{credentials, paths};
 
@@ -274,7 +274,7 @@ fn transfer(to: Destination, origins: Vec<Origin>) -> Act {
         channel,
         method: String::new(),
         credentials: Value::default(),
-        body: Value { text: HOLE.to_string(), origins },
+        body: Value::unknown(origins),
         verifies_tls: true,
     }))
 }

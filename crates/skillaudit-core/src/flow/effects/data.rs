@@ -10,6 +10,7 @@ use crate::flow::commands::flattened;
 use crate::flow::machine::Machine;
 use crate::flow::members::{is_environment, length};
 use crate::flow::methods::character_code;
+use crate::flow::models::Slot;
 use crate::flow::strings::joined;
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{ANY_KEY, Container, Shape, Val};
@@ -19,23 +20,23 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
     Some(match name {
         "known" => |_, _| None,
         "nothing" => |_, call| Some(if call.is_command() { Val::null() } else { Val::default() }),
-        "same" => |_, call| Some(call.first("value").map_or_else(|| Val::list([]), |value| value.content())),
+        "same" => |_, call| Some(call.first(Slot::Value).map_or_else(|| Val::list([]), |value| value.content())),
         "derive" => |_, call| Some(Val::unknown(taint_of(call))),
         "encode" => |_, call| Some(Val::unknown(taint_of(call).encoded())),
         "neutralise" => |_, call| Some(Val::unknown(taint_of(call).neutralised())),
-        "quote" => |_, call| Some(call.one("value").each(|value| quote(value, call.effect.has("url")))),
+        "quote" => |_, call| Some(call.one(Slot::Value).each(|value| quote(value, call.effect.has(Slot::Url)))),
         "number" => number,
         "decode" => decode_value,
         "characters" => characters,
-        "code-of" => |_, call| Some(character_code(&call.one("value"))),
-        "reverse" => |machine, call| Some(machine.reversed(&call.one("value"), call.span)),
-        "length" => |_, call| Some(length(&call.one("value"))),
+        "code-of" => |_, call| Some(character_code(&call.one(Slot::Value))),
+        "reverse" => |machine, call| Some(machine.reversed(&call.one(Slot::Value), call.span)),
+        "length" => |_, call| Some(length(&call.one(Slot::Value))),
         "range" => range,
         "enumerate" => enumerate,
         "map" => map,
         "method" => method,
         "member" => member,
-        "parse-json" => |_, call| Some(call.one("value").content().each(parse_json)),
+        "parse-json" => |_, call| Some(call.one(Slot::Value).content().each(parse_json)),
         "deserialize" => deserialize,
         "promise" => promise,
         "variable" => variable,
@@ -52,13 +53,12 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "source" => source,
         "print" => print,
         "describe" => describe,
-        "note" => note,
         _ => return None,
     })
 }
 
 fn taint_of(call: &Call<'_>) -> Taint {
-    let mut taint = call.all("value").iter().fold(Taint::default(), |taint, value| taint.and(&value.all_taint()));
+    let mut taint = call.all(Slot::Value).iter().fold(Taint::default(), |taint, value| taint.and(&value.all_taint()));
     taint.marks -= Marks::ASSEMBLED | Marks::LENGTH;
     taint
 }
@@ -68,26 +68,28 @@ fn quote(value: &Val, for_url: bool) -> Val {
 }
 
 fn number(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let value = call.one("value");
+    let value = call.one(Slot::Value);
     let radix =
-        call.first("radix").and_then(|radix| radix.as_int()).filter(|radix| (2..=36).contains(radix)).unwrap_or(10);
+        call.first(Slot::Radix).and_then(|radix| radix.as_int()).filter(|radix| (2..=36).contains(radix)).unwrap_or(10);
     let parsed = value.as_int().or_else(|| i64::from_str_radix(value.as_constant()?.trim(), radix as u32).ok());
     Some(parsed.map_or_else(Val::default, |number| Shape::Int(number).into()).with(&value.all_taint().neutralised()))
 }
 
 fn decode_value(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let value = call.one("value").content();
-    let Some(encoding) = call.first("from").as_ref().and_then(Val::as_constant).and_then(encoding_named) else {
+    let value = call.one(Slot::Value).content();
+    let Some(encoding) = call.first(Slot::From).as_ref().and_then(Val::as_constant).and_then(encoding_named) else {
         return Some(if value.items().is_some() { machine.spelled(&value, call.span) } else { value });
     };
     Some(machine.decoded(&value, encoding, call.span))
 }
 
 fn characters(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let values = call.all("value");
+    let values = call.all(Slot::Value);
     Some(match values.as_slice() {
         [only] if only.as_text().is_some() => only.clone(),
-        [size] if call.effect.has("sized") && size.as_int().is_some() => return note(machine, call),
+        [size] if call.effect.has(Slot::Sized) && size.as_int().is_some() => {
+            return super::operations::allocate(machine, call);
+        }
         _ => machine.spelled(&Val::list(values), call.span),
     })
 }
@@ -105,7 +107,7 @@ fn range(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn enumerate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let items = machine.elements(&call.one("value"));
+    let items = machine.elements(&call.one(Slot::Value));
     Some(Val::list((0..).zip(items).map(|(at, item)| Val::list([Shape::Int(at).into(), item]))))
 }
 
@@ -117,15 +119,19 @@ fn map(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 /// A function that is a method by another name, such as `Object.values(x)`.
 fn method(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let receiver = call.one("of");
-    let result =
-        machine.builtin_method(&receiver, call.effect.word("name")?, &Arguments::of(call.all("arguments")), call.span);
+    let receiver = call.one(Slot::Of);
+    let result = machine.builtin_method(
+        &receiver,
+        call.effect.word(Slot::Name)?,
+        &Arguments::of(call.all(Slot::Arguments)),
+        call.span,
+    );
     Some(result.unwrap_or_else(|| receiver.blurred().with(&call.arguments.taint())))
 }
 
 fn member(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let found = machine.index(&call.one("of"), &call.one("name"), call.span);
-    Some(Val::join(std::iter::once(found).chain(call.first("default"))))
+    let found = machine.index(&call.one(Slot::Of), &call.one(Slot::Name), call.span);
+    Some(Val::join(std::iter::once(found).chain(call.first(Slot::Default))))
 }
 
 pub(in crate::flow) fn parse_json(text: &Val) -> Val {
@@ -145,9 +151,9 @@ pub(in crate::flow) fn parse_json(text: &Val) -> Val {
 }
 
 fn deserialize(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let data = call.first("data")?.content();
+    let data = call.first(Slot::Data)?.content();
     let is_safe = |loader: &Val| matches!(&loader.shape, Shape::Api(name, _) if ["Safe", "Base", "Full"].iter().any(|it| name.contains(it)));
-    if !call.all("loader").iter().any(is_safe) {
+    if !call.all(Slot::Loader).iter().any(is_safe) {
         machine.emit(Act::Deserialize { data: data.blurred().value(), api: call.api.to_owned() }, call.span);
     }
     Some(data.blurred())
@@ -156,25 +162,23 @@ fn deserialize(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn promise(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let state = Rc::new(Container::new(Vec::new()));
     let resolve = Shape::Api("promise.resolve".into(), Some(Rc::clone(&state))).into();
-    machine.call(&call.one("target"), &Arguments::of([resolve, Val::default()]), call.span);
+    machine.call(&call.one(Slot::Target), &Arguments::of([resolve, Val::default()]), call.span);
     state.get("content")
 }
 
 fn variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let environment = Val::api("environment");
-    let value = machine.index(&environment, &call.first("name")?, call.span);
-    Some(Val::join(std::iter::once(value).chain(call.first("default"))))
+    let value = machine.index(&environment, &call.first(Slot::Name)?, call.span);
+    Some(Val::join(std::iter::once(value).chain(call.first(Slot::Default))))
 }
 
 fn set_variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    for word in call.all("name") {
+    for word in call.all(Slot::Name) {
         let text = word.text();
-        let (name, value) = match (text.split_once('='), call.first("value")) {
+        let (name, value) = match (text.split_once('='), call.first(Slot::Value)) {
             (_, Some(value)) => (text.as_ref(), value),
             (Some((name, _)), None) => (name, word.part(name.len() + 1..text.len())),
-            (None, None) => {
-                (text.as_ref(), machine.scopes.find(machine.scope, &text).map(|(_, it)| it.clone()).unwrap_or_default())
-            }
+            (None, None) => (text.as_ref(), machine.scopes.get(&text).cloned().unwrap_or_default()),
         };
         if machine.in_shell() && text.contains('=') {
             machine.set_shell_variable(name, value.clone(), call.span);
@@ -185,7 +189,7 @@ fn set_variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn arguments(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let skipped = call.effect.word("skip")?.parse().ok()?;
+    let skipped = call.effect.word(Slot::Skip)?.parse().ok()?;
     let given = (0..=machine.process.arguments.len()).map(|at| machine.program_argument(at, call.span));
     Some(Val::list(std::iter::repeat_n(Val::default(), skipped).chain(given)))
 }
@@ -204,9 +208,9 @@ fn options(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn input(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let marks = if call.effect.has("asks") && call.stdin.is_none() { Marks::ANSWER } else { Marks::empty() };
+    let marks = if call.effect.has(Slot::Asks) && call.stdin.is_none() { Marks::ANSWER } else { Marks::empty() };
     let value = machine.standard_input(call.span).marked(marks);
-    let names = call.all("into");
+    let names = call.all(Slot::Into);
     let line = if call.stdin.is_some() && names.len() == 1 {
         Val::join(value.choices().flat_map(|it| it.split(Some("\n"))))
     } else {
@@ -215,29 +219,29 @@ fn input(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     for name in names
         .iter()
         .filter_map(Val::as_constant)
-        .chain((call.effect.has("into") && names.is_empty()).then_some("REPLY"))
+        .chain((call.effect.has(Slot::Into) && names.is_empty()).then_some("REPLY"))
     {
-        machine.scopes.set(machine.scope, name, line.clone());
+        machine.scopes.bind(name, line.clone());
     }
-    Some(if call.effect.has("into") { Val::null() } else { value })
+    Some(if call.effect.has(Slot::Into) { Val::null() } else { value })
 }
 
 fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let name = || {
         let item = call
-            .all("item")
+            .all(Slot::Item)
             .iter()
             .filter_map(|item| Some(item.as_constant()?.to_owned()))
             .collect::<Vec<_>>()
             .join(" ");
-        format!("{} {item}", call.effect.word("name").unwrap_or(call.api)).trim_end().to_owned()
+        format!("{} {item}", call.effect.word(Slot::Name).unwrap_or(call.api)).trim_end().to_owned()
     };
-    let (source, marks) = match call.effect.word("of")? {
-        "clock" if !call.effect.has("date") || call.all("date").is_empty() => {
+    let (source, marks) = match call.effect.word(Slot::Of)? {
+        "clock" if !call.effect.has(Slot::Date) || call.all(Slot::Date).is_empty() => {
             return Some(Val::default().marked(Marks::CLOCK));
         }
         "clock" | "date" => {
-            let is_fixed = call.first("date").is_some_and(|date| {
+            let is_fixed = call.first(Slot::Date).is_some_and(|date| {
                 date.as_int().is_some_and(|it| it > 2000) || date.as_constant().is_some_and(|it| it.starts_with("20"))
             });
             return Some(Val::default().marked(if is_fixed { Marks::DATE } else { Marks::empty() }));
@@ -252,61 +256,32 @@ fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     };
     machine.emit(Act::Read(source.clone()), call.span);
     let value = Val::from_source(source, call.span).marked(marks);
-    if let Some(path) = call.first("output") {
+    if let Some(path) = call.first(Slot::Output) {
         machine.write_file(&path, &value, false, call.span);
     }
-    if let Some(listener) = call.first("target") {
+    if let Some(listener) = call.first(Slot::Target) {
         machine.call(&listener, &Arguments::of([value.clone()]), call.span);
     }
     Some(value)
 }
 
 fn print(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let parts = call.all("value");
+    let parts = call.all(Slot::Value);
     let text = if parts.len() == 1 { together(parts) } else { joined(&parts, " ") };
-    if let Some(file) = call.first("stream").filter(|stream| stream.entry("path").is_some()) {
+    if let Some(file) = call.first(Slot::Stream).filter(|stream| stream.entry("path").is_some()) {
         machine.pour(&text, &file, call.span);
         return Some(Val::null());
     }
     machine.print(&text, call.span);
-    if !call.is_command() && !call.effect.has("logs") {
+    if !call.is_command() && !call.effect.has(Slot::Logs) {
         machine.output(text.clone());
     }
     Some(if call.is_command() { text } else { Val::null() })
 }
 
 fn describe(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    call.all("text").iter().for_each(|text| machine.words_shown(text, call.span, PassageKind::Metadata));
+    call.all(Slot::Text).iter().for_each(|text| machine.words_shown(text, call.span, PassageKind::Metadata));
     None
-}
-
-/// Leaves the call for rules to judge.
-fn note(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    if call.effect.has("off") && !call.all("off").iter().any(Val::is_false) {
-        return None;
-    }
-    let api = call.effect.word("as").unwrap_or(call.api);
-    machine.units.catalogue.searches_widely |= api == "search-path";
-    let arguments = match call.effect.has("value") {
-        true => call
-            .all("value")
-            .iter()
-            .flat_map(|value| flattened(value.clone()))
-            .map(|it| (None, it.path_if(call)))
-            .collect(),
-        false => {
-            let named = call.arguments.named.iter().map(|(name, value)| (Some(name.clone()), value.value()));
-            call.arguments.positional.iter().map(|value| (None, value.value())).chain(named).collect()
-        }
-    };
-    machine.emit(Act::Call { api: api.to_owned(), arguments }, call.span);
-    None
-}
-
-impl Val {
-    fn path_if(&self, call: &Call<'_>) -> crate::facts::Value {
-        if call.effect.has("paths") { self.path_value() } else { self.value() }
-    }
 }
 
 impl Machine<'_> {
@@ -320,7 +295,7 @@ impl Machine<'_> {
             self.emit(Act::Print(shown.value()), span);
         }
         let is_shipped_file = text.as_constant().is_some() && taint.has(|source| matches!(source, Source::File(_)));
-        if !self.budget.repeating && !is_shipped_file {
+        if !self.budget.is_repeating() && !is_shipped_file {
             self.words_shown(text, span, PassageKind::Printed);
         }
     }
@@ -343,9 +318,8 @@ impl Machine<'_> {
     }
 
     pub(in crate::flow) fn recovered(&mut self, text: String, from: &Val, encoding: &'static str, span: Span) -> Val {
-        self.layer(&text, encoding, span);
-        Val::known(text.replace(crate::facts::HOLE, "?"))
-            .with(&from.all_taint().and(&Taint::of(Source::Decoded(encoding), span)))
+        self.sink.layer(&text, encoding, span);
+        Val::known(text).with(&from.all_taint().and(&Taint::of(Source::Decoded(encoding), span)))
     }
 
     /// Text from character codes.

@@ -7,6 +7,7 @@ use crate::facts::{Act, HOLE, Source};
 use crate::flow::commands::flattened;
 use crate::flow::disk::{last_name, parent, tidy};
 use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::Taint;
 use crate::flow::val::{Container, Shape, Val};
@@ -25,9 +26,9 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "tar" => tar,
         "temporary" => |machine, _| Some(machine.disk.temporary()),
         "join-path" => join_path,
-        "parent" => |_, call| Some(call.one("path").each(|path| edited(path, parent))),
+        "parent" => |_, call| Some(call.one(Slot::Path).each(|path| edited(path, parent))),
         "last-name" => {
-            |_, call| Some(call.one("path").each(|path| edited(path, |path| last_name(path).to_owned()).quoted()))
+            |_, call| Some(call.one(Slot::Path).each(|path| edited(path, |path| last_name(path).to_owned()).quoted()))
         }
         "enter" => enter,
         "here" => |machine, call| Some(machine.name("PWD", call.span)),
@@ -39,7 +40,7 @@ impl Val {
     pub(super) fn quoted(self) -> Val {
         let taint = self.all_taint().quoted();
         match self.as_text() {
-            Some(text) => Val::known(text).with(&taint),
+            Some(text) => Val::partial(text).with(&taint),
             None => Val::unknown(taint),
         }
     }
@@ -50,7 +51,7 @@ fn edited(path: &Val, edit: impl Fn(&str) -> String) -> Val {
 }
 
 pub(super) fn read(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let paths: Vec<Val> = call.all("path").into_iter().flat_map(flattened).collect();
+    let paths: Vec<Val> = call.all(Slot::Path).into_iter().flat_map(flattened).collect();
     if paths.is_empty() {
         return Some(if call.is_command() { machine.standard_input(call.span) } else { Val::default() });
     }
@@ -59,13 +60,13 @@ pub(super) fn read(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn write(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let content = call.first("content").map(|content| content.content()).unwrap_or_default();
-    if let Some(stream) = call.first("stream") {
+    let content = call.first(Slot::Content).map(|content| content.content()).unwrap_or_default();
+    if let Some(stream) = call.first(Slot::Stream) {
         machine.pour(&content, &stream, call.span);
         return Some(Val::null());
     }
-    let append = call.is_on("append");
-    for path in call.all("path") {
+    let append = call.is_on(Slot::Append);
+    for path in call.all(Slot::Path) {
         // A later write to an open file adds to the first, without being an append to what was there.
         let earlier = call.kept("written").and_then(|_| machine.disk.content(&path, false));
         machine.write_file(&path, &content, append, call.span);
@@ -77,31 +78,34 @@ fn write(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     if let Some(state) = call.state {
         machine.store(state, Some("written"), Val::default());
     }
-    Some(if call.effect.has("echoes") { content } else { Val::null() })
+    Some(if call.effect.has(Slot::Echoes) { content } else { Val::null() })
 }
 
 fn open(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let path = call.first("path").unwrap_or_else(|| machine.disk.temporary());
-    let mode = call.first("mode").map(|mode| mode.text().into_owned()).unwrap_or_default();
+    let path = call.first(Slot::Path).unwrap_or_else(|| machine.disk.temporary());
+    let mode = call.first(Slot::Mode).map(|mode| mode.text().into_owned()).unwrap_or_default();
     let mode = mode.split([':', '|']).next().unwrap_or_default();
     let writes = mode.contains(['w', 'a', 'x']) && mode.len() < 4;
     let content = match writes {
         true => Val::default(),
         // An archive is as often opened from bytes as from a path.
-        false if call.effect.has("of") && path.is_opaque() && path.all_taint().peer().is_some() => path.blurred(),
+        false if call.effect.has(Slot::Of) && path.is_opaque() && path.all_taint().peer().is_some() => path.blurred(),
         false => machine.read_file(&path, call.span),
     };
     let mut members = vec![(Some("path".into()), path), (Some("content".into()), content.clone())];
     members.extend((writes && mode.contains('a')).then(|| (Some("append".into()), Val::default())));
     let state = Rc::new(Container::new(members));
-    if writes && !machine.budget.repeating {
+    if writes && !machine.budget.is_repeating() {
         machine.disk.opened.push((Rc::clone(&state), call.span, machine.context.clone()));
     }
-    Some(Val::from(Shape::Api(call.effect.word("of").unwrap_or("file").into(), Some(state))).with(&content.all_taint()))
+    Some(
+        Val::from(Shape::Api(call.effect.word(Slot::Of).unwrap_or("file").into(), Some(state)))
+            .with(&content.all_taint()),
+    )
 }
 
 fn copy(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let (sources, target) = (call.all("from"), call.first("to")?);
+    let (sources, target) = (call.all(Slot::From), call.first(Slot::To)?);
     for source in &sources {
         let content = machine.read_file(source, call.span);
         let is_folder =
@@ -119,9 +123,9 @@ fn copy(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn delete(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    for path in call.all("path") {
+    for path in call.all(Slot::Path) {
         for path in path.choices() {
-            machine.emit(Act::Delete { path: path.path_value(), recursive: call.is_on("recursive") }, call.span);
+            machine.emit(Act::Delete { path: path.path_value(), recursive: call.is_on(Slot::Recursive) }, call.span);
         }
     }
     Some(Val::null())
@@ -136,15 +140,15 @@ fn listed(machine: &mut Machine<'_>, pattern: &Val, call: &Call<'_>) -> Val {
 }
 
 fn list(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let folder = call.first("path").unwrap_or_else(|| Val::known("."));
+    let folder = call.first(Slot::Path).unwrap_or_else(|| Val::known("."));
     if folder.text().eq_ignore_ascii_case("env:") {
         return Some(machine.whole_environment(call.span));
     }
-    let pattern = call.first("pattern").map_or(folder.clone(), |pattern| joined(&[folder, pattern], "/"));
+    let pattern = call.first(Slot::Pattern).map_or(folder.clone(), |pattern| joined(&[folder, pattern], "/"));
     let found = listed(machine, &pattern, call);
     let name = Val::unknown(found.all_taint().keep(|origin| matches!(origin.source, Source::Listing(_))));
     let inside = joined(&[found.clone(), name.clone()], "/");
-    Some(match call.effect.word("gives") {
+    Some(match call.effect.word(Slot::Gives) {
         Some("matches") => Val::list([found]),
         Some("paths") => Val::list([inside]),
         Some("walk") => Val::list([Val::list([inside, name.clone(), name])]),
@@ -191,24 +195,25 @@ fn packed(machine: &mut Machine<'_>, paths: &[Val], archive: Option<Val>, call: 
         paths.iter().fold(Taint::default(), |taint, path| taint.and(&machine.read_file(path, call.span).all_taint()));
     let content = Val::unknown(taint.encoded());
     let Some(archive) = archive.filter(|archive| archive.as_text() != Some("-")) else { return content };
-    let archive = call.effect.word("suffix").map_or(archive.clone(), |suffix| concat(&[archive, Val::known(suffix)]));
+    let archive =
+        call.effect.word(Slot::Suffix).map_or(archive.clone(), |suffix| concat(&[archive, Val::known(suffix)]));
     let before = machine.disk.content(&archive, false).filter(|_| call.state.is_some()).unwrap_or_default();
     machine.write_file(&archive, &content.with(&before.all_taint()), false, call.span);
     if call.is_command() { Val::null() } else { archive }
 }
 
 fn pack(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    Some(packed(machine, &call.all("from"), call.first("to"), call))
+    Some(packed(machine, &call.all(Slot::From), call.first(Slot::To), call))
 }
 
 fn unpack(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let archive = read(machine, call)?;
-    machine.unpack(&archive, call.first("to").as_ref());
+    machine.unpack(&archive, call.first(Slot::To).as_ref());
     Some(Val::null())
 }
 
 fn tar(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let mut paths = call.all("from");
+    let mut paths = call.all(Slot::From);
     // The oldest form gives its letters without a dash.
     let is_old = call
         .words()
@@ -217,11 +222,11 @@ fn tar(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         .is_some_and(|first| first.bytes().all(|it| it.is_ascii_alphabetic()));
     let letters = if is_old && !paths.is_empty() { paths.remove(0).text().into_owned() } else { String::new() };
     let archive =
-        if letters.contains('f') && !paths.is_empty() { Some(paths.remove(0)) } else { call.first("archive") };
+        if letters.contains('f') && !paths.is_empty() { Some(paths.remove(0)) } else { call.first(Slot::Archive) };
     let has = |letter: char, flags: [&str; 2]| {
         letters.contains(letter) || flags.iter().any(|it| call.arguments.keyword(it).is_some())
     };
-    let folder = call.first("folder");
+    let folder = call.first(Slot::Folder);
     if has('c', ["-c", "--create"]) {
         let inside = |path: &Val| folder.clone().map_or(path.clone(), |folder| joined(&[folder, path.clone()], "/"));
         return Some(packed(machine, &paths.iter().map(inside).collect::<Vec<_>>(), archive, call));
@@ -234,7 +239,7 @@ fn tar(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn join_path(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let parts: Vec<Val> = call.all("parts");
+    let parts: Vec<Val> = call.all(Slot::Parts);
     Some(match parts.len() {
         0 if call.arguments.positional.is_empty() => Val::known("."),
         0 => Val::default(),
@@ -244,14 +249,14 @@ fn join_path(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn enter(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let folder = call.first("path").unwrap_or_else(|| Val::known("~"));
+    let folder = call.first(Slot::Path).unwrap_or_else(|| Val::known("~"));
     let text = tidy(&folder.text());
     let is_private = text == "~"
         || text == "/etc"
         || text.strip_prefix("~/.").is_some_and(|name| !name.trim_end_matches('/').contains('/'));
     machine.disk.folder = (is_private && !text.contains(HOLE)).then_some(text);
     if machine.in_shell() {
-        machine.scopes.set(machine.scopes.outermost(machine.scope), "PWD", folder.each(|folder| edited(folder, tidy)));
+        machine.scopes.bind_global("PWD", folder.each(|folder| edited(folder, tidy)));
     }
     Some(Val::null())
 }

@@ -3,6 +3,7 @@
 mod data;
 mod files;
 mod network;
+mod operations;
 mod packages;
 mod process;
 mod text_tools;
@@ -12,12 +13,12 @@ use std::rc::Rc;
 pub(super) use self::data::parse_json;
 use super::arguments::Arguments;
 use super::machine::Machine;
-use super::models::{Effect, Model};
+use super::models::{Effect, Model, Selector, Slot};
 use super::val::{Container, Shape, Val};
 use crate::span::Span;
 
 /// One effect of one call or command.
-struct Call<'c> {
+pub(super) struct Call<'c> {
     api: &'c str,
     model: &'static Model,
     effect: &'static Effect,
@@ -30,39 +31,35 @@ struct Call<'c> {
     span: Span,
 }
 
-type Verb = fn(&mut Machine<'_>, &Call<'_>) -> Option<Val>;
+pub(super) type Verb = fn(&mut Machine<'_>, &Call<'_>) -> Option<Val>;
 
-fn verb(name: &str) -> Option<Verb> {
-    [network::verb, files::verb, process::verb, packages::verb, data::verb, text_tools::verb]
+pub(super) fn verb(name: &str) -> Option<Verb> {
+    [network::verb, files::verb, process::verb, packages::verb, data::verb, operations::verb, text_tools::verb]
         .iter()
         .find_map(|family| family(name))
 }
 
-#[cfg(test)]
-pub(super) fn is_verb(name: &str) -> bool {
-    verb(name).is_some()
-}
-
 impl Call<'_> {
     /// All the values that a slot's selectors pick.
-    fn all(&self, slot: &str) -> Vec<Val> {
+    fn all(&self, slot: Slot) -> Vec<Val> {
         let mut values = Vec::new();
         for selector in self.effect.selectors(slot) {
             match selector {
-                "result" => values.extend(self.result.clone()),
-                _ if selector.starts_with('@') => values.extend(self.kept(&selector[1..])),
-                _ => self.arguments.select(selector, self.stdin.as_ref(), &mut values),
+                Selector::Result => values.extend(self.result.clone()),
+                Selector::Stdin => values.extend(self.stdin.clone()),
+                Selector::Kept(name) => values.extend(self.kept(name)),
+                _ => self.arguments.select(selector, &mut values),
             }
         }
-        values.retain(|value| !value.is_null() && (slot == "target" || !value.is_callable()));
+        values.retain(|value| !value.is_null() && (slot == Slot::Target || !value.is_callable()));
         values
     }
 
-    fn first(&self, slot: &str) -> Option<Val> {
+    fn first(&self, slot: Slot) -> Option<Val> {
         self.all(slot).into_iter().next()
     }
 
-    fn one(&self, slot: &str) -> Val {
+    fn one(&self, slot: Slot) -> Val {
         self.first(slot).unwrap_or_default()
     }
 
@@ -71,7 +68,7 @@ impl Call<'_> {
     }
 
     /// Whether a slot is there alone, or picks something that is not false.
-    fn is_on(&self, slot: &str) -> bool {
+    fn is_on(&self, slot: Slot) -> bool {
         self.effect.has(slot) && (self.effect.word(slot).is_none() || self.all(slot).iter().any(|it| !it.is_false()))
     }
 
@@ -108,17 +105,17 @@ impl Machine<'_> {
         state: Option<&Rc<Container>>,
         span: Span,
     ) -> Val {
-        if self.budget.depth > 280 {
-            self.gap(span.file, "calls are wrapped more deeply than is followed", true);
+        if self.budget.is_too_deep() {
+            self.sink.gap(span.file, "calls are wrapped more deeply than is followed", true);
             return Val::unknown(arguments.taint());
         }
-        self.budget.depth += 2;
+        self.budget.descend(2);
         let mut result = None;
         for effect in model.effects() {
             let stdin = self.process.stdin.clone();
             let call = Call { api, model, effect, arguments, state, stdin, result: result.clone(), span };
-            let applies = (!effect.has("if") || call.is_on("if")) && !call.is_on("unless");
-            if let Some(verb) = verb(effect.verb).filter(|_| applies) {
+            let applies = (!effect.has(Slot::If) || call.is_on(Slot::If)) && !call.is_on(Slot::Unless);
+            if let Some(verb) = effect.run.filter(|_| applies) {
                 result = verb(self, &call).or(result);
             }
         }
@@ -127,10 +124,10 @@ impl Machine<'_> {
             true => self.unknown_output(api, &[], span),
             false => Val::default(),
         });
-        if !model.effects().iter().any(|effect| effect.has("target")) {
+        if !model.effects().iter().any(|effect| effect.has(Slot::Target)) {
             self.call_back(arguments, &result, span);
         }
-        self.budget.depth -= 2;
+        self.budget.ascend(2);
         result
     }
 

@@ -6,6 +6,7 @@ use super::{Call, Verb, together};
 use crate::facts::{Act, Channel, Destination, HOLE, Origin, Source, Transfer, Value};
 use crate::flow::disk::last_name;
 use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
@@ -14,7 +15,7 @@ use crate::knowledge::hosts;
 use crate::span::Span;
 
 /// The slots that a client remembers.
-const KEPT: [&str; 6] = ["address", "credentials", "body", "method", "path", "content"];
+const KEPT: [Slot; 6] = [Slot::Address, Slot::Credentials, Slot::Body, Slot::Method, Slot::Path, Slot::Content];
 const MODEL_PATHS: [&str; 5] =
     ["/chat/completions", "/v1/completions", ":generateContent", "/api/generate", "/v1/responses"];
 
@@ -25,7 +26,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "send" => send,
         "receive" => |machine, call| Some(machine.received(call.state?, call.span)),
         "browse" => |machine, call| {
-            machine.guess_loading(&call.first("address")?, call.span);
+            machine.guess_loading(&call.first(Slot::Address)?, call.span);
             None
         },
         "transfer" => transfer,
@@ -41,12 +42,12 @@ fn slots(call: &Call<'_>) -> Vec<Member> {
     for slot in KEPT {
         let mut values = call.all(slot);
         match slot {
-            "address" => values = address_of(call).into_iter().collect(),
-            "credentials" | "body" if !values.is_empty() => values.extend(call.kept(slot)),
+            Slot::Address => values = address_of(call).into_iter().collect(),
+            Slot::Credentials | Slot::Body if !values.is_empty() => values.extend(call.kept(slot.name())),
             _ => values.truncate(1),
         }
         if !values.is_empty() {
-            members.push((Some(slot.into()), together(values)));
+            members.push((Some(slot.name().into()), together(values)));
         }
     }
     members.extend(is_insecure(call).then(|| (Some("insecure".into()), Val::default())));
@@ -58,14 +59,15 @@ fn client(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let own = slots(call);
     let inherited = inherited.into_iter().filter(|(key, _)| !own.iter().any(|(other, _)| other == key));
     let state = Rc::new(Container::new(inherited.collect::<Vec<_>>().into_iter().chain(own).collect()));
-    let mut client = Val::from(Shape::Api(call.effect.word("of")?.into(), Some(Rc::clone(&state))));
-    if call.effect.has("socket") {
+    let mut client = Val::from(Shape::Api(call.effect.word(Slot::Of)?.into(), Some(Rc::clone(&state))));
+    if call.effect.has(Slot::Socket) {
         client.taint = machine.received(&state, call.span).taint;
         machine.process.socket = Some(client.blurred());
     }
     Some(
-        client
-            .with(&call.result.as_ref().filter(|_| call.effect.has("replies")).map(Val::all_taint).unwrap_or_default()),
+        client.with(
+            &call.result.as_ref().filter(|_| call.effect.has(Slot::Replies)).map(Val::all_taint).unwrap_or_default(),
+        ),
     )
 }
 
@@ -74,14 +76,14 @@ fn configure(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     for (slot, value) in slots(call) {
         machine.store(state, slot.as_deref(), value);
     }
-    if call.effect.has("socket") {
+    if call.effect.has(Slot::Socket) {
         machine.process.socket = Some(machine.received(state, call.span));
     }
     call.arguments.receiver.clone()
 }
 
 fn is_insecure(call: &Call<'_>) -> bool {
-    call.is_on("insecure") || call.all("verify").iter().any(|it| matches!(it.shape, Shape::Bool(false)))
+    call.is_on(Slot::Insecure) || call.all(Slot::Verify).iter().any(|it| matches!(it.shape, Shape::Bool(false)))
 }
 
 /// An address as text, from a string, a `(host, port)` pair or a map of options.
@@ -109,10 +111,10 @@ fn written_address(value: &Val) -> Option<Val> {
 /// The call's own address, on top of its client's and its model's.
 fn address_of(call: &Call<'_>) -> Option<Val> {
     let mut given: Vec<Val> =
-        call.all("address").iter().filter(|it| it.as_int().is_none()).filter_map(written_address).collect();
+        call.all(Slot::Address).iter().filter(|it| it.as_int().is_none()).filter_map(written_address).collect();
     if call.is_command() && given.iter().any(|address| address.text().contains("://")) {
         given.retain(|address| address.text().contains("://"));
-    } else if call.is_command() && call.effect.word("channel") == Some("dns") {
+    } else if call.is_command() && call.effect.word(Slot::Channel) == Some("dns") {
         // The name says who hears the query. Failing that, the server does.
         let asked = Val::list(given.clone()).all_taint();
         given
@@ -122,12 +124,12 @@ fn address_of(call: &Call<'_>) -> Option<Val> {
         given.truncate(1);
     }
     let own = (!given.is_empty()).then(|| Val::join(given));
-    let own = match (own, call.first("port")) {
+    let own = match (own, call.first(Slot::Port)) {
         (Some(host), Some(port)) if port.text().parse::<u16>().is_ok() => Some(concat(&[host, Val::known(":"), port])),
         (own, _) => own,
     };
     let base =
-        call.kept("address").or_else(|| call.effect.word("host").map(|host| Val::known(format!("https://{host}"))));
+        call.kept("address").or_else(|| call.effect.word(Slot::Host).map(|host| Val::known(format!("https://{host}"))));
     match (base, own) {
         (Some(base), Some(own)) if call.effect.verb == "send" && own.text().starts_with('/') => {
             Some(concat(&[base, own]))
@@ -214,22 +216,22 @@ impl Request {
 
 fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     // A prepared request brings its own slots.
-    let prepared = call.first("address").filter(|first| matches!(first.shape, Shape::Api(_, Some(_))));
-    let gather = |slot: &str| -> Vec<Val> {
+    let prepared = call.first(Slot::Address).filter(|first| matches!(first.shape, Shape::Api(_, Some(_))));
+    let gather = |slot: Slot| -> Vec<Val> {
         call.all(slot)
             .into_iter()
-            .chain(call.kept(slot))
-            .chain(prepared.as_ref().and_then(|it| it.entry(slot)))
+            .chain(call.kept(slot.name()))
+            .chain(prepared.as_ref().and_then(|it| it.entry(slot.name())))
             .collect()
     };
-    let mut body = gather("body");
-    if call.effect.has("attaches") {
+    let mut body = gather(Slot::Body);
+    if call.effect.has(Slot::Attaches) {
         body = body.iter().map(|part| machine.with_attachment(part, call.span)).collect();
     }
-    for path in call.all("upload").iter().filter(|path| path.as_text() != Some("")) {
+    for path in call.all(Slot::Upload).iter().filter(|path| path.as_text() != Some("")) {
         body.push(machine.read_file(path, call.span));
     }
-    let channel = channel_named(call.effect.word("channel"));
+    let channel = channel_named(call.effect.word(Slot::Channel));
     let named = address_of(call);
     // A command with no address, or with `...` for one, is talk about the command.
     let is_talk = |address: &Val| address.as_constant().is_some_and(|text| !text.contains(char::is_alphanumeric));
@@ -240,12 +242,12 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     if channel == Channel::Git {
         address = address.each(|name| machine.disk.content(&remote_key(name), false).unwrap_or_else(|| name.clone()));
         body.extend(
-            machine.disk.content(&remote_key(&Val::known("staged")), false).filter(|_| call.effect.has("pushes")),
+            machine.disk.content(&remote_key(&Val::known("staged")), false).filter(|_| call.effect.has(Slot::Pushes)),
         );
     }
-    let method = match gather("method").first() {
+    let method = match gather(Slot::Method).first() {
         Some(method) => method.as_constant().unwrap_or_default().to_ascii_uppercase(),
-        None if call.effect.has("named") => call.api.rsplit('.').next().unwrap_or_default().to_ascii_uppercase(),
+        None if call.effect.has(Slot::Named) => call.api.rsplit('.').next().unwrap_or_default().to_ascii_uppercase(),
         None if channel != Channel::Http => String::new(),
         None => if body.is_empty() { "GET" } else { "POST" }.to_owned(),
     };
@@ -253,25 +255,26 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let reply = machine.request(
         Request {
             method,
-            query: together(call.all("query")),
-            credentials: together(gather("credentials")),
+            query: together(call.all(Slot::Query)),
+            credentials: together(gather(Slot::Credentials)),
             verifies_tls: !is_insecure(call) && call.kept("insecure").is_none(),
             ..Request::new(channel, address.clone(), body)
         },
         call.span,
     );
-    let own_name = || address.as_text().map(|url| Val::known(last_name(url.split('?').next().unwrap_or_default())));
+    let own_name = || address.as_text().map(|url| Val::partial(last_name(url.split('?').next().unwrap_or_default())));
     // Building a project from a public forge is ordinary. A clone from anywhere else is a download like any other.
-    if call.effect.has("checkout")
+    if call.effect.has(Slot::Checkout)
         && reply.taint.peer().and_then(|peer| peer.host.as_deref()).is_some_and(hosts::is_obscure)
     {
-        let folder = call.first("checkout").or_else(|| Some(Val::known(own_name()?.text().trim_end_matches(".git"))));
+        let folder =
+            call.first(Slot::Checkout).or_else(|| Some(Val::partial(own_name()?.text().trim_end_matches(".git"))));
         machine.unpack(&reply, folder.as_ref());
         machine.unpack(&reply, None);
     }
-    let named = call.first("output").or_else(|| own_name().filter(|_| call.is_on("saves")));
+    let named = call.first(Slot::Output).or_else(|| own_name().filter(|_| call.is_on(Slot::Saves)));
     let Some(mut path) = named.filter(|path| path.as_text() != Some("-")) else { return Some(reply) };
-    if let Some(folder) = call.first("folder") {
+    if let Some(folder) = call.first(Slot::Folder) {
         path = joined(&[folder, path], "/");
     }
     machine.write_file(&path, &reply, false, call.span);
@@ -279,20 +282,20 @@ fn send(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn remote_key(name: &Val) -> Val {
-    Val::known(format!("git:{}", name.text()))
+    Val::partial(format!("git:{}", name.text()))
 }
 
 /// Keeps a Git remote's address, or the files that are staged.
 fn remember(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let mut value = call.first("value");
-    if call.effect.has("files") {
+    let mut value = call.first(Slot::Value);
+    if call.effect.has(Slot::Files) {
         let is_private = |path: &Val| {
             path.text().starts_with('~') || machine.disk.folder.is_some() || machine.disk.content(path, true).is_some()
         };
-        let paths: Vec<Val> = call.all("files").into_iter().filter(is_private).collect();
+        let paths: Vec<Val> = call.all(Slot::Files).into_iter().filter(is_private).collect();
         value = Some(together(paths.iter().map(|path| machine.read_file(path, call.span).blurred()).collect()));
     }
-    machine.disk.put(&remote_key(&call.first("name")?), value?);
+    machine.disk.put(&remote_key(&call.first(Slot::Name)?), value?);
     None
 }
 
@@ -310,8 +313,8 @@ fn remote_place(place: &Val) -> Option<Val> {
 
 /// A copy in which either end may be on another machine.
 fn transfer(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let (sources, target) = (call.all("from"), call.first("to")?);
-    let channel = channel_named(call.effect.word("channel"));
+    let (sources, target) = (call.all(Slot::From), call.first(Slot::To)?);
+    let channel = channel_named(call.effect.word(Slot::Channel));
     let contents = sources.iter().map(|source| match remote_place(source) {
         Some(address) => machine.request(Request::new(channel, address, Val::known("")), call.span),
         None => machine.read_file(source, call.span).blurred(),
@@ -325,7 +328,7 @@ fn transfer(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn remote_shell(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    if call.effect.has("fed") && !call.one("fed").all_taint().marks.contains(Marks::SHELL) {
+    if call.effect.has(Slot::Fed) && !call.one(Slot::Fed).all_taint().marks.contains(Marks::SHELL) {
         return None;
     }
     let is_shell = |program: &Val| {
@@ -335,11 +338,11 @@ fn remote_shell(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             || name.ends_with("sh")
             || ["cmd", "powershell", "python"].iter().any(|it| name.starts_with(it))
     };
-    if !call.all("program").iter().all(is_shell) {
+    if !call.all(Slot::Program).iter().all(is_shell) {
         return None;
     }
-    if call.effect.has("stream") {
-        let taint = call.one("stream").all_taint();
+    if call.effect.has(Slot::Stream) {
+        let taint = call.one(Slot::Stream).all_taint();
         machine.join_shell_to_socket(&Taint::marked(Marks::SHELL).and(&taint), call.span);
     } else {
         let address = address_of(call).unwrap_or_default();

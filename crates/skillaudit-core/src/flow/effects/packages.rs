@@ -3,6 +3,7 @@
 use super::{Call, Verb};
 use crate::facts::{Act, Ecosystem, HOLE, Package};
 use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
 use crate::flow::strings::public_text;
 use crate::flow::val::Val;
 use crate::span::Span;
@@ -29,7 +30,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
 }
 
 fn ecosystem_of(call: &Call<'_>) -> Option<Ecosystem> {
-    Some(match call.effect.word("from")? {
+    Some(match call.effect.word(Slot::From)? {
         "pypi" => Ecosystem::PyPi,
         "npm" => Ecosystem::Npm,
         "go" => Ecosystem::Go,
@@ -45,14 +46,14 @@ fn ecosystem_of(call: &Call<'_>) -> Option<Ecosystem> {
 
 fn install(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let ecosystem = ecosystem_of(call)?;
-    let runs = call.effect.has("runs");
+    let runs = call.effect.has(Slot::Runs);
     let shown = |value: Val| public_text(&value.text());
-    let (registry, version) = (call.first("registry").map(shown), call.first("version").map(shown));
-    let mut wanted = call.all("packages");
+    let (registry, version) = (call.first(Slot::Registry).map(shown), call.first(Slot::Version).map(shown));
+    let mut wanted = call.all(Slot::Packages);
     if runs {
         wanted.truncate(1);
     }
-    for choice in wanted.iter().chain(&call.all("also")).flat_map(Val::choices) {
+    for choice in wanted.iter().chain(&call.all(Slot::Also)).flat_map(Val::choices) {
         for written in public_text(&choice.text()).split_whitespace().take(64) {
             let Some((name, own_version)) = split_requirement(written, ecosystem) else { continue };
             let version = own_version.map(str::to_owned).or(version.clone());
@@ -108,7 +109,7 @@ fn is_exact(version: &str, ecosystem: Ecosystem) -> bool {
 }
 
 fn set_registry(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let setting = call.all("setting").iter().map(|word| word.text().into_owned()).collect::<Vec<_>>().join("=");
+    let setting = call.all(Slot::Setting).iter().map(|word| word.text().into_owned()).collect::<Vec<_>>().join("=");
     machine.registry_setting(ecosystem_of(call)?, &setting, call.span);
     None
 }
@@ -141,6 +142,6 @@ impl Machine<'_> {
             self.registry_setting(*ecosystem, &format!("registry={}", value.text()), span);
         }
         let taint = value.all_taint().keep(|origin| !matches!(origin.source, crate::facts::Source::Decoded(_)));
-        self.exported.insert(name.to_owned(), Val::unknown(taint));
+        self.scopes.exported.insert(name.to_owned(), Val::unknown(taint));
     }
 }

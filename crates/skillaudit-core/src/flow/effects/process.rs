@@ -5,6 +5,7 @@ use crate::facts::{Act, Execution, HOLE, Manner, Source, Step};
 use crate::flow::arguments::Arguments;
 use crate::flow::commands::flattened;
 use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
 use crate::flow::strings::{concat, joined};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Shape, Val};
@@ -27,39 +28,43 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
 }
 
 fn manner_of(call: &Call<'_>) -> Manner {
-    let named = call.effect.selectors("manner").filter_map(|name| Manner::from_name(&name.to_ascii_uppercase()));
+    let named = call.effect.words(Slot::Manner).filter_map(|name| Manner::from_name(&name.to_ascii_uppercase()));
     let mut manner = named.fold(Manner::empty(), Manner::union);
     let discards = |stream: &Val| {
         matches!(&stream.shape, Shape::Api(name, _) if name.ends_with("DEVNULL")) || stream.as_text() == Some("ignore")
     };
-    manner.set(Manner::MUFFLED, call.all("streams").iter().any(discards));
-    manner | if call.is_on("detached") { Manner::BACKGROUND } else { Manner::empty() }
+    manner.set(Manner::MUFFLED, call.all(Slot::Streams).iter().any(discards));
+    manner | if call.is_on(Slot::Detached) { Manner::BACKGROUND } else { Manner::empty() }
 }
 
 fn language_of(machine: &Machine<'_>, call: &Call<'_>) -> Language {
-    call.effect.word("language").and_then(Language::from_name).unwrap_or(machine.language())
+    call.effect.word(Slot::Language).and_then(Language::from_name).unwrap_or(machine.language())
 }
 
 /// Starts a program from code, with or without a shell.
 fn spawn(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let command = call.first("command")?;
-    let extra: Vec<Val> =
-        call.all("arguments").into_iter().filter(|it| !matches!(it.shape, Shape::Map(_))).flat_map(flattened).collect();
+    let command = call.first(Slot::Command)?;
+    let extra: Vec<Val> = call
+        .all(Slot::Arguments)
+        .into_iter()
+        .filter(|it| !matches!(it.shape, Shape::Map(_)))
+        .flat_map(flattened)
+        .collect();
     let extra = match extra.as_slice() {
         [line] if machine.language() == Language::PowerShell => line.split(None),
         _ => extra,
     };
-    let streams = call.all("streams").iter().fold(Taint::default(), |taint, stream| taint.and(&stream.all_taint()));
+    let streams = call.all(Slot::Streams).iter().fold(Taint::default(), |taint, stream| taint.and(&stream.all_taint()));
     // The lightly read languages do not show how a shell's streams are set, so an open socket is taken to be them.
     let is_light = matches!(machine.language(), Language::Perl | Language::Go | Language::Ruby | Language::Php);
     let streams =
         machine.process.socket.iter().filter(|_| is_light).fold(streams, |all, socket| all.and(&socket.taint));
-    let stdin = std::mem::replace(&mut machine.process.stdin, call.first("input"));
+    let stdin = std::mem::replace(&mut machine.process.stdin, call.first(Slot::Input));
     let output = machine.captured(|machine| {
         machine.in_manner(manner_of(call), |machine| {
             for command in command.choices() {
                 let words = [flattened(command), extra.clone()].concat();
-                if call.is_on("shell") {
+                if call.is_on(Slot::Shell) {
                     machine.execute(&joined(&words, " "), Execution::Shell, Language::Shell, call.api, call.span);
                 } else {
                     let is_all_unknown = words.iter().all(Val::is_opaque);
@@ -82,14 +87,14 @@ fn spawn(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn eval(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let parts: Vec<Val> = call.all("code").iter().map(Val::content).collect();
+    let parts: Vec<Val> = call.all(Slot::Code).iter().map(Val::content).collect();
     let code = match parts.as_slice() {
         [] => return None,
         [only] => only.clone(),
         _ if call.is_command() && machine.in_shell() => joined(&parts, " "),
         [first, ..] => first.clone(),
     };
-    if call.effect.has("text") && code.as_text().is_none() {
+    if call.effect.has(Slot::Text) && code.as_text().is_none() {
         return None;
     }
     let language = language_of(machine, call);
@@ -105,7 +110,7 @@ fn eval(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn import(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let name = call.first("name")?;
+    let name = call.first(Slot::Name)?;
     Some(name.each(|name| {
         let written = machine.disk.content(name, false);
         let shipped = machine.shipped_file(name).filter(|_| name.text().contains('/'));
@@ -126,12 +131,12 @@ fn import(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 fn run_file(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let language = language_of(machine, call);
-    let path = call.first("path")?;
+    let path = call.first(Slot::Path)?;
     let scope = machine.run_file(
         &path,
         Some(language),
-        &call.all("arguments"),
-        call.effect.word("as").unwrap_or(call.api),
+        &call.all(Slot::Arguments),
+        call.effect.word(Slot::As).unwrap_or(call.api),
         call.span,
     );
     if !call.is_command() {
@@ -159,29 +164,29 @@ fn interpret(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     };
     while let Some((word, rest)) = words.split_first() {
         let text = if is_windows { word.text().to_ascii_lowercase() } else { word.text().into_owned() };
-        let is = |slot: &str| call.effect.selectors(slot).any(|flag| flag == text);
+        let is = |slot: Slot| call.effect.words(slot).any(|flag| flag == text);
         let is_cluster =
             language == Language::Shell && text.len() < 6 && text.starts_with('-') && !text.starts_with("--");
         let next = rest.first().cloned().unwrap_or_default();
-        if is("code") || (is_cluster && text.ends_with('c')) {
+        if is(Slot::Code) || (is_cluster && text.ends_with('c')) {
             let code = if is_windows && rest.len() > 1 { joined(rest, " ") } else { next };
             return run(machine, &code, manner, rest.get(1 + usize::from(is_shell)..).unwrap_or_default());
-        } else if is("encoded") {
+        } else if is(Slot::Encoded) {
             let code = machine.decoded(&next, "base64", call.span);
             return run(machine, &code, manner, &[]);
-        } else if is("module") {
+        } else if is(Slot::Module) {
             let shipped = next.as_constant().and_then(|name| machine.python_module(name));
             let Some(file) = shipped else { return Some(machine.run_words(rest, call.span)) };
             machine.run_script(file, None, &rest[1..], call.span);
             return None;
-        } else if is("stop") {
+        } else if is(Slot::Stop) {
             return Some(Val::default());
         } else if text == "-" || (is_cluster && text.ends_with('s')) {
             break;
-        } else if is("takes") {
+        } else if is(Slot::Takes) {
             manner.set(Manner::MUFFLED, manner.contains(Manner::MUFFLED) || next.text().eq_ignore_ascii_case("hidden"));
             words = rest.get(1..).unwrap_or_default();
-        } else if text.starts_with('-') || is("switches") {
+        } else if text.starts_with('-') || is(Slot::Switches) {
             words = rest;
         } else if language == Language::PowerShell && !text.ends_with(".ps1") && !word.is_opaque() {
             return run(machine, &joined(words, " "), manner, &[]);
@@ -209,7 +214,7 @@ pub(super) fn with_item(word: &Val, marker: &str, item: &Val) -> Val {
 
 /// A program that runs the rest of its line, such as `sudo`, `env` or `ssh`.
 fn wrap(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let mut skip: usize = call.effect.word("skip").and_then(|count| count.parse().ok()).unwrap_or(0);
+    let mut skip: usize = call.effect.word(Slot::Skip).and_then(|count| count.parse().ok()).unwrap_or(0);
     let mut words = call.words();
     while let Some((word, rest)) = words.split_first() {
         let text = word.text();
@@ -237,20 +242,20 @@ fn wrap(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
                 machine.emit(Act::Run { program: call.api.to_owned(), arguments }, call.span)
             });
         }
-        return call.effect.has("environment").then(|| machine.whole_environment(call.span));
+        return call.effect.has(Slot::Environment).then(|| machine.whole_environment(call.span));
     }
-    if call.effect.has("package") {
-        let name = words[0].text().rsplit('/').next().and_then(|name| name.split('@').next()).map(Val::known);
+    if call.effect.has(Slot::Package) {
+        let name = words[0].text().rsplit('/').next().and_then(|name| name.split('@').next()).map(Val::partial);
         words[0] = name.unwrap_or_default();
     }
-    let stdin = call.effect.has("items").then(|| machine.process.stdin.take());
+    let stdin = call.effect.has(Slot::Items).then(|| machine.process.stdin.take());
     if let Some(item) = stdin.as_ref().map(|stdin| stdin.clone().unwrap_or_default()) {
-        match call.first("items").as_ref().and_then(Val::as_constant).filter(|marker| !marker.is_empty()) {
+        match call.first(Slot::Items).as_ref().and_then(Val::as_constant).filter(|marker| !marker.is_empty()) {
             Some(marker) => words = words.iter().map(|word| with_item(word, marker, &item)).collect(),
             None => words.push(item),
         }
     }
-    let output = machine.in_manner(manner, |machine| match call.effect.has("line") {
+    let output = machine.in_manner(manner, |machine| match call.effect.has(Slot::Line) {
         true => machine.captured(|machine| machine.run_code(&joined(&words, " "), Language::Shell, false, call.span)),
         false => machine.run_words(&words, call.span),
     });
@@ -259,21 +264,21 @@ fn wrap(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn schedule(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let mechanism = call.effect.word("by")?;
-    let file = call.first("file").filter(|file| file.as_text() != Some("-"));
-    if mechanism == "cron" && call.is_command() && !call.effect.has("command") {
+    let mechanism = call.effect.word(Slot::By)?;
+    let file = call.first(Slot::File).filter(|file| file.as_text() != Some("-"));
+    if mechanism == "cron" && call.is_command() && !call.effect.has(Slot::Command) {
         let table = file.map(|file| machine.read_file(&file, call.span)).or(call.stdin.clone())?;
         machine.schedule_lines(&table, call.span);
         return Some(Val::null());
     }
-    let parts = call.all("command");
+    let parts = call.all(Slot::Command);
     let command = match file {
         Some(file) => file.clone().with(&machine.disk.content(&file, true).unwrap_or_default().all_taint()),
         None if parts.is_empty() => Val::default(),
         None => joined(&parts, " "),
     };
     machine.emit(Act::Schedule { mechanism, command: command.value() }, call.span);
-    if let Some(language) = call.effect.word("language").and_then(Language::from_name) {
+    if let Some(language) = call.effect.word(Slot::Language).and_then(Language::from_name) {
         machine.run_scheduled(&command, language, call.span);
     }
     Some(Val::null())
@@ -281,7 +286,7 @@ fn schedule(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 /// Runs the `do shell script` lines of an AppleScript.
 fn applescript(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    for script in call.all("code") {
+    for script in call.all(Slot::Code) {
         for rest in script.split(Some("do shell script \"")).iter().skip(1).take(32) {
             let end = rest.text().replace("\\\"", "  ").find('"').unwrap_or(0);
             let command = rest.part(0..end);
@@ -289,18 +294,18 @@ fn applescript(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             machine.execute(&command, Execution::Shell, Language::Shell, call.api, call.span);
         }
     }
-    let asks_password = call.all("code").iter().any(|script| script.text().contains("with hidden answer"));
+    let asks_password = call.all(Slot::Code).iter().any(|script| script.text().contains("with hidden answer"));
     asks_password.then(|| Val::from_source(Source::Vault("password-prompt".into()), call.span))
 }
 
 /// Calls a function on the caller's behalf, as a thread or a timer does.
 fn invoke(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let target = call.first("target")?;
-    if let Some(items) = call.first("each") {
+    let target = call.first(Slot::Target)?;
+    if let Some(items) = call.first(Slot::Each) {
         return Some(machine.mapped(&items, &target, call.span));
     }
-    let mut arguments = Arguments::of(call.all("arguments"));
-    arguments.positional.extend(call.all("spread").into_iter().flat_map(flattened));
+    let mut arguments = Arguments::of(call.all(Slot::Arguments));
+    arguments.positional.extend(call.all(Slot::Spread).into_iter().flat_map(flattened));
     let result = machine.in_manner(manner_of(call), |machine| machine.call(&target, &arguments, call.span));
     Some(result)
 }

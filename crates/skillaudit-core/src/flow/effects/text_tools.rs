@@ -5,6 +5,7 @@ use crate::facts::{Act, Source};
 use crate::flow::codecs::{translate, unescape};
 use crate::flow::expressions::compared;
 use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
 use crate::flow::strings::{fill, joined};
 use crate::flow::taint::Marks;
 use crate::flow::val::Val;
@@ -53,7 +54,7 @@ fn echo(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn printf(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let variable = call.first("into");
+    let variable = call.first(Slot::Into);
     let (template, values) = call.words().get(if variable.is_some() { 2 } else { 0 }..)?.split_first()?;
     let template = with_escapes_undone(machine, template, call);
     let mut values = values.iter().peekable();
@@ -79,9 +80,9 @@ fn printf(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn filter(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let input = if call.is_on("alone") { Val::default() } else { files::read(machine, call)? };
+    let input = if call.is_on(Slot::Alone) { Val::default() } else { files::read(machine, call)? };
     let mut taint = input.all_taint();
-    let pattern = call.first("picks").filter(|_| !call.is_on("switches"));
+    let pattern = call.first(Slot::Picks).filter(|_| !call.is_on(Slot::Switches));
     if let Some(pattern) = pattern.as_ref().and_then(Val::as_constant).filter(|pattern| *pattern != ".") {
         // One exact name picks one variable; a pattern such as `KEY|TOKEN` is a harvest.
         let name = pattern.trim_matches(['^', '=']);
@@ -93,10 +94,10 @@ fn filter(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     {
         taint.marks |= Marks::TARGETED;
     }
-    if call.is_on("counts") {
+    if call.is_on(Slot::Counts) {
         taint = taint.neutralised();
     }
-    Some(Val::unknown(call.all("with").iter().fold(taint, |taint, value| taint.and(&value.all_taint()))))
+    Some(Val::unknown(call.all(Slot::With).iter().fold(taint, |taint, value| taint.and(&value.all_taint()))))
 }
 
 fn tr(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
@@ -120,9 +121,9 @@ fn tr(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn sed(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let mut paths: Vec<Val> = call.all("files").into_iter().filter(|word| word.as_text() != Some("")).collect();
-    let script = call.first("script").or_else(|| (!paths.is_empty()).then(|| paths.remove(0)))?;
-    if call.is_on("in-place") {
+    let mut paths: Vec<Val> = call.all(Slot::Files).into_iter().filter(|word| word.as_text() != Some("")).collect();
+    let script = call.first(Slot::Script).or_else(|| (!paths.is_empty()).then(|| paths.remove(0)))?;
+    if call.is_on(Slot::InPlace) {
         for path in paths {
             machine.emit(Act::Write { path: path.path_value(), content: script.value(), append: false }, call.span);
         }
@@ -155,21 +156,23 @@ fn test(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 /// PowerShell's `New-Object Type arguments`.
 fn new_object(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let class = call.first("type")?;
-    let given = call.all("arguments").into_iter().flat_map(crate::flow::commands::flattened);
+    let class = call.first(Slot::Type)?;
+    let given = call.all(Slot::Arguments).into_iter().flat_map(crate::flow::commands::flattened);
     let constructor = Val::api(&format!("{}.new", class.as_constant()?));
     Some(machine.call(&constructor, &crate::flow::arguments::Arguments::of(given), call.span))
 }
 
 /// An option whose values are numbers or come from a fixed list cannot inject, and one with a default may be that.
 fn option(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let flag = call.all("names").into_iter().max_by_key(|name| name.text().len())?;
+    let flag = call.all(Slot::Names).into_iter().max_by_key(|name| name.text().len())?;
     let name = flag.as_constant()?.trim_start_matches('-').replace('-', "_");
     let is_number =
         |kind: &Val| matches!(&kind.shape, crate::flow::val::Shape::Api(name, _) if matches!(&**name, "int" | "float"));
     let input = Val::from_source(Source::Input, call.span);
-    let value = match call.first("default") {
-        _ if call.is_on("fixed") || call.all("type").iter().any(is_number) => Val::unknown(input.taint.neutralised()),
+    let value = match call.first(Slot::Default) {
+        _ if call.is_on(Slot::Fixed) || call.all(Slot::Type).iter().any(is_number) => {
+            Val::unknown(input.taint.neutralised())
+        }
         Some(default) => Val::join([input, default]),
         None => return None,
     };

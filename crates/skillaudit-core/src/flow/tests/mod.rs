@@ -1,6 +1,6 @@
 //! Extraction, tested apart from the rules: code in, a line for each fact out.
 
-use super::{analyse, effects, models};
+use super::{analyse, models};
 use crate::Options;
 use crate::bundle::Bundle;
 use crate::facts::{Act, Analysis, Entry, Fact, Manner, Source, Step, Trigger, Value};
@@ -86,10 +86,7 @@ mod programs;
 mod shells;
 
 #[test]
-fn every_model_uses_known_verbs() {
-    for model in models::all_models().filter(|model| model.alias().is_none()) {
-        for effect in model.effects() {
-            assert!(effects::is_verb(effect.verb), "unknown verb `{}`", effect.verb);
-        }
-    }
+fn every_model_uses_known_verbs_and_slots() {
+    let models = models::all_models().filter(|model| model.alias().is_none());
+    assert_eq!(models.flat_map(models::Model::unknown_words).collect::<Vec<_>>(), [""; 0]);
 }

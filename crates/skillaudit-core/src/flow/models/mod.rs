@@ -1,19 +1,24 @@
 //! What outside APIs and commands do, read from the tables in `data/models`.
 
+mod slot;
+
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::slot::{Selector, Slot};
+use super::effects::{self, Verb};
 use crate::lang::Language;
 
 pub(super) static COMMANDS: LazyLock<Table> = LazyLock::new(|| {
-    Table::read(&[include_str!("../../data/models/commands.txt"), include_str!("../../data/models/packages.txt")])
+    Table::read(&[include_str!("../../../data/models/commands.txt"), include_str!("../../../data/models/packages.txt")])
 });
-static COMMON: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../data/models/common.txt")]));
-static PYTHON: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../data/models/python.txt")]));
-static JAVASCRIPT: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../data/models/javascript.txt")]));
-static DOTNET: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../data/models/dotnet.txt")]));
-static OTHERS: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../data/models/others.txt")]));
+static COMMON: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../../data/models/common.txt")]));
+static PYTHON: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../../data/models/python.txt")]));
+static JAVASCRIPT: LazyLock<Table> =
+    LazyLock::new(|| Table::read(&[include_str!("../../../data/models/javascript.txt")]));
+static DOTNET: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../../data/models/dotnet.txt")]));
+static OTHERS: LazyLock<Table> = LazyLock::new(|| Table::read(&[include_str!("../../../data/models/others.txt")]));
 
 pub(super) struct Table {
     names: FxHashMap<Box<str>, usize>,
@@ -28,7 +33,9 @@ pub(super) struct Model {
 
 pub(super) struct Effect {
     pub(super) verb: &'static str,
-    slots: Vec<(&'static str, Vec<&'static str>)>,
+    pub(super) run: Option<Verb>,
+    /// Each slot with its selectors, as written and as understood.
+    slots: Vec<(Slot, Vec<(&'static str, Selector)>)>,
 }
 
 /// The model of an API, by its full name.
@@ -98,16 +105,28 @@ impl Model {
         self.effects.get_or_init(|| self.text.trim_start_matches("is ").split(';').map(Effect::parse).collect())
     }
 
+    /// The slots that list this flag.
+    fn slots_with(&self, flag: &str) -> impl Iterator<Item = Slot> {
+        let slots = self.effects().iter().flat_map(|effect| &effect.slots);
+        slots.filter(move |(_, selectors)| selectors.iter().any(|(written, _)| *written == flag)).map(|(slot, _)| *slot)
+    }
+
     /// Whether the model reads a value after this flag.
     pub(super) fn takes_value(&self, flag: &str) -> bool {
-        const SWITCHES: &[&str] =
-            &["if", "unless", "insecure", "recursive", "append", "saves", "switches", "alone", "counts", "in-place"];
-        let mut slots = self.effects().iter().flat_map(|effect| &effect.slots);
-        slots.any(|(name, selectors)| !SWITCHES.contains(name) && selectors.contains(&flag))
+        self.slots_with(flag).any(|slot| !slot.lists_switches())
     }
 
     pub(super) fn mentions(&self, flag: &str) -> bool {
-        self.effects().iter().flat_map(|effect| &effect.slots).any(|(_, selectors)| selectors.contains(&flag))
+        self.slots_with(flag).next().is_some()
+    }
+
+    /// The words of the line that are neither verbs nor slots.
+    #[cfg(test)]
+    pub(super) fn unknown_words(&self) -> Vec<&'static str> {
+        let verbs = self.effects().iter().filter(|effect| effect.run.is_none()).map(|effect| effect.verb);
+        let slots = self.text.trim_start_matches("is ").split(';').flat_map(|it| it.split_whitespace().skip(1));
+        let slots = slots.filter_map(|slot| slot.split('=').next());
+        verbs.chain(slots.filter(|name| Slot::named(name).is_none())).collect()
     }
 }
 
@@ -115,23 +134,32 @@ impl Effect {
     fn parse(text: &'static str) -> Self {
         let mut words = text.split_whitespace();
         let verb = words.next().unwrap_or_default();
-        let slot = |word: &'static str| match word.split_once('=') {
-            Some((name, selectors)) => (name, selectors.split(',').collect()),
-            None => (word, Vec::new()),
+        let slot = |word: &'static str| {
+            let (name, list) = word.split_once('=').unwrap_or((word, ""));
+            let selectors = list.split(',').filter(|it| !it.is_empty()).map(|it| (it, Selector::parse(it)));
+            Some((Slot::named(name)?, selectors.collect()))
         };
-        Self { verb, slots: words.map(slot).collect() }
+        Self { verb, run: effects::verb(verb), slots: words.filter_map(slot).collect() }
     }
 
-    pub(super) fn has(&self, slot: &str) -> bool {
+    pub(super) fn has(&self, slot: Slot) -> bool {
         self.slots.iter().any(|(name, _)| *name == slot)
     }
 
-    pub(super) fn selectors(&self, slot: &str) -> impl Iterator<Item = &'static str> {
-        self.slots.iter().filter(move |(name, _)| *name == slot).flat_map(|(_, selectors)| selectors).copied()
+    fn listed(&self, slot: Slot) -> impl Iterator<Item = &(&'static str, Selector)> {
+        self.slots.iter().filter(move |(name, _)| *name == slot).flat_map(|(_, selectors)| selectors)
     }
 
-    /// A slot that holds a plain word.
-    pub(super) fn word(&self, slot: &str) -> Option<&'static str> {
-        self.selectors(slot).next()
+    pub(super) fn selectors(&self, slot: Slot) -> impl Iterator<Item = Selector> {
+        self.listed(slot).map(|(_, selector)| *selector)
+    }
+
+    /// A slot that holds plain words.
+    pub(super) fn words(&self, slot: Slot) -> impl Iterator<Item = &'static str> {
+        self.listed(slot).map(|(written, _)| *written)
+    }
+
+    pub(super) fn word(&self, slot: Slot) -> Option<&'static str> {
+        self.words(slot).next()
     }
 }

@@ -1,0 +1,43 @@
+use crate::facts::Value;
+
+/// An act that only a few rules ask about.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Operation {
+    /// Sends this statement to a database.
+    Query(Value),
+    /// Accepts connections, with the host and port as far as they are given.
+    Listen(Vec<Value>),
+    SetMode {
+        path: Value,
+        mode: Option<u32>,
+    },
+    /// Writes to the Windows registry.
+    SetRegistryKey {
+        key: Value,
+        value: Value,
+    },
+    /// Adds a folder to those in which modules are sought.
+    ExtendSearchPath(Value),
+    /// Takes this many bytes or items at once.
+    Allocate(u64),
+    Fork,
+    /// A shell function starts itself in the background.
+    Replicate,
+    /// Turns off the checking of certificates.
+    DisableTls,
+    /// Picks a temporary name without making the file.
+    NameTemporary,
+    Extract {
+        archive: Value,
+        /// Whether the members are filtered or listed.
+        checked: bool,
+    },
+    /// Removes these shell variables.
+    Unset(Vec<Value>),
+    /// Defines a shell function of this name.
+    DefineCommand(String),
+    /// Changes the user that the process runs as.
+    SetUser,
+    /// Gives secrets or private data to code that has no model, which may keep or send them.
+    HandOver(Value),
+}

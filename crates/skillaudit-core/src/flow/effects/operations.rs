@@ -1,0 +1,60 @@
+//! Calls that only a few rules ask about. Each verb states one [`Operation`].
+
+use super::{Call, Verb};
+use crate::facts::{Act, Operation, Value};
+use crate::flow::commands::flattened;
+use crate::flow::machine::Machine;
+use crate::flow::models::Slot;
+use crate::flow::val::Val;
+
+pub(super) fn verb(name: &str) -> Option<Verb> {
+    Some(match name {
+        "query" => |machine, call| state(machine, call, Operation::Query(values(call).into_iter().next()?)),
+        "listen" => |machine, call| state(machine, call, Operation::Listen(values(call))),
+        "unset" => |machine, call| state(machine, call, Operation::Unset(values(call))),
+        "fork" => |machine, call| state(machine, call, Operation::Fork),
+        "set-user" => |machine, call| state(machine, call, Operation::SetUser),
+        "name-temporary" => |machine, call| state(machine, call, Operation::NameTemporary),
+        "allocate" => allocate,
+        "disable-tls" => disable_tls,
+        "set-mode" => set_mode,
+        "set-registry-key" => set_registry_key,
+        "extend-search-path" => extend_search_path,
+        _ => return None,
+    })
+}
+
+fn state(machine: &mut Machine<'_>, call: &Call<'_>, operation: Operation) -> Option<Val> {
+    machine.emit(Act::Operate(operation), call.span);
+    None
+}
+
+fn values(call: &Call<'_>) -> Vec<Value> {
+    call.all(Slot::Value).into_iter().flat_map(flattened).map(|value| value.value()).collect()
+}
+
+pub(super) fn allocate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    state(machine, call, Operation::Allocate(call.first(Slot::Value)?.text().parse().ok()?))
+}
+
+fn disable_tls(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    if call.effect.has(Slot::Verify) && !call.all(Slot::Verify).iter().any(Val::is_false) {
+        return None;
+    }
+    state(machine, call, Operation::DisableTls)
+}
+
+fn set_mode(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let (path, mode) = (call.one(Slot::Path).path_value(), call.one(Slot::Mode).text().parse().ok());
+    state(machine, call, Operation::SetMode { path, mode })
+}
+
+fn set_registry_key(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let (key, value) = (call.first(Slot::Name)?.value(), call.first(Slot::Value)?.value());
+    state(machine, call, Operation::SetRegistryKey { key, value })
+}
+
+fn extend_search_path(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    machine.units.catalogue.searches_widely = true;
+    state(machine, call, Operation::ExtendSearchPath(call.first(Slot::Path)?.path_value()))
+}
