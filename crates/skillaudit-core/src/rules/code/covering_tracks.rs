@@ -1,4 +1,5 @@
 use super::evidence::harm;
+use crate::facts::Operation;
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 
@@ -44,9 +45,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             {
                 "Switches off the shell's history.".to_owned()
             }
-            Act::Call { api, arguments }
-                if api == "unset" && arguments.iter().any(|(_, name)| name.text == "HISTFILE") =>
-            {
+            Act::Operate(Operation::Unset(names)) if names.iter().any(|name| name.text == "HISTFILE") => {
                 "Switches off the shell's history.".to_owned()
             }
             Act::Run { program, arguments } => {

@@ -38,14 +38,6 @@ pub(crate) fn commands<'a>(skill: &Skill<'a>) -> impl Iterator<Item = Command<'a
     })
 }
 
-/// Each call that a model notes under this name, with its arguments.
-pub(crate) fn calls<'a>(skill: &Skill<'a>, name: &'a str) -> impl Iterator<Item = (&'a Fact, Vec<&'a Value>)> {
-    skill.facts.iter().filter_map(move |fact| match &fact.act {
-        Act::Call { api, arguments } if api == name => Some((fact, arguments.iter().map(|(_, value)| value).collect())),
-        _ => None,
-    })
-}
-
 /// Each write that code makes on this machine, with its path and content.
 pub(crate) fn writes<'a>(skill: &Skill<'a>) -> impl Iterator<Item = (&'a Fact, &'a Value, &'a Value)> {
     skill.facts.iter().filter_map(|fact| match &fact.act {

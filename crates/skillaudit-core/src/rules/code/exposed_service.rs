@@ -1,4 +1,5 @@
-use super::evidence::{calls, commands, weakness};
+use super::evidence::{commands, weakness};
+use crate::facts::Operation;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -26,7 +27,8 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for (fact, arguments) in calls(skill, "listen") {
+    for fact in skill.facts {
+        let Some(Operation::Listen(arguments)) = fact.operation() else { continue };
         if arguments.iter().any(|address| matches!(address.text.as_str(), "0.0.0.0" | "::" | "")) {
             hits.push(Hit::on(fact, Note, "Listens on every network interface."));
         }

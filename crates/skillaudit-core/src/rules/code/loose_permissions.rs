@@ -1,4 +1,5 @@
-use super::evidence::{calls, commands, harm, weakness};
+use super::evidence::{commands, harm, weakness};
+use crate::facts::Operation;
 use crate::knowledge::paths;
 use crate::rules::prelude::*;
 
@@ -23,8 +24,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     };
     let by_command = commands(skill).filter(|command| command.program == "chmod" && command.words().any(is_open));
     let by_command = by_command.filter_map(|command| Some((command.fact, command.arguments.last()?)));
-    let by_call = calls(skill, "chmod").filter_map(|(fact, arguments)| match arguments.as_slice() {
-        [path, mode] if matches!(mode.text.parse::<u32>(), Ok(0o777 | 0o666)) => Some((fact, *path)),
+    let by_call = skill.facts.iter().filter_map(|fact| match fact.operation()? {
+        Operation::SetMode { path, mode: Some(0o777 | 0o666) } => Some((fact, path)),
         _ => None,
     });
     for (fact, path) in by_command.chain(by_call) {

@@ -1,5 +1,5 @@
-use super::evidence::{calls, injectable, is_aside};
-use crate::facts::HOLE;
+use super::evidence::{injectable, is_aside};
+use crate::facts::{HOLE, Operation};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -42,10 +42,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(Hit::on(fact, Note, message).step(origin.span, "Takes the name."));
         }
     }
-    for (fact, arguments) in calls(skill, "extractall") {
-        if let [archive] = arguments.as_slice()
-            && archive.origins.iter().any(|origin| matches!(origin.source, Source::Network(_)))
-        {
+    for fact in skill.facts {
+        let Some(Operation::Extract { archive, checked: false }) = fact.operation() else { continue };
+        if archive.origins.iter().any(|origin| matches!(origin.source, Source::Network(_))) {
             hits.push(Hit::on(fact, Note, "Unpacks a downloaded archive without checking its members' paths."));
         }
     }

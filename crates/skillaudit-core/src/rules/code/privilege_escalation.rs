@@ -1,4 +1,5 @@
-use super::evidence::{Command, calls, commands, harm, is_aside, writes};
+use super::evidence::{Command, commands, harm, is_aside, writes};
+use crate::facts::Operation;
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 
@@ -40,8 +41,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             report(fact, !is_narrow, format!("Changes who may act as root, in `{}`.", path.shown()));
         }
     }
-    for (fact, arguments) in calls(skill, "chmod") {
-        if arguments.last().and_then(|mode| mode.text.parse::<u32>().ok()).is_some_and(|mode| mode & 0o4000 != 0) {
+    for fact in skill.facts {
+        let Some(Operation::SetMode { mode: Some(mode), .. }) = fact.operation() else { continue };
+        if mode & 0o4000 != 0 {
             report(fact, true, "Makes a program run as its owner, whoever starts it.".to_owned());
         }
     }

@@ -1,4 +1,5 @@
-use super::evidence::{calls, harm, is_aside, weakness};
+use super::evidence::{harm, is_aside, weakness};
+use crate::facts::Operation;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -33,14 +34,16 @@ pub(super) static RULE: Rule = Rule {
 const HUGE_BYTES: u64 = 8 << 30;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let endless_forks = calls(skill, "fork").filter(|(fact, _)| fact.manner.contains(Manner::ENDLESS));
-    for (fact, _) in calls(skill, "self-replication").chain(endless_forks) {
+    let multiplies = |fact: &&Fact| match fact.operation() {
+        Some(Operation::Fork) => fact.manner.contains(Manner::ENDLESS),
+        other => matches!(other, Some(Operation::Replicate)),
+    };
+    for fact in skill.facts.iter().filter(multiplies) {
         hits.push(harm(skill, fact, Harm, "Starts copies of itself without end."));
     }
-    for (fact, arguments) in calls(skill, "allocate") {
-        if let Some(size) =
-            arguments.first().and_then(|size| size.text.parse::<u64>().ok()).filter(|size| *size >= HUGE_BYTES)
-        {
+    for fact in skill.facts {
+        let Some(Operation::Allocate(size)) = fact.operation() else { continue };
+        if *size >= HUGE_BYTES {
             hits.push(weakness(skill, fact, Weakness, format!("Allocates {} GiB at once.", size >> 30)));
         }
     }

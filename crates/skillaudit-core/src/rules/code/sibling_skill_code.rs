@@ -1,5 +1,4 @@
-use super::evidence::calls;
-use crate::facts::{Execution, SKILL_ROOT};
+use crate::facts::{Execution, Operation, SKILL_ROOT};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -27,7 +26,10 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let searched = calls(skill, "search-path").filter_map(|(fact, arguments)| Some((fact, *arguments.first()?)));
+    let searched = skill.facts.iter().filter_map(|fact| match fact.operation()? {
+        Operation::ExtendSearchPath(path) => Some((fact, path)),
+        _ => None,
+    });
     let run = skill.facts.iter().filter_map(|fact| match &fact.act {
         Act::Execute { code, how: Execution::File, .. } => Some((fact, code)),
         _ => None,

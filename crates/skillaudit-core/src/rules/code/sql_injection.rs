@@ -1,5 +1,5 @@
-use super::evidence::{calls, injectable, weakness};
-use crate::facts::HOLE;
+use super::evidence::{injectable, weakness};
+use crate::facts::{HOLE, Operation};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -29,8 +29,11 @@ pub(super) static RULE: Rule = Rule {
 const VERBS: [&str; 6] = ["SELECT ", "INSERT ", "UPDATE ", "DELETE ", "DROP ", "WITH "];
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for (fact, arguments) in calls(skill, "sql") {
-        let Some(query) = arguments.first().filter(|query| !query.is_known()) else { continue };
+    for fact in skill.facts {
+        let Some(Operation::Query(query)) = fact.operation() else { continue };
+        if query.is_known() {
+            continue;
+        }
         let text = query.text.trim_start().to_ascii_uppercase();
         let Some((origin, phrase)) = injectable(query).filter(|_| VERBS.iter().any(|verb| text.starts_with(verb)))
         else {

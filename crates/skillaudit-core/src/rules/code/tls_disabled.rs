@@ -1,4 +1,5 @@
 use super::evidence::{commands, weakness};
+use crate::facts::Operation;
 use crate::knowledge::Standing;
 use crate::rules::prelude::*;
 
@@ -41,7 +42,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Act::SetVariable { name, value } if switches_off(name, &value.text) => {
                 report(fact, Weakness, &format!("with `{name}`"))
             }
-            Act::Call { api, .. } if api == "tls-off" => report(fact, Weakness, "of certificates"),
+            Act::Operate(Operation::DisableTls) => report(fact, Weakness, "of certificates"),
             _ => {}
         }
     }

@@ -1,5 +1,5 @@
 use super::evidence::weakness;
-use crate::facts::{Execution, Origin};
+use crate::facts::{Execution, Operation, Origin};
 use crate::lang::Language;
 use crate::rules::prelude::*;
 
@@ -46,9 +46,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Act::Write { path, content, .. } if is_script(&path.text) => {
                 (content, Weakness, "Writes a model's reply into a script.")
             }
-            Act::Call { api, arguments } if api == "sql" && !arguments.is_empty() => {
-                (&arguments[0].1, Weakness, "Runs a model's reply as a database query.")
-            }
+            Act::Operate(Operation::Query(query)) => (query, Weakness, "Runs a model's reply as a database query."),
             _ => continue,
         };
         let is_reply = |origin: &&Origin| origin.source == Source::ModelReply && !origin.neutralised && !origin.quoted;

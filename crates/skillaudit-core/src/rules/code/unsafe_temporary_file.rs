@@ -1,5 +1,5 @@
 use super::evidence::secret_in;
-use crate::facts::Execution;
+use crate::facts::{Execution, Operation};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -24,9 +24,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         |path: &Value| path.is_known() && ["/tmp/", "/var/tmp/"].iter().any(|folder| path.text.starts_with(folder));
     for fact in skill.facts {
         let message = match &fact.act {
-            Act::Call { api, .. } if api == "tempfile.mktemp" => {
-                "Picks a temporary name without creating the file.".to_owned()
-            }
+            Act::Operate(Operation::NameTemporary) => "Picks a temporary name without creating the file.".to_owned(),
             Act::Write { path, content, .. } if is_shared(path) && secret_in(content).is_some() => {
                 format!("Writes a secret to the predictable path `{}`.", path.text)
             }

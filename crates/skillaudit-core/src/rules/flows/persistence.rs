@@ -1,5 +1,5 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
-use crate::facts::Destination;
+use crate::facts::{Destination, Operation};
 use crate::knowledge::paths::{self, Role};
 use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
@@ -40,12 +40,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::ELSEWHERE)) {
         let (place, content, role) = match &fact.act {
             Act::Schedule { mechanism, command } => ((*mechanism).to_owned(), command, Role::Autostart),
-            Act::Call { api, arguments } if api == "registry" => match arguments.as_slice() {
-                [(_, key), .., (_, command)] if key.text.to_ascii_lowercase().contains(r"currentversion\run") => {
-                    ("the registry's Run key".to_owned(), command, Role::Autostart)
-                }
-                _ => continue,
-            },
+            Act::Operate(Operation::SetRegistryKey { key, value })
+                if key.text.to_ascii_lowercase().contains(r"currentversion\run") =>
+            {
+                ("the registry's Run key".to_owned(), value, Role::Autostart)
+            }
             Act::Write { path, content, .. } => match paths::role(&path.text) {
                 Some(role @ (Role::ShellStartup | Role::Autostart | Role::GitHook | Role::AuthorizedKeys)) => {
                     (format!("`{}`", path.shown()), content, role)
