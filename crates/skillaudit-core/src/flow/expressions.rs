@@ -71,7 +71,18 @@ impl Machine<'_> {
             Kind::Branch(test, arms) => self.eval_branch(test, arms),
             Kind::Each { target, items, body } => self.eval_each(target, items, body, node.range),
             Kind::While(test, body) => self.eval_while(test, body, node.range),
-            Kind::Block(body) => self.run(body),
+            Kind::Block(body) | Kind::Scoped(body) | Kind::Subshell(body) => self.run(body),
+            Kind::Try(body, handlers) => {
+                let test = Node { kind: Kind::Opaque(Vec::new()), range: node.range };
+                self.eval_branch(&test, &[std::slice::from_ref(body), handlers].concat())
+            }
+            Kind::Spread(inner) | Kind::Inherit(inner) | Kind::Throw(inner) => self.eval(inner),
+            Kind::Indirect(name) => self.eval(name).blurred(),
+            Kind::Yield(item) => {
+                self.eval_return(&Node { kind: Kind::List(vec![(**item).clone()]), range: node.range })
+            }
+            Kind::Declare(..) | Kind::Caught | Kind::Break | Kind::Continue => Val::null(),
+            Kind::Hole(index) => self.site.holes.get(*index).cloned().unwrap_or_default(),
             Kind::Opaque(parts) => self.eval_opaque(parts),
         }
     }

@@ -384,7 +384,9 @@ fn called_names<'a>(nodes: &'a [Node], names: &mut FxHashSet<&'a str>) {
             }
             Kind::Map(entries) => entries.iter().for_each(|(_, value)| called_names(one(value), names)),
             Kind::Function(function) => called_names(&function.body, names),
+            Kind::Try(body, handlers) => [body].into_iter().chain(handlers).for_each(|arm| called_names(arm, names)),
             Kind::Block(inner)
+            | Kind::Scoped(inner)
             | Kind::Opaque(inner)
             | Kind::Either(inner)
             | Kind::List(inner)

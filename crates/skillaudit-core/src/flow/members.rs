@@ -238,6 +238,7 @@ impl Machine<'_> {
                 let default = self.eval(default);
                 self.declare(inner, Val::join([value, default]));
             }
+            Kind::Spread(inner) => self.declare(inner, value),
             Kind::Opaque(parts) => parts.iter().for_each(|part| self.declare(part, value.blurred())),
             _ => {}
         }

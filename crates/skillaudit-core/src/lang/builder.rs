@@ -88,12 +88,6 @@ impl Kind {
         Self::Assign(Box::new(target), Box::new(value))
     }
 
-    /// `target = target <operator> value`.
-    pub(super) fn update(target: Node, operator: Option<Operator>, value: Node) -> Self {
-        let range = target.range.to(value.range);
-        Self::assign(target.clone(), range.of(Self::binary(operator, target, value)))
-    }
-
     /// An operator that the IR has no name for gives an unknown result.
     pub(super) fn binary(operator: Option<Operator>, left: Node, right: Node) -> Self {
         match operator {

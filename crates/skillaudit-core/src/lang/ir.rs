@@ -33,11 +33,15 @@ pub(crate) enum Kind {
     Concat(Vec<Node>),
     /// A variable. Shell has `1`, `@` and `HOME`; `~` is `HOME`; PowerShell's `$env:X` is `env:X`.
     Name(String),
+    /// The shell variable that a value names: `${!name}`.
+    Indirect(Box<Node>),
     Field(Box<Node>, String),
     Index(Box<Node>, Box<Node>),
     /// Python's `value[start:stop:step]`.
     Slice(Box<Node>, Box<[Option<Node>; 3]>),
     List(Vec<Node>),
+    /// Within a `List`, or a `Map` of targets: all the items of a value (`*a`, `...a`), or a target that takes the items left over.
+    Spread(Box<Node>),
     /// Keys and values. A spread has an `Opaque` key.
     Map(Vec<(Node, Node)>),
     Binary(Operator, Box<Node>, Box<Node>),
@@ -53,8 +57,11 @@ pub(crate) enum Kind {
     /// A path that yields the output of commands: `<(..)`.
     CaptureAsFile(Vec<Node>),
     /// Target and value. A target is a `Name`, `Field`, `Index`, or a `List` or `Map` of targets.
+    /// Among those, an `Assign` is a target and its default. Its value is the value assigned.
     /// `x += y` is `x = x + y`; `with a as x` is `x = a`.
     Assign(Box<Node>, Box<Node>),
+    /// Says where these variables live from here on. It assigns nothing.
+    Declare(Reach, Vec<String>),
     /// A module as a value. `from a import b as c` is `c = Field(Import("a"), "b")`,
     /// `import a.b` is `a = Import("a")`, and a star import assigns to the name `*`.
     Import(String),
@@ -62,9 +69,21 @@ pub(crate) enum Kind {
     Function(std::rc::Rc<Function>),
     /// A name and a body of methods and assignments.
     Class(String, Vec<Node>),
+    /// In the body of a class, before its members: one of its bases.
+    Inherit(Box<Node>),
     Return(Box<Node>),
-    /// A test and the arms that may run: `if`, `switch`, `case`, `a && b`, and `try` with an `Opaque` test.
+    /// Adds an item to the list that the function gives, and goes on. `yield from` holds a `Spread`.
+    Yield(Box<Node>),
+    /// A test and its arms: `if`, `switch`, `case`, `a && b`. A lone arm may be skipped; of several, one runs.
     Branch(Box<Node>, Vec<Vec<Node>>),
+    /// A body, and handlers of which one may run from any point in it. `else` ends the body, and `finally` follows.
+    Try(Vec<Node>, Vec<Vec<Node>>),
+    Throw(Box<Node>),
+    /// What the innermost running handler was thrown: `except E as e` starts with `e = Caught`.
+    Caught,
+    /// Leaves a loop. The `break` that ends an arm of a `switch` is not lowered.
+    Break,
+    Continue,
     /// `for` loops and comprehensions. Its value is the list of its body's last values.
     Each {
         target: Box<Node>,
@@ -75,8 +94,24 @@ pub(crate) enum Kind {
     While(Box<Node>, Vec<Node>),
     /// Statements in order; its value is the last one's.
     Block(Vec<Node>),
+    /// A `Block` whose `Reach::Local` variables end with it. Its other assignments go where they would without it.
+    Scoped(Vec<Node>),
+    /// A `Block` whose assignments are all undone at its end.
+    Subshell(Vec<Node>),
+    /// In code that was held in a string, the part with this index that was not known text.
+    Hole(usize),
     /// Anything else. The parts are evaluated, and the unknown result carries their origins.
     Opaque(Vec<Node>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// In the innermost function or `Scoped` block: `let`, `const`, `var`, `local`. One that is already there stays.
+    Local,
+    /// In an enclosing function: `nonlocal`.
+    Enclosing,
+    /// In the module: `global`.
+    Global,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +135,7 @@ pub(crate) struct Argument {
     pub(crate) value: Node,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Function {
     pub(crate) name: Option<String>,
     /// Each target with its default. One that takes the rest is named `*rest` or `**rest`.

@@ -11,9 +11,11 @@ mod names;
 mod pieces;
 mod powershell;
 mod python;
+mod shapes;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use std::borrow::Cow;
 
@@ -34,6 +36,8 @@ pub(crate) enum Language {
     /// Any other programming language.
     Other,
 }
+
+const APPLIES: bool = false;
 
 /// Lowers source text. `in_pieces` keeps the parser to single statements, for a file that broke it.
 pub(crate) fn lower(text: &str, language: Language, in_pieces: bool) -> ir::Program {

@@ -67,6 +67,21 @@ fn show(node: &Node) -> String {
         }
         Kind::While(test, body) => format!("while {} {{{}}}", show(test), list(body, "; ")),
         Kind::Block(body) => format!("{{{}}}", list(body, "; ")),
+        Kind::Indirect(name) => format!("!{}", show(name)),
+        Kind::Spread(items) => format!("*{}", show(items)),
+        Kind::Declare(reach, names) => format!("{reach:?} {}", names.join(" ")),
+        Kind::Inherit(base) => format!("inherit {}", show(base)),
+        Kind::Yield(item) => format!("yield {}", show(item)),
+        Kind::Throw(error) => format!("throw {}", show(error)),
+        Kind::Try(body, handlers) => format!(
+            "try {{{}}}{}",
+            list(body, "; "),
+            handlers.iter().map(|handler| format!(" {{{}}}", list(handler, "; "))).collect::<String>()
+        ),
+        Kind::Scoped(body) => format!("scope {{{}}}", list(body, "; ")),
+        Kind::Subshell(body) => format!("subshell {{{}}}", list(body, "; ")),
+        Kind::Hole(index) => format!("hole{index}"),
+        simple @ (Kind::Caught | Kind::Break | Kind::Continue) => format!("{simple:?}"),
         Kind::Opaque(parts) => format!("?{}", list(parts, "?")),
     }
 }

@@ -1,4 +1,7 @@
+//! JavaScript and TypeScript expressions.
+
 use oxc_ast::ast::{self, BinaryOperator, Expression};
+use oxc_ast_visit::{Visit, walk};
 
 use super::{Lowering, module};
 use crate::lang::ir::{Argument, Kind, Node, Operator, Range};
@@ -16,7 +19,30 @@ fn operator(written: BinaryOperator) -> Option<Operator> {
     })
 }
 
-impl Lowering<'_> {
+/// Lowers the outermost expressions within syntax that has no meaning of its own here.
+pub(super) struct Parts<'l, 't> {
+    lowering: &'l mut Lowering<'t>,
+    found: Vec<Node>,
+}
+
+impl<'a> Visit<'a> for Parts<'_, '_> {
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
+        self.found.push(self.lowering.expression(expression));
+    }
+
+    // Types never run.
+    fn visit_ts_type(&mut self, _: &ast::TSType<'a>) {}
+
+    fn visit_ts_interface_declaration(&mut self, _: &ast::TSInterfaceDeclaration<'a>) {}
+}
+
+impl<'t> Lowering<'t> {
+    pub(super) fn parts(&mut self, walk: impl FnOnce(&mut Parts<'_, 't>)) -> Vec<Node> {
+        let mut parts = Parts { lowering: self, found: Vec::new() };
+        walk(&mut parts);
+        parts.found
+    }
+
     pub(super) fn all<'e, 'a: 'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expression<'a>>) -> Vec<Node> {
         expressions.into_iter().map(|expression| self.expression(expression)).collect()
     }
@@ -50,14 +76,28 @@ impl Lowering<'_> {
             Expression::TemplateLiteral(template) => self.template(template),
             Expression::TaggedTemplateExpression(tagged) => {
                 let text = self.range(&tagged.quasi).of(self.template(&tagged.quasi));
-                Kind::call(self.expression(&tagged.tag), [text])
+                let tag = self.expression(&tagged.tag);
+                if tagged.quasi.expressions.is_empty() {
+                    return Kind::call(tag, [text]);
+                }
+                // A library's tag is modelled as taking the whole text. The skill's own takes the values after it.
+                let mut steps = Vec::new();
+                let text = text.kept(&mut steps);
+                let values = Argument { name: Some("*".into()), value: range.of(Kind::Opaque(vec![text.clone()])) };
+                Kind::after(
+                    steps,
+                    range.of(Kind::Call(Box::new(tag), vec![Argument { name: None, value: text }, values])),
+                )
             }
             Expression::Identifier(id) => Kind::Name(id.name.to_string()),
             Expression::ThisExpression(_) => Kind::Name("this".to_owned()),
+            Expression::Super(_) => Kind::Name("super".into()),
             Expression::ImportMeta(_) => Kind::field(range.name("import"), "meta"),
             Expression::ArrayExpression(list) => {
                 let items = list.elements.iter().map(|item| match item {
-                    ast::ArrayExpressionElement::SpreadElement(spread) => self.expression(&spread.argument),
+                    ast::ArrayExpressionElement::SpreadElement(spread) => {
+                        self.range(&**spread).of(Kind::Spread(Box::new(self.expression(&spread.argument))))
+                    }
                     other => other.as_expression().map_or(range.unknown(), |item| self.expression(item)),
                 });
                 Kind::List(items.collect())
@@ -65,7 +105,11 @@ impl Lowering<'_> {
             Expression::ObjectExpression(map) => {
                 let entries = map.properties.iter().map(|entry| match entry {
                     ast::ObjectPropertyKind::ObjectProperty(entry) => {
-                        (self.key(&entry.key), self.expression(&entry.value))
+                        let (key, value) = (self.key(&entry.key), self.expression(&entry.value));
+                        match entry.kind {
+                            ast::PropertyKind::Init => (key, value),
+                            _ => (key, value.range.of(Kind::call(value.range.name("property"), [value]))),
+                        }
                     }
                     ast::ObjectPropertyKind::SpreadProperty(spread) => {
                         (range.unknown(), self.expression(&spread.argument))
@@ -75,7 +119,7 @@ impl Lowering<'_> {
             }
             Expression::ArrowFunctionExpression(arrow) => {
                 let body = match &arrow.body {
-                    ast::ArrowFunctionBody::FunctionBody(body) => self.body(&body.statements),
+                    ast::ArrowFunctionBody::FunctionBody(body) => self.function_body(&body.statements),
                     other => self
                         .all(other.as_expression())
                         .into_iter()
@@ -84,14 +128,17 @@ impl Lowering<'_> {
                 };
                 Kind::function(None, self.parameters(&arrow.params), body)
             }
-            Expression::FunctionExpression(function) => self.function(function, None),
+            Expression::FunctionExpression(function) => self.function_value(function, range),
             Expression::ClassExpression(class) => self.class(class),
             Expression::AssignmentExpression(assign) => {
                 let (target, value) = (self.target(&assign.left), self.expression(&assign.right));
                 match assign.operator.to_binary_operator() {
                     Some(written) => Kind::update(target, operator(written), value),
                     None if assign.operator.is_logical() => {
-                        Kind::assign(target.clone(), range.of(Kind::Either(vec![target, value])))
+                        let mut steps = Vec::new();
+                        let target = target.copyable_target(&mut steps);
+                        let either = range.of(Kind::Either(vec![target.clone(), value]));
+                        Kind::after(steps, range.of(Kind::assign(target, either)))
                     }
                     None => Kind::assign(target, value),
                 }
@@ -129,31 +176,35 @@ impl Lowering<'_> {
                     Kind::Int(number.wrapping_neg())
                 }
                 (ast::UnaryOperator::LogicalNot, Node { kind: Kind::Int(number), .. }) => Kind::Bool(number == 0),
+                (sign, operand) if sign.is_not() || sign.is_keyword() => Kind::about(operand),
                 (_, operand) => Kind::Opaque(vec![operand]),
             },
             Expression::SequenceExpression(sequence) => Kind::Block(self.all(&sequence.expressions)),
             Expression::AwaitExpression(wait) => self.expression(&wait.argument).kind,
-            Expression::YieldExpression(exit) => Kind::Opaque(self.all(&exit.argument)),
+            Expression::YieldExpression(exit) => {
+                let value = exit.argument.as_ref().map_or(range.unknown(), |value| self.expression(value));
+                Kind::Yield(Box::new(if exit.delegate { range.of(Kind::Spread(Box::new(value))) } else { value }))
+            }
             Expression::CallExpression(call) => self.call(&call.callee, &call.arguments),
             Expression::NewExpression(call) => self.call(&call.callee, &call.arguments),
-            Expression::ImportExpression(import) => match &import.source {
-                Expression::StringLiteral(name) => module(&name.value),
-                computed => Kind::call(range.name("import"), self.all([computed])),
-            },
+            Expression::ImportExpression(import) => {
+                let loaded = match &import.source {
+                    Expression::StringLiteral(name) => module(&name.value),
+                    computed => Kind::call(range.name("import"), self.all([computed])),
+                };
+                Kind::after(self.all(&import.options), range.of(loaded))
+            }
             Expression::ChainExpression(chain) => match &chain.expression {
                 ast::ChainElement::CallExpression(call) => self.call(&call.callee, &call.arguments),
                 ast::ChainElement::TSNonNullExpression(inner) => self.expression(&inner.expression).kind,
                 other => self.member(other.as_member_expression()),
             },
-            Expression::JSXElement(element) => {
-                Kind::Opaque(self.markup(&element.opening_element.attributes, &element.children))
-            }
-            Expression::JSXFragment(fragment) => Kind::Opaque(self.markup(&[], &fragment.children)),
-            other => self.member(other.as_member_expression()),
+            other if other.is_member_expression() => self.member(other.as_member_expression()),
+            other => Kind::Opaque(self.parts(|found| walk::walk_expression(found, other))),
         }
     }
 
-    fn member(&mut self, member: Option<&ast::MemberExpression<'_>>) -> Kind {
+    pub(super) fn member(&mut self, member: Option<&ast::MemberExpression<'_>>) -> Kind {
         match member {
             Some(ast::MemberExpression::StaticMemberExpression(field)) => {
                 Kind::field(self.expression(&field.object), field.property.name.as_str())
@@ -198,73 +249,5 @@ impl Lowering<'_> {
             Some(computed) => self.expression(computed),
             None => self.range(key).text(key.name().unwrap_or_default()),
         }
-    }
-
-    fn simple_target(&mut self, target: &ast::SimpleAssignmentTarget<'_>) -> Node {
-        let kind = match (target, target.get_expression()) {
-            (ast::SimpleAssignmentTarget::AssignmentTargetIdentifier(id), _) => Kind::Name(id.name.to_string()),
-            (_, Some(cast)) => self.expression(cast).kind,
-            _ => self.member(target.as_member_expression()),
-        };
-        self.range(target).of(kind)
-    }
-
-    pub(super) fn target(&mut self, target: &ast::AssignmentTarget<'_>) -> Node {
-        let range = self.range(target);
-        // Patterns that assign to existing variables are followed one level down.
-        let mut item = |item: Option<&ast::AssignmentTargetMaybeDefault<'_>>| {
-            item.and_then(|item| item.identifier()).map_or(range.unknown(), |id| range.name(id.name.as_str()))
-        };
-        match target {
-            ast::AssignmentTarget::ArrayAssignmentTarget(list) => {
-                range.of(Kind::List(list.elements.iter().map(Option::as_ref).map(&mut item).collect()))
-            }
-            ast::AssignmentTarget::ObjectAssignmentTarget(map) => {
-                let entries = map.properties.iter().map(|entry| match entry {
-                    ast::AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(short) => {
-                        (range.text(short.binding.name.as_str()), range.name(short.binding.name.as_str()))
-                    }
-                    ast::AssignmentTargetProperty::AssignmentTargetPropertyProperty(long) => {
-                        (self.key(&long.name), item(Some(&long.binding)))
-                    }
-                });
-                range.of(Kind::Map(entries.collect()))
-            }
-            other => other.as_simple_assignment_target().map_or(range.unknown(), |simple| self.simple_target(simple)),
-        }
-    }
-
-    /// The expressions inside JSX, at any depth.
-    fn markup<'e, 'a>(
-        &mut self,
-        attributes: &'e [ast::JSXAttributeItem<'a>],
-        children: &'e [ast::JSXChild<'a>],
-    ) -> Vec<Node> {
-        let mut found = Vec::new();
-        let mut pending = vec![(attributes, children)];
-        while let Some((attributes, children)) = pending.pop() {
-            for attribute in attributes {
-                match attribute {
-                    ast::JSXAttributeItem::SpreadAttribute(spread) => found.push(&spread.argument),
-                    ast::JSXAttributeItem::Attribute(named) => {
-                        if let Some(ast::JSXAttributeValue::ExpressionContainer(inner)) = &named.value {
-                            found.extend(inner.expression.as_expression());
-                        }
-                    }
-                }
-            }
-            for child in children {
-                match child {
-                    ast::JSXChild::Element(element) => {
-                        pending.push((&element.opening_element.attributes, &element.children))
-                    }
-                    ast::JSXChild::Fragment(fragment) => pending.push((&[], &fragment.children)),
-                    ast::JSXChild::ExpressionContainer(inner) => found.extend(inner.expression.as_expression()),
-                    ast::JSXChild::Spread(spread) => found.push(&spread.expression),
-                    ast::JSXChild::Text(_) => {}
-                }
-            }
-        }
-        self.all(found)
     }
 }

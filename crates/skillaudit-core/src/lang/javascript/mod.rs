@@ -1,18 +1,26 @@
 //! JavaScript and TypeScript statements, from Oxc.
 
+mod definitions;
 mod expressions;
+mod patterns;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{self, Statement};
+use oxc_ast_visit::walk;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
 use super::Language;
 use super::builder::{Builder, push_flat};
 use super::ir::{Kind, Node, Program, Range};
+use super::shapes::{Course, bound_names};
 
 struct Lowering<'a> {
     builder: Builder<'a>,
+    /// The variables that the innermost block has declared.
+    in_block: Vec<String>,
+    /// Those that the innermost function has declared with `var`.
+    in_function: Vec<String>,
 }
 
 pub(super) fn parse(text: &str, base: usize, language: Language) -> Option<Program> {
@@ -29,11 +37,12 @@ pub(super) fn parse(text: &str, base: usize, language: Language) -> Option<Progr
         if parsed.panicked {
             return None;
         }
-        let mut lowering = Lowering { builder: Builder::new(text, base, language) };
+        let mut lowering =
+            Lowering { builder: Builder::new(text, base, language), in_block: Vec::new(), in_function: Vec::new() };
         for comment in &parsed.program.comments {
             lowering.builder.comment(comment.span.start as usize..comment.span.end as usize);
         }
-        let body = lowering.body(&parsed.program.body);
+        let body = lowering.function_body(&parsed.program.body);
         Some(lowering.builder.finish(body))
     })
 }
@@ -60,9 +69,37 @@ impl Lowering<'_> {
         body
     }
 
+    /// The statements of a function or a program, after one that declares its variables.
+    fn function_body(&mut self, statements: &[Statement<'_>]) -> Vec<Node> {
+        let outer = (std::mem::take(&mut self.in_block), std::mem::take(&mut self.in_function));
+        let mut body = self.body(statements);
+        let mut names = std::mem::replace(&mut self.in_block, outer.0);
+        names.extend(std::mem::replace(&mut self.in_function, outer.1));
+        if let Some(first) = body.first().filter(|_| !names.is_empty()) {
+            body.insert(0, first.range.declare(names));
+        }
+        body
+    }
+
+    /// Statements whose `let` and `const` end with them.
+    fn block(&mut self, range: Range, lower: impl FnOnce(&mut Self) -> Vec<Node>) -> Vec<Node> {
+        let outer = std::mem::take(&mut self.in_block);
+        let mut body = lower(self);
+        // A function may be called above its declaration.
+        body.sort_by_key(|node| !matches!(node.kind, Kind::Function(_)));
+        match Kind::scoped(std::mem::replace(&mut self.in_block, outer), body, range) {
+            Kind::Block(body) => body,
+            scoped => vec![range.of(scoped)],
+        }
+    }
+
+    fn braces(&mut self, block: &ast::BlockStatement<'_>) -> Vec<Node> {
+        self.block(self.range(block), |this| this.body(&block.body))
+    }
+
     fn arm(&mut self, statement: &Statement<'_>) -> Vec<Node> {
         match statement {
-            Statement::BlockStatement(block) => self.body(&block.body),
+            Statement::BlockStatement(block) => self.braces(block),
             single => self.body(std::slice::from_ref(single)),
         }
     }
@@ -70,49 +107,51 @@ impl Lowering<'_> {
     fn statement(&mut self, statement: &Statement<'_>, range: Range) -> Kind {
         match statement {
             Statement::ExpressionStatement(lone) => self.effect(&lone.expression),
-            Statement::BlockStatement(block) => Kind::Block(self.body(&block.body)),
-            Statement::LabeledStatement(labelled) => Kind::Block(self.arm(&labelled.body)),
-            Statement::WithStatement(with) => Kind::branch(self.expression(&with.object), vec![self.arm(&with.body)]),
-            Statement::IfStatement(branch) => self.choice(branch),
+            Statement::BlockStatement(block) => Kind::Block(self.braces(block)),
+            Statement::LabeledStatement(labelled) if labelled.body.is_iteration_statement() => {
+                Kind::Block(self.arm(&labelled.body))
+            }
+            Statement::LabeledStatement(labelled) => Kind::breakable(self.arm(&labelled.body), range),
+            Statement::WithStatement(with) => {
+                let opened = range.of(Kind::assign(range.name("*"), self.expression(&with.object)));
+                Kind::Block([opened].into_iter().chain(self.arm(&with.body)).collect())
+            }
+            Statement::IfStatement(branch) => self.choice(branch, range),
             Statement::WhileStatement(repeat) => {
                 Kind::While(Box::new(self.expression(&repeat.test)), self.arm(&repeat.body))
             }
             Statement::DoWhileStatement(repeat) => {
                 Kind::While(Box::new(self.expression(&repeat.test)), self.arm(&repeat.body))
             }
-            Statement::ForStatement(repeat) => {
-                let mut nodes = match &repeat.init {
-                    Some(ast::ForStatementInit::VariableDeclaration(variables)) => self.variables(variables),
-                    init => self.all(init.as_ref().and_then(|init| init.as_expression())),
-                };
-                let test = repeat.test.as_ref().map_or(range.of(Kind::Bool(true)), |test| self.expression(test));
-                let mut body = self.arm(&repeat.body);
-                body.extend(self.all(&repeat.update));
-                nodes.push(range.of(Kind::While(Box::new(test), body)));
-                Kind::Block(nodes)
+            Statement::ForStatement(repeat) => Kind::Block(self.block(range, |this| this.counted(repeat, range))),
+            Statement::ForInStatement(each) => {
+                let keys = range.of(Kind::field(range.name("Object"), "keys"));
+                let items = self.range(&each.right).of(Kind::call(keys, self.all([&each.right])));
+                self.each(&each.left, items, &each.body, range)
             }
-            Statement::ForInStatement(each) => self.each(&each.left, &each.right, &each.body),
-            Statement::ForOfStatement(each) => self.each(&each.left, &each.right, &each.body),
-            Statement::SwitchStatement(switch) => {
-                let arms = switch.cases.iter().map(|case| self.body(&case.consequent)).collect();
-                Kind::branch(self.expression(&switch.discriminant), arms)
+            Statement::ForOfStatement(each) => {
+                let items = self.expression(&each.right);
+                self.each(&each.left, items, &each.body, range)
             }
+            Statement::SwitchStatement(switch) => Kind::Block(self.block(range, |this| this.switch(switch, range))),
             Statement::TryStatement(attempt) => {
-                let mut arms = vec![self.body(&attempt.block.body)];
-                arms.extend(attempt.handler.iter().map(|handler| self.body(&handler.body.body)));
-                let mut nodes = vec![range.of(Kind::branch(range.unknown(), arms))];
-                nodes.extend(attempt.finalizer.iter().flat_map(|block| self.body(&block.body)));
+                let body = self.braces(&attempt.block);
+                let handlers = attempt.handler.iter().map(|handler| self.handler(handler)).collect();
+                let mut nodes = vec![range.of(Kind::Try(body, handlers))];
+                nodes.extend(attempt.finalizer.iter().flat_map(|block| self.braces(block)));
                 Kind::Block(nodes)
             }
             Statement::ReturnStatement(exit) => {
                 Kind::Return(Box::new(exit.argument.as_ref().map_or(range.unknown(), |value| self.expression(value))))
             }
-            Statement::ThrowStatement(throw) => Kind::Opaque(self.all([&throw.argument])),
-            Statement::BreakStatement(_) | Statement::ContinueStatement(_) => Kind::Opaque(Vec::new()),
+            Statement::ThrowStatement(throw) => Kind::Throw(Box::new(self.expression(&throw.argument))),
+            Statement::BreakStatement(_) => Kind::Break,
+            Statement::ContinueStatement(_) => Kind::Continue,
             Statement::ImportDeclaration(import) => self.import(import, range),
             Statement::ExportDeclaration(export) => self.declaration(&export.declaration, range),
             Statement::ExportAllDeclaration(export) => {
-                Kind::assign(range.name("*"), range.of(module(&export.source.value)))
+                let name = export.exported.as_ref().map_or("*", |name| name.name().as_str());
+                Kind::assign(range.name(name), range.of(module(&export.source.value)))
             }
             Statement::ExportFromDeclaration(export) => {
                 let bind = |each: &ast::ExportSpecifier<'_>| {
@@ -140,34 +179,74 @@ impl Lowering<'_> {
                 other => Kind::assign(range.name("default"), range.of(Kind::sequence(self.all(other.as_expression())))),
             },
             Statement::TSExportAssignment(export) => self.expression(&export.expression).kind,
-            other => other
-                .as_declaration()
-                .map_or(Kind::Block(Vec::new()), |declaration| self.declaration(declaration, range)),
+            other => match other.as_declaration() {
+                Some(declaration) => self.declaration(declaration, range),
+                None => Kind::Block(self.parts(|found| walk::walk_statement(found, other))),
+            },
         }
     }
 
-    /// `else if` chains stand side by side, however long they are.
-    fn choice(&mut self, first: &ast::IfStatement<'_>) -> Kind {
-        let test = self.expression(&first.test);
-        let mut arms = vec![self.arm(&first.consequent)];
+    fn choice(&mut self, first: &ast::IfStatement<'_>, range: Range) -> Kind {
+        let mut clauses = vec![(self.expression(&first.test), self.arm(&first.consequent))];
         let mut rest = first.alternate.as_ref();
         while let Some(Statement::IfStatement(next)) = rest {
-            let kind = Kind::branch(self.expression(&next.test), vec![self.arm(&next.consequent)]);
-            arms.push(vec![self.range(&**next).of(kind)]);
+            clauses.push((self.expression(&next.test), self.arm(&next.consequent)));
             rest = next.alternate.as_ref();
         }
-        arms.extend(rest.map(|last| self.arm(last)));
-        Kind::branch(test, arms)
+        Kind::choice(clauses, rest.map(|last| self.arm(last)), range)
     }
 
-    fn each(&mut self, left: &ast::ForStatementLeft<'_>, items: &ast::Expression<'_>, body: &Statement<'_>) -> Kind {
-        let target = match left {
-            ast::ForStatementLeft::VariableDeclaration(variables) => {
-                variables.declarations.first().map(|first| self.pattern(&first.id))
-            }
-            other => other.as_assignment_target().map(|target| self.target(target)),
+    fn counted(&mut self, repeat: &ast::ForStatement<'_>, range: Range) -> Vec<Node> {
+        let mut nodes = match &repeat.init {
+            Some(ast::ForStatementInit::VariableDeclaration(variables)) => self.variables(variables),
+            init => self.all(init.as_ref().and_then(|init| init.as_expression())),
         };
-        Kind::each(target.unwrap_or(self.range(left).unknown()), self.expression(items), self.arm(body))
+        let test = repeat.test.as_ref().map_or(range.of(Kind::Bool(true)), |test| self.expression(test));
+        let mut body = self.arm(&repeat.body);
+        body.extend(self.all(&repeat.update));
+        nodes.push(range.of(Kind::While(Box::new(test), body)));
+        nodes
+    }
+
+    fn each(&mut self, left: &ast::ForStatementLeft<'_>, items: Node, body: &Statement<'_>, range: Range) -> Kind {
+        Kind::Block(self.block(range, |this| {
+            let target = match left {
+                ast::ForStatementLeft::VariableDeclaration(variables) => {
+                    variables.declarations.first().map(|first| this.declared(variables, &first.id))
+                }
+                other => other.as_assignment_target().map(|target| this.target(target)),
+            };
+            vec![range.of(Kind::each(target.unwrap_or(range.unknown()), items, this.arm(body)))]
+        }))
+    }
+
+    fn switch(&mut self, switch: &ast::SwitchStatement<'_>, range: Range) -> Vec<Node> {
+        let subject = self.expression(&switch.discriminant);
+        let mut steps = self.all(switch.cases.iter().filter_map(|case| case.test.as_ref()));
+        steps.retain(|test| !test.is_plain());
+        let (mut arms, mut falls_through, mut open) = (Vec::new(), false, false);
+        for case in switch.cases.iter().filter(|case| !case.consequent.is_empty()) {
+            let mut arm = self.body(&case.consequent);
+            falls_through |= std::mem::replace(&mut open, !close_arm(&mut arm));
+            arms.push(arm);
+        }
+        let has_default = switch.cases.iter().any(|case| case.test.is_none() && !case.consequent.is_empty());
+        let cases = range.of(Kind::cases(subject, arms, Course::of(has_default, falls_through)));
+        push_flat(&mut steps, range.of(Kind::breakable(vec![cases], range)));
+        steps
+    }
+
+    fn handler(&mut self, handler: &ast::CatchClause<'_>) -> Vec<Node> {
+        let range = self.range(handler);
+        self.block(range, |this| {
+            let mut body = this.body(&handler.body.body);
+            let target = handler.param.as_ref().map(|caught| this.pattern(&caught.pattern));
+            if let Some(target) = target.filter(|target| !body.is_empty() || !target.is_plain()) {
+                bound_names(&target, &mut this.in_block);
+                body.insert(0, target.range.of(Kind::assign(target, range.of(Kind::Caught))));
+            }
+            body
+        })
     }
 
     fn import(&self, import: &ast::ImportDeclaration<'_>, range: Range) -> Kind {
@@ -209,79 +288,41 @@ impl Lowering<'_> {
                 }
                 _ => Kind::Block(Vec::new()),
             },
-            _ => Kind::Block(Vec::new()),
+            ast::Declaration::TSEnumDeclaration(listing) => {
+                let members = listing.body.members.iter().map(|member| {
+                    let value = member.initializer.as_ref().map_or(range.unknown(), |value| self.expression(value));
+                    (self.range(member).text(member.id.static_name().as_str()), value)
+                });
+                Kind::assign(range.name(listing.id.name.as_str()), range.of(Kind::Map(members.collect())))
+            }
+            other => Kind::Block(self.parts(|found| walk::walk_declaration(found, other))),
         }
     }
 
     fn variables(&mut self, variables: &ast::VariableDeclaration<'_>) -> Vec<Node> {
-        let assigned = variables.declarations.iter().filter_map(|each| Some((each, each.init.as_ref()?)));
-        assigned
-            .map(|(each, value)| self.range(each).of(Kind::assign(self.pattern(&each.id), self.expression(value))))
-            .collect()
-    }
-
-    fn function(&mut self, function: &ast::Function<'_>, name: Option<&str>) -> Kind {
-        let body = function.body.as_ref().map(|body| self.body(&body.statements)).unwrap_or_default();
-        Kind::function(name.map(str::to_owned), self.parameters(&function.params), body)
-    }
-
-    fn parameters(&mut self, written: &ast::FormalParameters<'_>) -> Vec<(Node, Option<Node>)> {
-        let mut parameters: Vec<_> = written
-            .items
-            .iter()
-            .map(|each| (self.pattern(&each.pattern), each.initializer.as_ref().map(|value| self.expression(value))))
-            .collect();
-        if let Some(rest) = &written.rest {
-            let name = rest.rest.argument.get_identifier_name();
-            parameters.push((
-                self.range(&rest.rest).name(format!("*{}", name.as_ref().map_or("", |name| name.as_str()))),
-                None,
-            ));
+        let mut nodes = Vec::new();
+        for each in variables.declarations.iter().filter(|each| !variables.declare || each.init.is_some()) {
+            let target = self.declared(variables, &each.id);
+            nodes.extend(
+                each.init.as_ref().map(|value| self.range(each).of(Kind::assign(target, self.expression(value)))),
+            );
         }
-        parameters
+        nodes
     }
 
-    fn class(&mut self, class: &ast::Class<'_>) -> Kind {
-        let mut body = Vec::new();
-        for element in &class.body.body {
-            let range = self.range(element);
-            match element {
-                ast::ClassElement::StaticBlock(block) => body.extend(self.body(&block.body)),
-                ast::ClassElement::MethodDefinition(method) => {
-                    body.push(range.of(self.function(&method.value, method.key.name().as_deref())));
-                }
-                ast::ClassElement::PropertyDefinition(property) => {
-                    let target = range.name(property.key.name().unwrap_or_default());
-                    body.extend(
-                        property.value.as_ref().map(|value| range.of(Kind::assign(target, self.expression(value)))),
-                    );
-                }
-                _ => {}
-            }
-        }
-        Kind::Class(class.id.as_ref().map_or("default", |id| id.name.as_str()).to_owned(), body)
+    /// A target, whose names are noted for the block or the function that they belong to.
+    fn declared(&mut self, variables: &ast::VariableDeclaration<'_>, pattern: &ast::BindingPattern<'_>) -> Node {
+        let target = self.pattern(pattern);
+        bound_names(&target, if variables.kind.is_var() { &mut self.in_function } else { &mut self.in_block });
+        target
     }
+}
 
-    fn pattern(&mut self, pattern: &ast::BindingPattern<'_>) -> Node {
-        let range = self.range(pattern);
-        if let Some(stand_in) = self.builder.enter(range) {
-            return stand_in;
-        }
-        let kind = match pattern {
-            ast::BindingPattern::BindingIdentifier(id) => Kind::Name(id.name.to_string()),
-            ast::BindingPattern::AssignmentPattern(defaulted) => self.pattern(&defaulted.left).kind,
-            ast::BindingPattern::ArrayPattern(list) => {
-                let items =
-                    list.elements.iter().map(Option::as_ref).chain(list.rest.iter().map(|rest| Some(&rest.argument)));
-                Kind::List(items.map(|item| item.map_or(range.unknown(), |item| self.pattern(item))).collect())
-            }
-            ast::BindingPattern::ObjectPattern(map) => {
-                let mut entries: Vec<_> =
-                    map.properties.iter().map(|each| (self.key(&each.key), self.pattern(&each.value))).collect();
-                entries.extend(map.rest.iter().map(|rest| (range.unknown(), self.pattern(&rest.argument))));
-                Kind::Map(entries)
-            }
-        };
-        self.builder.leave(range.of(kind))
+/// Takes off the `break` that ends an arm of a `switch`, and says whether the next arm is then out of reach.
+fn close_arm(arm: &mut Vec<Node>) -> bool {
+    match arm.last_mut().map(|last| &mut last.kind) {
+        Some(Kind::Scoped(inner)) => close_arm(inner),
+        Some(Kind::Break) => arm.pop().is_some(),
+        last => matches!(last, Some(Kind::Return(_) | Kind::Throw(_) | Kind::Continue)),
     }
 }

@@ -5,15 +5,19 @@ mod expressions;
 use std::borrow::Cow;
 use std::ops::{self, ControlFlow};
 
+use rustc_hash::FxHashSet;
 use tree_sitter::{Node as Syntax, ParseOptions, Parser};
 
 use super::builder::{Builder, blank, lines, push_flat};
 use super::ir::{Command, Kind, Node, Program, Range, Redirect};
 use super::pieces::between;
+use super::shapes::Course;
 use super::{Language, shell};
 
 struct Lowering<'a> {
     builder: Builder<'a>,
+    /// The commands and calls that have been lowered.
+    seen: FxHashSet<usize>,
 }
 
 /// Masks placeholders and `PS C:\>` prompts at equal length.
@@ -83,7 +87,7 @@ fn parse_script(text: &str, base: usize) -> Option<Program> {
     if tree.root_node().has_error() {
         return None;
     }
-    let mut lowering = Lowering { builder: Builder::new(text, base, Language::PowerShell) };
+    let mut lowering = Lowering { builder: Builder::new(text, base, Language::PowerShell), seen: FxHashSet::default() };
     let mut body = Vec::new();
     let root = tree.root_node();
     for (index, (name, default)) in lowering.parameters(root).into_iter().enumerate() {
@@ -92,7 +96,12 @@ fn parse_script(text: &str, base: usize) -> Option<Program> {
         body.push(range.of(Kind::assign(name, range.of(Kind::Either([given].into_iter().chain(default).collect())))));
     }
     body.extend(lowering.body(root));
+    body.extend(lowering.overlooked(root));
     Some(lowering.builder.finish(body))
+}
+
+fn is_step(syntax: Syntax<'_>) -> bool {
+    matches!(syntax.kind(), "command" | "invokation_expression")
 }
 
 /// The first child of a kind, at the end of a path of kinds.
@@ -132,6 +141,23 @@ impl<'a> Lowering<'a> {
         body
     }
 
+    /// The commands and calls that stand where nothing else looked, such as in a parameter's attribute.
+    fn overlooked(&mut self, root: Syntax<'_>) -> Vec<Node> {
+        let (mut found, mut cursor) = (Vec::new(), root.walk());
+        loop {
+            if is_step(cursor.node()) && !self.seen.contains(&cursor.node().id()) {
+                found.push(self.node(cursor.node()));
+            }
+            if !cursor.goto_first_child() {
+                while !cursor.goto_next_sibling() {
+                    if !cursor.goto_parent() {
+                        return found;
+                    }
+                }
+            }
+        }
+    }
+
     fn part(&mut self, syntax: Syntax<'_>, kind: &str) -> Vec<Node> {
         descend(syntax, &[kind]).map(|part| self.body(part)).unwrap_or_default()
     }
@@ -163,6 +189,9 @@ impl<'a> Lowering<'a> {
             syntax = only;
         }
         let range = self.range(syntax);
+        if is_step(syntax) {
+            self.seen.insert(syntax.id());
+        }
         self.builder.enter(range).unwrap_or_else(|| {
             let kind = self.statement(syntax, range);
             self.builder.leave(range.of(kind))
@@ -209,18 +238,22 @@ impl<'a> Lowering<'a> {
                 let clauses = descend(syntax, &["switch_body", "switch_clauses"])
                     .map(|all| self.children(all))
                     .unwrap_or_default();
-                Kind::branch(test, clauses.into_iter().map(|clause| self.part(clause, "statement_block")).collect())
+                let arms = clauses.into_iter().map(|clause| self.body(clause)).collect();
+                let cases = Kind::cases(range.of(Kind::assign(range.name("_"), test)), arms, Course::Several);
+                Kind::breakable(vec![range.of(cases)], range)
             }
             "try_statement" => {
-                let mut arms = vec![self.part(syntax, "statement_block")];
+                let body = self.part(syntax, "statement_block");
                 let handlers = descend(syntax, &["catch_clauses"]).map(|all| self.children(all)).unwrap_or_default();
-                arms.extend(handlers.into_iter().map(|handler| self.body(handler)));
-                Kind::Block(
-                    [range.of(Kind::branch(range.unknown(), arms))]
-                        .into_iter()
-                        .chain(self.part(syntax, "finally_clause"))
-                        .collect(),
-                )
+                let handlers = handlers.into_iter().map(|handler| {
+                    let mut body = self.body(handler);
+                    if !body.is_empty() {
+                        body.insert(0, range.of(Kind::assign(range.name("_"), range.of(Kind::Caught))));
+                    }
+                    body
+                });
+                let attempt = range.of(Kind::Try(body, handlers.collect()));
+                Kind::Block([attempt].into_iter().chain(self.part(syntax, "finally_clause")).collect())
             }
             "foreach_statement" => Kind::each(
                 self.value_of(syntax, "variable"),
@@ -240,10 +273,16 @@ impl<'a> Lowering<'a> {
                     self.part(syntax, "script_block"),
                 )
             }
-            "flow_control_statement"
-                if self.text(syntax).get(..6).is_some_and(|word| word.eq_ignore_ascii_case("return")) =>
-            {
-                Kind::Return(Box::new(self.value_of(syntax, "pipeline")))
+            "flow_control_statement" => {
+                let keyword = syntax.child(0).map(|word| self.text(word).trim().to_ascii_lowercase());
+                let value = self.value_of(syntax, "pipeline");
+                match keyword.as_deref() {
+                    Some("return") => Kind::Return(Box::new(value)),
+                    Some("throw") => Kind::Throw(Box::new(value)),
+                    Some("break") => Kind::Break,
+                    Some("continue") => Kind::Continue,
+                    _ => Kind::command(vec![range.text("exit"), value]),
+                }
             }
             _ => self.expression(syntax, range),
         }
@@ -290,6 +329,9 @@ impl<'a> Lowering<'a> {
             }
         }
         if let Some(Node { kind: Kind::Function(block), .. }) = command.words.first() {
+            if command.words.len() > 1 {
+                return Kind::call(command.words.remove(0), command.words);
+            }
             return Kind::Block(block.body.clone());
         }
         Kind::Command(Box::new(command))

@@ -127,6 +127,26 @@ pub(in crate::lang) fn logical_lines(text: &str) -> Vec<Range<usize>> {
     between(&starts, text.len())
 }
 
+/// The commands of the outermost `$(..)`, `<(..)` and backticks.
+pub(super) fn substitutions(text: &str) -> Vec<Range<usize>> {
+    let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);
+    while at < bytes.len() {
+        let (skip, opener) = match &bytes[at..] {
+            [b'$' | b'<', b'(', ..] => (2, b'('),
+            [b'`', ..] => (1, b'`'),
+            [byte, ..] => {
+                at += 1 + usize::from(*byte == b'\\');
+                continue;
+            }
+            [] => break,
+        };
+        let Some(length) = closing(&bytes[at + skip..], opener) else { break };
+        found.push(at + skip..at + skip + length);
+        at += skip + length + 1;
+    }
+    found
+}
+
 fn closing(bytes: &[u8], opener: u8) -> Option<usize> {
     let closer = if opener == b'(' { b')' } else { opener };
     let (mut depth, mut escaped) = (1, false);

@@ -1,5 +1,7 @@
 //! Shell statements, from `shuck-parser`.
 
+mod commands;
+mod expansions;
 mod layout;
 mod words;
 
@@ -9,14 +11,22 @@ use shuck_parser::parser::Parser;
 pub(super) use layout::{logical_lines, mask_placeholders, prepare, statements};
 pub(super) use words::push_literal;
 
+use self::expansions::effects;
 use super::Language;
 use super::builder::{Builder, push_flat};
 use super::ir::{Command, Kind, Node, Operator, Program, Range, Redirect};
+use super::shapes::Course;
+
+/// The path that stands for `>(..)`.
+const OUTPUT: &str = "/dev/stdout";
 
 struct Lowering<'a> {
     builder: Builder<'a>,
     /// A program's name ran over several lines: an apostrophe in a sentence was taken for a quote.
     misread: bool,
+    in_function: bool,
+    /// The commands of each `>(..)` in the statement in hand.
+    readers: Vec<Node>,
 }
 
 pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
@@ -24,7 +34,8 @@ pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
     if parsed.is_err() {
         return None;
     }
-    let mut lowering = Lowering { builder: Builder::new(text, base, Language::Shell), misread: false };
+    let builder = Builder::new(text, base, Language::Shell);
+    let mut lowering = Lowering { builder, misread: false, in_function: false, readers: Vec::new() };
     let body = lowering.body(&parsed.file.body);
     (!lowering.misread).then(|| lowering.builder.finish(body))
 }
@@ -82,6 +93,7 @@ impl Lowering<'_> {
             return stand_in;
         }
         self.comments(statement.leading_comments.iter().chain(&statement.inline_comment));
+        let outer_readers = std::mem::take(&mut self.readers);
         let mut kind = self.command(&statement.command, range);
         let background = matches!(statement.terminator, Some(ast::StmtTerminator::Background(_)));
         if background || !statement.redirects.is_empty() {
@@ -98,6 +110,10 @@ impl Lowering<'_> {
                 self.redirect(redirect, &mut command.redirects);
             }
             kind = Kind::Command(command);
+        }
+        let readers = std::mem::replace(&mut self.readers, outer_readers);
+        if !readers.is_empty() {
+            kind = Kind::Pipe(vec![range.of(kind), range.of(Kind::sequence(readers))]);
         }
         self.builder.leave(range.of(kind))
     }
@@ -116,7 +132,11 @@ impl Lowering<'_> {
             Written::HereDoc | Written::HereDocStrip | Written::HereString => Redirect::Input,
             Written::ReadWrite | Written::DupOutput | Written::DupInput => Redirect::Duplicate,
         };
-        let errors = matches!(redirect.kind, Written::OutputBoth).then(|| (Redirect::Errors, target.clone()));
+        if matches!(&target.kind, Kind::Text(path) if &**path == OUTPUT) {
+            return;
+        }
+        let errors = (matches!(redirect.kind, Written::OutputBoth) && target.is_plain())
+            .then(|| (Redirect::Errors, target.clone()));
         redirects.push((kind, target));
         redirects.extend(errors);
     }
@@ -124,106 +144,33 @@ impl Lowering<'_> {
     fn command(&mut self, command: &ast::Command, range: Range) -> Kind {
         match command {
             ast::Command::Simple(simple) => self.simple(simple),
-            ast::Command::Builtin(builtin) => {
-                let (name, operand) = match builtin {
-                    ast::BuiltinCommand::Break(command) => ("break", &command.depth),
-                    ast::BuiltinCommand::Continue(command) => ("continue", &command.depth),
-                    ast::BuiltinCommand::Return(command) => ("return", &command.code),
-                    ast::BuiltinCommand::Exit(command) => ("exit", &command.code),
-                };
-                Kind::command(
-                    [range.text(name)].into_iter().chain(operand.iter().map(|word| self.word(word))).collect(),
-                )
-            }
+            ast::Command::Builtin(builtin) => self.builtin(builtin, range),
             ast::Command::Decl(declaration) => self.declaration(declaration, range),
             ast::Command::Binary(binary) => self.chain(binary),
             ast::Command::Compound(compound) => self.compound(compound, range),
             ast::Command::Function(function) => {
                 let mut body = Vec::new();
+                let outer = std::mem::replace(&mut self.in_function, true);
                 push_flat(&mut body, self.statement(&function.body));
+                self.in_function = outer;
                 Kind::function(function.static_names().next().map(|name| name.as_str().to_owned()), Vec::new(), body)
             }
-            ast::Command::AnonymousFunction(function) => self.statement(&function.body).kind,
-        }
-    }
-
-    fn simple(&mut self, simple: &ast::SimpleCommand) -> Kind {
-        let name = self.word(&simple.name);
-        if simple.args.is_empty() && matches!(&name.kind, Kind::Text(text) if text.is_empty()) {
-            return Kind::sequence(simple.assignments.iter().map(|assignment| self.assignment(assignment)).collect());
-        }
-        self.misread |= [&simple.name].into_iter().chain(&simple.args).any(|word| self.has_stray_apostrophe(word));
-        let environment =
-            simple.assignments.iter().map(|each| (each.target.name.as_str().to_owned(), self.assigned(each))).collect();
-        let words = [name].into_iter().chain(simple.args.iter().map(|word| self.word(word))).collect();
-        Kind::Command(Box::new(Command { environment, words, ..Command::default() }))
-    }
-
-    fn has_stray_apostrophe(&self, word: &ast::Word) -> bool {
-        let text = self.builder.text.get(word.span.start.offset()..word.span.end.offset()).unwrap_or_default();
-        text.split_once('\'').is_some_and(|(before, after)| {
-            !before.is_empty() && before.chars().all(char::is_alphabetic) && after.contains('\n')
-        })
-    }
-
-    fn assigned(&mut self, assignment: &ast::Assignment) -> Node {
-        match &assignment.value {
-            ast::AssignmentValue::Scalar(word) => self.word(word),
-            ast::AssignmentValue::Compound(array) => {
-                let items = array.elements.iter().map(|element| match element {
-                    ast::ArrayElem::Sequential(value)
-                    | ast::ArrayElem::Keyed { value, .. }
-                    | ast::ArrayElem::KeyedAppend { value, .. } => self.word(&value.word),
-                });
-                let list = Kind::List(items.collect());
-                self.range(array.span).of(list)
+            ast::Command::AnonymousFunction(function) => {
+                Kind::after(effects(self.words(&function.args)), self.statement(&function.body))
             }
         }
-    }
-
-    fn assignment(&mut self, assignment: &ast::Assignment) -> Node {
-        let (target, value) = (self.reference(&assignment.target), self.assigned(assignment));
-        let kind = if assignment.append {
-            Kind::update(target, Some(Operator::Add), value)
-        } else {
-            Kind::assign(target, value)
-        };
-        self.range(assignment.span).of(kind)
-    }
-
-    /// `export A=b` assigns and then runs `export A`; other declarations that assign do only that.
-    fn declaration(&mut self, declaration: &ast::DeclClause, range: Range) -> Kind {
-        let mut nodes = Vec::new();
-        let mut words = vec![self.range(declaration.variant_span).text(declaration.variant.as_str())];
-        for operand in &declaration.operands {
-            let reference = match operand {
-                ast::DeclOperand::Flag(word) | ast::DeclOperand::Dynamic(word) => {
-                    words.push(self.word(word));
-                    continue;
-                }
-                ast::DeclOperand::Name(reference) => reference,
-                ast::DeclOperand::Assignment(assignment) => {
-                    nodes.push(self.assignment(assignment));
-                    &assignment.target
-                }
-            };
-            words.push(self.range(reference.name_span).text(reference.name.as_str()));
-        }
-        let computed = words.iter().any(|word| !matches!(word.kind, Kind::Text(_)));
-        if nodes.is_empty() || computed || declaration.variant.as_str() == "export" {
-            nodes.push(range.of(Kind::command(words)));
-        }
-        Kind::sequence(nodes)
     }
 
     /// Flattens `a | b | c` and `a && b || c`, which the parser nests to the left.
     fn chain(&mut self, mut binary: &ast::BinaryCommand) -> Kind {
         let pipes = |binary: &ast::BinaryCommand| matches!(binary.op, ast::BinaryOp::Pipe | ast::BinaryOp::PipeAll);
         let mut links = vec![&*binary.right];
+        let mut is_mixed = false;
         while let ast::Command::Binary(left) = &binary.left.command
             && pipes(left) == pipes(binary)
             && binary.left.redirects.is_empty()
         {
+            is_mixed |= left.op != binary.op;
             binary = left;
             links.push(&binary.right);
         }
@@ -232,13 +179,18 @@ impl Lowering<'_> {
         if pipes(binary) {
             Kind::Pipe([first].into_iter().chain(rest).collect())
         } else {
-            Kind::branch(first, vec![rest.collect()])
+            let mut rest: Vec<_> = rest.collect();
+            if is_mixed || rest.iter().skip(1).any(Node::assigns) {
+                // Each may be skipped by itself, which matters to what a variable is left holding.
+                rest = rest.into_iter().map(|link| link.range.perhaps(vec![link])).collect();
+            }
+            Kind::branch(first, vec![rest])
         }
     }
 
     fn each(&mut self, variable: &str, words: Option<&[ast::Word]>, body: &ast::StmtSeq, range: Range) -> Kind {
         let items = match words {
-            Some(words) => range.of(Kind::List(words.iter().map(|word| self.word(word)).collect())),
+            Some(words) => range.of(Kind::List(self.words(words))),
             None => range.name("@"),
         };
         Kind::each(range.name(variable), items, self.body(body))
@@ -248,14 +200,9 @@ impl Lowering<'_> {
         use ast::CompoundCommand as Written;
         match compound {
             Written::If(branch) => {
-                let test = self.test(&branch.condition);
-                let mut arms = vec![self.body(&branch.then_branch)];
-                for (condition, body) in &branch.elif_branches {
-                    let kind = Kind::branch(self.test(condition), vec![self.body(body)]);
-                    arms.push(vec![self.range(condition.span.merge(body.span)).of(kind)]);
-                }
-                arms.extend(branch.else_branch.iter().map(|body| self.body(body)));
-                Kind::branch(test, arms)
+                let mut clauses = vec![(self.test(&branch.condition), self.body(&branch.then_branch))];
+                clauses.extend(branch.elif_branches.iter().map(|(test, body)| (self.test(test), self.body(body))));
+                Kind::choice(clauses, branch.else_branch.as_ref().map(|body| self.body(body)), range)
             }
             Written::For(each) => {
                 let variable = each.targets.first().and_then(|target| target.name.as_ref());
@@ -263,10 +210,22 @@ impl Lowering<'_> {
             }
             Written::Foreach(each) => self.each(each.variable.as_str(), Some(&each.words), &each.body, range),
             Written::Select(each) => self.each(each.variable.as_str(), Some(&each.words), &each.body, range),
-            Written::Repeat(repeat) => Kind::While(Box::new(range.unknown()), self.body(&repeat.body)),
+            Written::Repeat(repeat) => {
+                Kind::While(Box::new(range.of(Kind::Opaque(vec![self.word(&repeat.count)]))), self.body(&repeat.body))
+            }
             Written::ArithmeticFor(each) => {
-                let test = if each.condition_ast.is_some() { range.unknown() } else { range.of(Kind::Bool(true)) };
-                Kind::While(Box::new(test), self.body(&each.body))
+                let clauses = [
+                    (&each.init_ast, each.init_span),
+                    (&each.condition_ast, each.condition_span),
+                    (&each.step_ast, each.step_span),
+                ];
+                let [first, test, step] = clauses.map(|(sum, span)| {
+                    let span = span.filter(|span| !self.source(*span).trim().is_empty())?;
+                    Some(self.arithmetic(sum.as_ref(), span))
+                });
+                let body = self.body(&each.body).into_iter().chain(step).collect();
+                let repeat = Kind::While(Box::new(test.unwrap_or(range.of(Kind::Bool(true)))), body);
+                Kind::after(first.into_iter().collect(), range.of(repeat))
             }
             Written::While(repeat) => Kind::While(Box::new(self.test(&repeat.condition)), self.body(&repeat.body)),
             Written::Until(repeat) => {
@@ -274,10 +233,17 @@ impl Lowering<'_> {
                 Kind::While(Box::new(test), self.body(&repeat.body))
             }
             Written::Case(case) => {
-                Kind::branch(self.word(&case.word), case.cases.iter().map(|arm| self.body(&arm.body)).collect())
+                let patterns = || case.cases.iter().flat_map(|arm| &arm.patterns);
+                let steps = effects(patterns().map(|pattern| self.pattern(pattern)));
+                let has_default = patterns().any(|pattern| self.source(pattern.span) == "*");
+                let falls_through = case.cases.iter().any(|arm| arm.terminator != ast::CaseTerminator::Break);
+                let arms = case.cases.iter().map(|arm| self.body(&arm.body)).collect();
+                let cases = Kind::cases(self.word(&case.word), arms, Course::of(has_default, falls_through));
+                Kind::after(steps, range.of(cases))
             }
-            Written::Subshell(body) | Written::BraceGroup(body) => Kind::Block(self.body(body)),
-            Written::Arithmetic(sum) => self.arithmetic(sum.expr_ast.as_ref()),
+            Written::Subshell(body) => Kind::Subshell(self.body(body)),
+            Written::BraceGroup(body) => Kind::Block(self.body(body)),
+            Written::Arithmetic(sum) => self.arithmetic(sum.expr_ast.as_ref(), sum.expr_span.unwrap_or(sum.span)).kind,
             Written::Time(time) => Kind::sequence(time.command.iter().map(|timed| self.statement(timed)).collect()),
             Written::Conditional(test) => self.condition(&test.expression).kind,
             Written::Coproc(coprocess) => {
@@ -295,6 +261,11 @@ impl Lowering<'_> {
             return stand_in;
         }
         let kind = match condition {
+            Written::Binary(binary) if binary.op == ast::ConditionalBinaryOp::RegexMatch => {
+                let parts = range.of(Kind::Opaque(vec![self.condition(&binary.left)]));
+                let matched = range.of(Kind::assign(range.name("BASH_REMATCH"), parts));
+                Kind::binary(Some(Operator::Compare), matched, self.condition(&binary.right))
+            }
             Written::Binary(binary) => {
                 let compares = !matches!(binary.op, ast::ConditionalBinaryOp::And | ast::ConditionalBinaryOp::Or);
                 Kind::binary(
@@ -311,7 +282,7 @@ impl Lowering<'_> {
             }
             Written::Parenthesized(inner) => self.condition(&inner.expr).kind,
             Written::Word(word) | Written::Regex(word) => self.word(word).kind,
-            Written::Pattern(pattern) => self.pattern(pattern),
+            Written::Pattern(pattern) => self.pattern(pattern).kind,
             Written::VarRef(reference) => self.reference(reference).kind,
         };
         self.builder.leave(range.of(kind))

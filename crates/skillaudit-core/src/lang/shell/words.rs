@@ -7,6 +7,8 @@ use super::layout::{PLACEHOLDER_CLOSE, PLACEHOLDER_OPEN, PLACEHOLDER_SPACE, unma
 use crate::lang::builder::unescape;
 use crate::lang::ir::{Kind, Node, Range};
 
+const MOST_ALTERNATIVES: usize = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoting {
     Bare,
@@ -51,7 +53,17 @@ fn without_escapes(text: &str, quoting: Quoting) -> String {
     plain
 }
 
-impl Lowering<'_> {
+/// The parts of a word, with the first `written` in its text replaced.
+fn with_alternative(parts: &[Node], written: &str, alternative: &str) -> Vec<Node> {
+    let mut parts = parts.to_vec();
+    let holder = parts.iter_mut().find(|part| matches!(&part.kind, Kind::Text(text) if text.contains(written)));
+    if let Some(Node { kind: Kind::Text(text), .. }) = holder {
+        *text = text.replacen(written, alternative, 1).into();
+    }
+    parts
+}
+
+impl<'a> Lowering<'a> {
     fn literal(&self, literal: &ast::LiteralText, span: ast::Span, quoting: Quoting) -> String {
         match literal {
             // The parser undoes only some escapes, so the text as written is the surer start.
@@ -60,8 +72,53 @@ impl Lowering<'_> {
         }
     }
 
-    fn source(&self, span: ast::Span) -> &str {
+    pub(super) fn source(&self, span: ast::Span) -> &'a str {
         self.builder.text.get(span.start.offset()..span.end.offset()).unwrap_or_default()
+    }
+
+    /// The words that these become once `{a,b}` is expanded.
+    pub(super) fn words<'w>(&mut self, written: impl IntoIterator<Item = &'w ast::Word>) -> Vec<Node> {
+        let mut words = Vec::new();
+        for word in written {
+            let node = self.word(word);
+            let is_list = |brace: &&ast::BraceSyntax| {
+                brace.kind == ast::BraceSyntaxKind::Expansion(ast::BraceExpansionKind::CommaList)
+                    && brace.quote_context == ast::BraceQuoteContext::Unquoted
+            };
+            let lists = word.brace_syntax.iter().filter(is_list).map(|brace| self.source(brace.span));
+            let lists: Vec<_> =
+                lists.filter(|list| list.len() > 2 && !list[1..].contains(['{', '$', '"', '\''])).collect();
+            let parts = match &node.kind {
+                Kind::Concat(parts) => parts.as_slice(),
+                _ => std::slice::from_ref(&node),
+            };
+            if lists.is_empty() || !parts.iter().all(Node::is_plain) {
+                words.push(node);
+                continue;
+            }
+            let mut spellings = vec![parts.to_vec()];
+            for list in lists {
+                let alternatives = || list.trim_matches(['{', '}']).split(',');
+                if spellings.len() * alternatives().count() <= MOST_ALTERNATIVES {
+                    let each = |parts: Vec<Node>| alternatives().map(move |it| with_alternative(&parts, list, it));
+                    spellings = spellings.into_iter().flat_map(each).collect();
+                }
+            }
+            words.extend(spellings.into_iter().map(|parts| node.range.of(Kind::joined(parts))));
+        }
+        words
+    }
+
+    /// `$(..)`, of which `$(< file)` is `$(cat < file)`.
+    fn capture(&mut self, statements: &ast::StmtSeq) -> Kind {
+        let mut body = self.body(statements);
+        if let [Node { kind: Kind::Command(only), range }] = body.as_mut_slice()
+            && only.words.is_empty()
+            && only.group.is_empty()
+        {
+            only.words.push(range.text("cat"));
+        }
+        Kind::Capture(body)
     }
 
     pub(super) fn word(&mut self, word: &ast::Word) -> Node {
@@ -94,9 +151,9 @@ impl Lowering<'_> {
                     Kind::Text(unmasked(&self.literal(text, part.span, Quoting::Heredoc)))
                 }
                 ast::HeredocBodyPart::Variable(name) => Kind::Name(name.as_str().to_owned()),
-                ast::HeredocBodyPart::CommandSubstitution { body, .. } => Kind::Capture(self.body(body)),
-                ast::HeredocBodyPart::ArithmeticExpansion { expression_ast, .. } => {
-                    self.arithmetic(expression_ast.as_deref())
+                ast::HeredocBodyPart::CommandSubstitution { body, .. } => self.capture(body),
+                ast::HeredocBodyPart::ArithmeticExpansion { expression, expression_ast, .. } => {
+                    self.arithmetic(expression_ast.as_deref(), expression.span()).kind
                 }
                 ast::HeredocBodyPart::Parameter(parameter) => self.parameter(parameter),
             };
@@ -127,118 +184,41 @@ impl Lowering<'_> {
                     self.parts(inner, Quoting::Double, parts);
                     continue;
                 }
-                Part::ZshQualifiedGlob(glob) => Kind::Text(self.source(glob.span).to_owned()),
+                Part::ZshQualifiedGlob(glob) => {
+                    parts.extend(self.unparsed(glob.span));
+                    range.text(self.source(glob.span)).kind
+                }
                 Part::Variable(name) => Kind::Name(name.as_str().to_owned()),
-                Part::CommandSubstitution { body, .. } => Kind::Capture(self.body(body)),
-                Part::ProcessSubstitution { body, .. } => Kind::CaptureAsFile(self.body(body)),
-                Part::ArithmeticExpansion { expression_ast, .. } => self.arithmetic(expression_ast.as_deref()),
+                Part::CommandSubstitution { body, .. } => self.capture(body),
+                Part::ProcessSubstitution { body, is_input: true } => Kind::CaptureAsFile(self.body(body)),
+                Part::ProcessSubstitution { body, is_input: false } => {
+                    let reader = range.of(Kind::sequence(self.body(body)));
+                    self.readers.push(reader);
+                    range.text(super::OUTPUT).kind
+                }
+                Part::ArithmeticExpansion { expression, expression_ast, .. } => {
+                    self.arithmetic(expression_ast.as_deref(), expression.span()).kind
+                }
                 Part::Parameter(parameter) => self.parameter(parameter),
                 Part::ParameterExpansion { reference, operator, operand_word_ast, .. } => {
-                    self.operation(reference, operator, operand_word_ast.as_deref())
+                    let value = self.reference(reference);
+                    self.operation(value, operator, operand_word_ast.as_deref())
                 }
                 Part::ArrayAccess(reference) => self.reference(reference).kind,
-                Part::Substring { reference, .. }
-                | Part::ArraySlice { reference, .. }
-                | Part::IndirectExpansion { reference, .. }
-                | Part::Transformation { reference, .. } => Kind::Opaque(vec![self.reference(reference)]),
-                Part::Length(_) | Part::ArrayLength(_) | Part::ArrayIndices(_) | Part::PrefixMatch { .. } => {
-                    Kind::Opaque(Vec::new())
+                Part::Substring { reference, offset_ast, offset_word_ast, length_ast, length_word_ast, .. }
+                | Part::ArraySlice { reference, offset_ast, offset_word_ast, length_ast, length_word_ast, .. } => {
+                    let length = length_word_ast.as_deref().map(|word| (length_ast.as_deref(), word));
+                    self.slice(reference, (offset_ast.as_deref(), offset_word_ast), length)
                 }
+                Part::IndirectExpansion { reference, operator, operand_word_ast, .. } => {
+                    self.indirect(reference, operator.as_deref(), operand_word_ast.as_deref())
+                }
+                Part::Transformation { reference, operator } => self.transformed(reference, *operator),
+                Part::Length(reference) | Part::ArrayLength(reference) => Kind::about(self.reference(reference)),
+                Part::ArrayIndices(reference) => Kind::Opaque(vec![self.reference(reference)]),
+                Part::PrefixMatch { .. } => Kind::Opaque(Vec::new()),
             };
             parts.push(range.of(kind));
         }
-    }
-
-    pub(super) fn reference(&mut self, reference: &ast::VarRef) -> Node {
-        let range = self.range(reference.span);
-        let name = range.name(reference.name.as_str());
-        let Some(subscript) = reference.subscript.as_ref().filter(|subscript| !subscript.is_array_selector()) else {
-            return name;
-        };
-        let index = match (subscript.syntax_text(self.builder.text).parse(), subscript.word_ast()) {
-            (Ok(number), _) => range.of(Kind::Int(number)),
-            (_, Some(word)) => self.word(word),
-            _ => range.unknown(),
-        };
-        range.of(Kind::index(name, index))
-    }
-
-    fn parameter(&mut self, parameter: &ast::ParameterExpansion) -> Kind {
-        use ast::BourneParameterExpansion as Written;
-        match parameter.bourne() {
-            Some(Written::Access { reference }) => self.reference(reference).kind,
-            Some(Written::Operation { reference, operator, operand_word_ast, .. }) => {
-                self.operation(reference, operator, operand_word_ast.as_deref())
-            }
-            Some(
-                Written::Indirect { reference, .. }
-                | Written::Slice { reference, .. }
-                | Written::Transformation { reference, .. },
-            ) => Kind::Opaque(vec![self.reference(reference)]),
-            _ => Kind::Opaque(Vec::new()),
-        }
-    }
-
-    fn operation(&mut self, reference: &ast::VarRef, operator: &ast::ParameterOp, operand: Option<&ast::Word>) -> Kind {
-        use ast::ParameterOp as Written;
-        let value = self.reference(reference);
-        let range = value.range;
-        match (operator, operand.map(|word| self.word(word))) {
-            (Written::UseDefault | Written::AssignDefault, Some(default))
-                if default.kind != Kind::Text(String::new()) =>
-            {
-                let either = Kind::Either(vec![value.clone(), default]);
-                if matches!(operator, Written::UseDefault) {
-                    either
-                } else {
-                    Kind::Block(vec![range.of(Kind::assign(value.clone(), range.of(either))), value])
-                }
-            }
-            (Written::UseDefault | Written::AssignDefault | Written::Error, _) => value.kind,
-            (Written::UseReplacement, Some(replacement)) => replacement.kind,
-            // Trimming a final slash leaves the address or path that it was.
-            (Written::RemoveSuffixShort { pattern }, _) if self.source(pattern.span) == "/" => value.kind,
-            (
-                Written::ReplaceFirst { pattern, replacement_word_ast, .. }
-                | Written::ReplaceAll { pattern, replacement_word_ast, .. },
-                _,
-            ) => {
-                let arguments = [range.of(self.pattern(pattern)), self.word(replacement_word_ast)];
-                Kind::call(range.of(Kind::field(value, "replace")), arguments)
-            }
-            _ => Kind::Opaque(vec![value]),
-        }
-    }
-
-    pub(super) fn pattern(&mut self, pattern: &ast::Pattern) -> Kind {
-        let parts = pattern.parts.iter().map(|part| match &part.kind {
-            ast::PatternPart::Word(word) => self.word(word),
-            _ => self.range(part.span).text(unmasked(self.source(part.span))),
-        });
-        Kind::joined(parts.collect())
-    }
-
-    /// A number, so only the commands that it runs matter.
-    pub(super) fn arithmetic(&mut self, root: Option<&ast::ArithmeticExprNode>) -> Kind {
-        use ast::ArithmeticExpr as Written;
-        let mut effects = Vec::new();
-        let mut pending: Vec<_> = root.into_iter().collect();
-        while let Some(node) = pending.pop() {
-            match &node.kind {
-                Written::ShellWord(word) => effects.push(self.word(word)),
-                Written::Indexed { index: inner, .. }
-                | Written::Parenthesized { expression: inner }
-                | Written::Unary { expr: inner, .. }
-                | Written::Postfix { expr: inner, .. }
-                | Written::Assignment { value: inner, .. } => pending.push(inner),
-                Written::Binary { left, right, .. } => pending.extend([&**right, left]),
-                Written::Conditional { condition, then_expr, else_expr } => {
-                    pending.extend([&**else_expr, then_expr, condition])
-                }
-                Written::Number(_) | Written::Variable(_) => {}
-            }
-        }
-        effects.push(root.map_or(self.builder.range(0..0), |root| self.range(root.span)).unknown());
-        Kind::sequence(effects)
     }
 }
