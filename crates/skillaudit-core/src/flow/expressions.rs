@@ -6,7 +6,6 @@ use super::codecs::reads_as_words;
 use super::machine::Machine;
 use super::strings::{MAX_TEXT, concat, fill};
 use super::taint::{Marks, Taint};
-use super::units::PLACEHOLDER;
 use super::val::{ANY_KEY, Member, Shape, Val};
 use crate::facts::{Act, HOLE, Operation, PassageKind, SKILL_ROOT, Source};
 use crate::lang::Language;
@@ -96,9 +95,6 @@ impl Machine<'_> {
 
     fn literal(&mut self, text: &str) -> Val {
         self.budget.charge(text.len() / 64);
-        if !self.site.holes.is_empty() && text.contains(PLACEHOLDER) {
-            return self.fill_placeholders(text);
-        }
         Val::known(text)
     }
 
@@ -120,9 +116,6 @@ impl Machine<'_> {
     }
 
     pub(super) fn name(&mut self, name: &str, span: Span) -> Val {
-        if !self.site.holes.is_empty() && name.contains(PLACEHOLDER) {
-            return self.fill_placeholders(name);
-        }
         if let Some((_, value)) = self.scopes.find(self.scopes.current, name) {
             return value.clone();
         }

@@ -9,18 +9,15 @@ use super::imports::Catalogue;
 use super::machine::{Context, Machine, Site};
 use super::scope::ScopeId;
 use super::sink::decoding_step;
-use super::strings::concat;
 use super::taint::Marks;
 use super::val::Val;
 use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, SKILL_ROOT, Snippet, Source, Step, Trigger, Value};
 use crate::lang::ir::Program;
-use crate::lang::{self, Language};
+use crate::lang::{self, Language, Spliced};
 use crate::span::{Anchor, FileId, Span};
 
-/// Starts the name that stands for a hole while a string is parsed as code. It is a word in every language.
-pub(super) const PLACEHOLDER: &str = "_zq";
 const MAX_NESTED_CODE: u32 = 12;
 /// A script is read again for this many different sets of telling arguments.
 const MAX_RERUNS: u8 = 3;
@@ -200,16 +197,14 @@ impl Machine<'_> {
         if self.units.nested_code >= MAX_NESTED_CODE || !self.budget.may_descend() {
             return self.sink.gap(span.file, "code is nested in strings more deeply than is followed", true);
         }
-        let mut source = String::with_capacity(text.len());
-        let mut holes = Vec::new();
-        for (at, piece) in text.split(HOLE).enumerate() {
-            if at > 0 {
-                source.push_str(&format!("{PLACEHOLDER}{}_", holes.len()));
-                holes.push(Val::unknown(code.hole(at - 1)));
-            }
-            source.push_str(piece);
-        }
-        let site = Site { anchor: self.anchor_of(&source, span), language, holes };
+        let pieces: Vec<_> = text.split(HOLE).collect();
+        let source = Spliced::new(&pieces);
+        let holes = (1..pieces.len()).map(|at| Val::unknown(code.hole(at - 1))).collect();
+        let site = Site { anchor: self.anchor_of(&source.text, span), language, holes };
+        self.sink.announce(span.file);
+        let mut program = self.lower(&source.text, &site);
+        source.mark_holes(&mut program);
+        let run = |machine: &mut Self, scope| machine.run_lowered(&source.text, &program, site, scope);
         let scope = if shares_variables {
             self.scopes.current
         } else {
@@ -220,26 +215,11 @@ impl Machine<'_> {
         match decoding {
             Some(step) => {
                 self.note_assembled(code, span);
-                self.after_step(step, |m| m.in_manner(Manner::DISGUISED, |m| m.run_text(&source, site, scope)));
+                self.after_step(step, |m| m.in_manner(Manner::DISGUISED, |m| run(m, scope)));
             }
-            None => self.run_text(&source, site, scope),
+            None => run(self, scope),
         }
         self.units.nested_code -= 1;
-    }
-
-    pub(super) fn fill_placeholders(&self, text: &str) -> Val {
-        let mut pieces = text.split(PLACEHOLDER);
-        let mut parts = vec![Val::known(pieces.next().unwrap_or_default())];
-        for piece in pieces {
-            let hole = piece
-                .split_once('_')
-                .and_then(|(at, rest)| Some((self.site.holes.get(at.parse::<usize>().ok()?)?, rest)));
-            match hole {
-                Some((hole, rest)) => parts.extend([hole.clone(), Val::known(rest)]),
-                None => parts.push(Val::known([PLACEHOLDER, piece].concat())),
-            }
-        }
-        concat(&parts)
     }
 
     /// Runs a file by its path: one that an earlier step wrote, one of the skill's, or one that is not known.

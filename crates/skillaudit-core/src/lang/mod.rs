@@ -4,6 +4,7 @@ mod builder;
 mod command_line;
 mod dockerfile;
 mod guess;
+mod holes;
 pub(crate) mod ir;
 mod javascript;
 mod light;
@@ -18,6 +19,8 @@ mod tests;
 mod walk;
 
 use std::borrow::Cow;
+
+pub(crate) use self::holes::Spliced;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
