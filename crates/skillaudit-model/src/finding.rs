@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Grade, Intent, Mitigation, Outcome};
+use crate::{Grade, Intent, Mitigation, Outcome, Place};
 
 /// One fault, with its evidence and remedy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,9 @@ pub struct Finding {
     /// Columns count characters from 1; `end_column` is just past the last one.
     pub column: u32,
     pub end_column: u32,
+    /// The shared helper that carries out the step, when the finding stands at the caller that is at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helper: Option<Place>,
     pub excerpt: String,
     /// The excerpt among its neighbouring lines.
     pub context: Option<Context>,
@@ -39,6 +42,9 @@ pub struct Finding {
     pub remediation: Vec<String>,
     /// Survives moved lines and edits elsewhere; changes with the step or its destination.
     pub fingerprint: String,
+    /// Like the fingerprint without the file's path, so it is the same for a skill alone and within its plugin.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub content_hash: String,
     /// Ids in other taxonomies, such as `aig:T08` and `cwe:502`.
     pub refs: Vec<String>,
     /// The steps from trigger to source to sink.

@@ -7,9 +7,12 @@ use sha2::{Digest, Sha256};
 use skillaudit_model::{Category, Finding, Gap, Mitigation, Severity, TrailStep};
 
 use super::Judged;
+use super::callers::{self, Callers};
 use super::places::{Places, shortened};
-use crate::rules::Rule;
+use super::remedies::Remedies;
+use crate::rules::{Rule, Skill};
 use crate::secrets::mask;
+use crate::span::Span;
 
 const MOST_ALARMS_A_RULE: usize = 1000;
 const MOST_NOTES_A_RULE: usize = 50;
@@ -17,7 +20,20 @@ const LONGEST_TRAIL: usize = 30;
 /// These add nothing to a rule that understood the sentence.
 const CATCH_ALLS: [&str; 2] = ["admitted-misconduct", "unexplained-address"];
 
-pub(super) fn from_hits(mut hits: Vec<Judged>, places: &Places<'_>, gaps: &mut Vec<Gap>) -> Vec<Finding> {
+/// A hit that is reported, with what it took over from those that repeat it.
+struct Kept {
+    judged: Judged,
+    refs: Vec<&'static str>,
+    /// The lines to change, where the hit is in a helper and its callers are at fault.
+    callers: Vec<Span>,
+}
+
+pub(super) fn from_hits(
+    mut hits: Vec<Judged>,
+    skill: &Skill<'_>,
+    places: &Places<'_>,
+    gaps: &mut Vec<Gap>,
+) -> Vec<Finding> {
     hits.sort_by_key(|it| {
         (Reverse((it.severity, it.unmitigated, it.confidence)), CATCH_ALLS.contains(&it.rule.id), it.hit.span)
     });
@@ -28,15 +44,18 @@ pub(super) fn from_hits(mut hits: Vec<Judged>, places: &Places<'_>, gaps: &mut V
         .flat_map(|Judged { hit, .. }| hit.trail.iter().map(|step| step.span).filter(|&span| span != hit.span))
         .collect();
     hits.retain(|Judged { rule, hit, .. }| rule.category != Category::Secrets || !taken.contains(&hit.span));
-    let mut kept: Vec<(Judged, Vec<&str>)> = Vec::new();
+    let (mut kept, callers) = (Vec::<Kept>::new(), Callers::new(skill));
     let mut by_line: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let mut counts: FxHashMap<(&str, bool), usize> = FxHashMap::default();
     for judged in hits {
         let Judged { rule, ref hit, .. } = judged;
         let neighbours = by_line.entry((hit.span.file, places.lines(hit.span).0)).or_default();
-        if let Some(&index) = neighbours.iter().take(50).find(|&&index| is_same_fault(&kept[index].0, &judged)) {
-            let refs = &mut kept[index].1;
+        if let Some(&index) = neighbours.iter().take(50).find(|&&index| is_same_fault(&kept[index].judged, &judged)) {
+            let Kept { judged: first, refs, callers: lines } = &mut kept[index];
             refs.extend(rule.refs.iter().filter(|id| !refs.contains(id)).collect::<Vec<_>>());
+            if (first.rule.id, first.severity) == (rule.id, judged.severity) {
+                callers.add_further(lines, rule, hit);
+            }
             continue;
         }
         let count = counts.entry((rule.id, judged.is_loud())).or_default();
@@ -48,11 +67,13 @@ pub(super) fn from_hits(mut hits: Vec<Judged>, places: &Places<'_>, gaps: &mut V
             gaps.push(Gap { file: places.place(hit.span).file, reason, unread: judged.is_loud() });
         } else if *count <= most {
             neighbours.push(kept.len());
-            kept.push((judged, rule.refs.to_vec()));
+            let callers = callers.line_to_change(rule, hit).into_iter().collect();
+            kept.push(Kept { judged, refs: rule.refs.to_vec(), callers });
         }
     }
     let mut occurrences: FxHashMap<[u8; 32], u32> = FxHashMap::default();
-    kept.into_iter().map(|(judged, refs)| finding(&judged, &refs, places, &mut occurrences)).collect()
+    let mut remedies = Remedies::new(skill.bundle);
+    kept.into_iter().map(|kept| finding(kept, places, &mut remedies, &mut occurrences)).collect()
 }
 
 /// Whether a lesser hit only says again what a graver one on the same text says.
@@ -81,10 +102,18 @@ fn is_same_fault(graver: &Judged, lesser: &Judged) -> bool {
             || (rule.category == other.category && (is_lesser || graver.hit.subject == lesser.hit.subject)))
 }
 
-fn finding(judged: &Judged, refs: &[&str], places: &Places<'_>, occurrences: &mut FxHashMap<[u8; 32], u32>) -> Finding {
-    let Judged { rule, hit, .. } = judged;
+fn finding(
+    kept: Kept,
+    places: &Places<'_>,
+    remedies: &mut Remedies<'_>,
+    occurrences: &mut FxHashMap<[u8; 32], u32>,
+) -> Finding {
+    let Kept { mut judged, refs, callers } = kept;
+    callers::complete_trail(&mut judged.hit, &callers);
+    let Judged { rule, hit, .. } = &judged;
+    let (shown, own) = (callers.first().copied().unwrap_or(hit.span), places.place(hit.span));
     let safe = |text: &str, longest: usize| shortened(&mask(text), longest);
-    let context = places.context(hit.span);
+    let context = places.context(shown);
     let mut finding = Finding::default();
     finding.rule = rule.id.to_owned();
     finding.title = rule.title.to_owned();
@@ -100,16 +129,18 @@ fn finding(judged: &Judged, refs: &[&str], places: &Places<'_>, occurrences: &mu
         let place = places.place(excuse.span);
         finding.mitigations.push(Mitigation::new(excuse.kind, place.file, place.line, safe(&excuse.note, 400)));
     }
-    finding.file = places.place(hit.span).file;
-    (finding.line, finding.end_line) = places.lines(hit.span);
-    (finding.column, finding.end_column) = places.columns(hit.span);
+    finding.file = places.place(shown).file;
+    (finding.line, finding.end_line) = places.lines(shown);
+    (finding.column, finding.end_column) = places.columns(shown);
     finding.excerpt = context.text[context.start as usize..context.end as usize].to_owned();
     finding.context = Some(context);
     finding.message = safe(&hit.message, 400);
     finding.impact = rule.impact.to_owned();
-    finding.remediation = rule.remediation.iter().map(|&step| step.to_owned()).collect();
+    finding.remediation = remedies.of(rule, shown);
     finding.refs = refs.iter().map(|&id| id.to_owned()).collect();
-    finding.fingerprint = fingerprint(rule, &finding.file, places.flagged(hit.span), &hit.subject, occurrences);
+    finding.fingerprint = fingerprint(rule, &own.file, places.flagged(hit.span), &hit.subject, occurrences);
+    finding.content_hash = hex::encode(&hash(rule, "", places.flagged(hit.span), &hit.subject)[..12]);
+    finding.helper = (shown != hit.span).then_some(own);
     for step in hit.trail.iter().take(LONGEST_TRAIL) {
         let (line, end_line) = places.lines(step.span);
         finding.trail.push(TrailStep {
@@ -141,15 +172,19 @@ fn fingerprint(
     subject: &str,
     occurrences: &mut FxHashMap<[u8; 32], u32>,
 ) -> String {
+    let hash = hash(rule, file, flagged, subject);
+    let seen = occurrences.entry(hash).or_default();
+    *seen += 1;
+    let name = hex::encode(&hash[..12]);
+    if *seen == 1 { name } else { format!("{name}-{seen}") }
+}
+
+fn hash(rule: &Rule, file: &str, flagged: &str, subject: &str) -> [u8; 32] {
     let mut hasher = Sha256::new();
     let flagged = &flagged[..flagged.floor_char_boundary(64 * 1024)];
     for part in [rule.id, file, subject].into_iter().chain(flagged.split_whitespace()) {
         hasher.update(part.as_bytes());
         hasher.update([0]);
     }
-    let hash: [u8; 32] = hasher.finalize().into();
-    let seen = occurrences.entry(hash).or_default();
-    *seen += 1;
-    let name = hex::encode(&hash[..12]);
-    if *seen == 1 { name } else { format!("{name}-{seen}") }
+    hasher.finalize().into()
 }

@@ -1,11 +1,15 @@
 //! Turns hits and facts into the audit: findings, the authority sheet, and the verdict in words.
 
 mod authority;
+mod callers;
 mod ceilings;
 mod findings;
 mod judgement;
 mod overview;
 mod places;
+mod remedies;
+#[cfg(test)]
+mod tests;
 
 use skillaudit_model::{Audit, Finding, Outcome, Power};
 
@@ -29,7 +33,7 @@ pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, plac
     audit.name = declared(&manifest.name, 128).unwrap_or_else(|| skill.bundle.folder.clone());
     audit.version = declared(&manifest.version, 64);
     audit.description = declared(&manifest.description, 1024);
-    audit.findings = findings::from_hits(hits, places, &mut audit.coverage.gaps);
+    audit.findings = findings::from_hits(hits, skill, places, &mut audit.coverage.gaps);
     audit.authority = authority::sheet(skill, places);
     audit.promises = prose::promises(skill.prose, skill.bundle.main)
         .into_iter()

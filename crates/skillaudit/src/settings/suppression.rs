@@ -72,7 +72,10 @@ impl Test {
             }
             Self::Engine(engine) => finding.engine.as_ref() == Some(engine),
             Self::Fingerprint(fingerprint) => finding.fingerprint == *fingerprint,
-            Self::File(glob) => glob.matches(&finding.file) || glob.matches(&finding.file.replace("!/", "/")),
+            Self::File(glob) => {
+                let mut files = std::iter::once(&finding.file).chain(finding.helper.iter().map(|helper| &helper.file));
+                files.any(|file| glob.matches(file) || glob.matches(&file.replace("!/", "/")))
+            }
             Self::Words(glob) => glob.matches(&finding.message) || glob.matches(&finding.excerpt),
             // The author also names the folders in a download or an archive, so those must be spelled in full.
             Self::Skill { whole, .. } if audit.source.is_some() => whole.matches(&audit.path),
