@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use skillaudit_model::{
-    Audit, Confidence, DataFlow, EngineStatus, Finding, Gap, Outcome, Power, Severity, Suppressed, TrailStep,
+    Audit, Confidence, DataFlow, EngineStatus, Finding, Gap, Outcome, Severity, Suppressed, TrailStep,
 };
 
 use crate::text::{clip, count};
 
-/// The findings of one rule that weigh the same.
+/// The findings of one rule that weigh the same, for the same reasons.
 pub(crate) struct Group<'a> {
     pub(crate) lead: &'a Finding,
     pub(crate) repeats: Vec<&'a Finding>,
@@ -50,7 +50,11 @@ pub(crate) fn groups(findings: &[Finding]) -> Vec<Group<'_>> {
     let mut groups: Vec<Group<'_>> = Vec::new();
     let mut positions = HashMap::new();
     for finding in gravest_first(findings) {
-        let key = (&finding.rule, &finding.title, finding.severity, finding.outcome());
+        let mitigations: Vec<_> = finding.mitigations.iter().map(|mitigation| mitigation.kind).collect();
+        // Each language has its own remedy. An outside engine words one for each finding.
+        let remedy = finding.engine.is_none().then_some(&finding.remediation);
+        let evidence = (finding.grade, &finding.intent, mitigations);
+        let key = (&finding.rule, &finding.title, finding.severity, finding.outcome(), evidence, remedy);
         let position = *positions.entry(key).or_insert(groups.len());
         match groups.get_mut(position) {
             Some(group) => group.repeats.push(finding),
@@ -128,22 +132,14 @@ pub(crate) fn key_steps(finding: &Finding, cap: usize) -> Vec<(usize, &TrailStep
     (1..).zip(&finding.trail).filter(|(number, _)| *number == 1 || *number > cut + 1).collect()
 }
 
-/// A section's powers in the order for a list that may be cut: paths outside the project first, mere patterns last.
-pub(crate) fn telling_first<'a>(section: &str, powers: &'a [Power]) -> Vec<&'a Power> {
-    let mut sorted: Vec<_> = powers.iter().collect();
-    if matches!(section, "reads" | "writes" | "deletes") {
-        sorted.sort_by_key(|power| {
-            let outside = power.value.starts_with(['~', '/']) && !power.value.starts_with("/tmp/");
-            (!outside, power.value.starts_with('*'))
-        });
-    }
-    sorted
-}
-
 /// Tells whether a flow's step is part of a finding that decides the outcome.
 pub(crate) fn flagged_flow(audit: &Audit) -> impl Fn(&DataFlow) -> bool {
     let alarms = audit.findings.iter().filter(|finding| !is_note(finding));
-    let steps: HashSet<_> = alarms.map(|finding| (finding.file.as_str(), finding.line)).collect();
+    let steps = alarms.map(|finding| match &finding.helper {
+        Some(helper) => (helper.file.as_str(), helper.line),
+        None => (finding.file.as_str(), finding.line),
+    });
+    let steps: HashSet<_> = steps.collect();
     move |flow| steps.contains(&(flow.place.file.as_str(), flow.place.line))
 }
 

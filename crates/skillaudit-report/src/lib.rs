@@ -13,6 +13,7 @@
 //! An audit's text comes from the skill. Every format shows it as text and nothing more.
 
 pub mod diff;
+mod evidence;
 mod format;
 mod gravest;
 mod group;
@@ -20,6 +21,7 @@ pub mod html;
 mod json;
 pub mod markdown;
 mod sarif;
+mod sheet;
 mod skillspector;
 mod snippet;
 mod taxonomy;
@@ -32,6 +34,6 @@ pub use format::{Format, Options, UnknownFormat};
 pub use json::json_schema;
 pub use taxonomy::checklist_refs;
 pub use terminal::authority_sheet;
-pub use text::one_line;
+pub use text::{one_line, path_in};
 pub use totals::Totals;
 pub use writer::{Writer, render};

@@ -91,7 +91,7 @@ pub(crate) fn step_note(note: &str) -> String {
 }
 
 /// A file of a skill as the user would type it.
-pub(crate) fn path_in(skill: &str, file: &str) -> String {
+pub fn path_in(skill: &str, file: &str) -> String {
     let skill = skill.trim_end_matches(['/', '\\']);
     let lower = skill.to_ascii_lowercase();
     if matches!(skill, "" | ".") {
@@ -102,23 +102,6 @@ pub(crate) fn path_in(skill: &str, file: &str) -> String {
         format!("{skill}!/{file}")
     } else {
         format!("{skill}/{file}")
-    }
-}
-
-/// The heading for a section of the authority sheet.
-pub(crate) fn power_heading(section: &'static str) -> &'static str {
-    match section {
-        "contacts" => "Contacts",
-        "secrets" => "Uses secrets",
-        "reads" => "Reads",
-        "writes" => "Writes",
-        "deletes" => "Deletes",
-        "runs" => "Runs",
-        "installs" => "Installs",
-        "schedules" => "Schedules",
-        "unprompted" => "Runs unprompted",
-        "grants" => "Pre-approves",
-        other => other,
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use skillaudit_model::{Audit, EngineStatus, Outcome};
 
+use super::patterns::found_ids;
 use super::view::Card;
 use crate::taxonomy::{AIG, Checker, Pattern, SKILLSPECTOR, Taxonomy};
 
@@ -76,12 +77,12 @@ pub(super) fn checklists(audit: &Audit, alarms: &[Card<'_>], notes: &[Card<'_>])
         for (cards, mark) in [(alarms, Mark::Flagged), (notes, Mark::Note)] {
             for card in cards {
                 let findings = std::iter::once(card.lead).chain(card.repeats.iter().copied());
-                for id in findings.flat_map(|finding| taxonomy.ids(&finding.refs)) {
+                for id in findings.flat_map(|finding| found_ids(taxonomy, finding)) {
                     hits.entry(id).or_insert((mark, card.anchor.as_str()));
                 }
             }
         }
-        for id in audit.suppressed.iter().flat_map(|entry| taxonomy.ids(&entry.finding.refs)) {
+        for id in audit.suppressed.iter().flat_map(|entry| found_ids(taxonomy, &entry.finding)) {
             hits.entry(id).or_insert((Mark::Suppressed, "suppressed"));
         }
         checklist(taxonomy, audit, &hits)

@@ -2,6 +2,7 @@
 
 mod checklist;
 mod flows;
+mod patterns;
 mod site;
 mod view;
 

@@ -1,13 +1,14 @@
 //! What the audit page's templates read.
 
 use askama::Template;
-use skillaudit_model::{Audit, EngineReport, Finding, Gap, Outcome, Power};
+use skillaudit_model::{Audit, EngineReport, Finding, Gap, Outcome};
 
 use super::checklist::{self, Checklist};
 use super::flows::{self, Picture};
 use crate::group::{self, Group, is_note};
-use crate::snippet;
-use crate::text::{PARAGRAPH, clip, code_spans, count, engine_status, outcome_title, power_heading, short, step_note};
+use crate::sheet::{self, Section};
+use crate::text::{PARAGRAPH, clip, code_spans, count, engine_status, outcome_title, short, step_note};
+use crate::{evidence, snippet};
 
 /// A page lists this many repeats of one finding; the JSON report has the rest.
 const REPEATS_SHOWN: usize = 1000;
@@ -24,7 +25,7 @@ pub(super) struct Sheet<'a> {
     aside: &'a str,
     alarms: Vec<Card<'a>>,
     notes: Vec<Card<'a>>,
-    powers: Vec<(&'static str, Vec<&'a Power>)>,
+    powers: Vec<Section<'a>>,
     /// The headings of the powers that were not found.
     absent: String,
     picture: Option<Picture<'a>>,
@@ -44,10 +45,6 @@ impl<'a> Sheet<'a> {
     pub(super) fn new(audit: &'a Audit, prefix: &'a str, aside: &'a str) -> Self {
         let (alarms, notes) = group::alarms_and_notes(&audit.findings);
         let (alarms, notes) = (cards(alarms, "finding"), cards(notes, "note"));
-        let sections =
-            audit.authority.sections().map(|(name, powers)| (power_heading(name), group::telling_first(name, powers)));
-        let (absent, powers): (Vec<_>, Vec<_>) = sections.into_iter().partition(|(_, powers)| powers.is_empty());
-        let absent: Vec<_> = absent.iter().map(|(heading, _)| heading.to_lowercase()).collect();
         let engines = audit.engines.iter().enumerate();
         let engines =
             engines.map(|(at, engine)| (engine, cards(group::groups(&engine.advisory), &format!("advice-{at}"))));
@@ -58,8 +55,8 @@ impl<'a> Sheet<'a> {
             checklists: checklist::checklists(audit, &alarms, &notes),
             alarms,
             notes,
-            powers,
-            absent: absent.join(", "),
+            powers: sheet::sections(audit),
+            absent: sheet::absent(&audit.authority).join(", "),
             picture: flows::picture(audit),
             engines: engines.collect(),
             gaps: group::gaps(audit),
@@ -82,6 +79,10 @@ impl<'a> Sheet<'a> {
 fn cards<'a>(groups: Vec<Group<'a>>, kind: &str) -> Vec<Card<'a>> {
     let card = |(at, Group { lead, repeats })| Card { anchor: format!("{kind}-{}", at + 1_usize), lead, repeats };
     groups.into_iter().enumerate().map(card).collect()
+}
+
+fn rows_open(section: &Section<'_>) -> usize {
+    if section.is_minor { ROWS_OPEN / 3 } else { ROWS_OPEN }
 }
 
 fn places(cards: &[Card<'_>]) -> usize {

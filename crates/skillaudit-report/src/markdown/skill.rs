@@ -1,12 +1,13 @@
 //! One skill's report in Markdown.
 
-use skillaudit_model::{Audit, Finding, Outcome, Power};
+use skillaudit_model::{Audit, Finding, Outcome};
 
 use super::escape::{code, escape, fence, sentence};
 use super::{append_within, badge};
 use crate::group::{self, Group};
-use crate::snippet;
-use crate::text::{NAME, clip, count, engine_status, place, power_heading, step_note};
+use crate::sheet::{self, Row};
+use crate::text::{NAME, clip, count, engine_status, place, step_note};
+use crate::{evidence, snippet};
 
 const ROWS_SHOWN: usize = 10;
 
@@ -67,14 +68,16 @@ fn brief(text: &str) -> String {
 
 fn authority(audit: &Audit, cap: usize) -> String {
     let value = |text: &str| code(&clip(text, 80));
-    let values = |name: &str, powers: &[Power]| {
-        capped(group::telling_first(name, powers).into_iter().map(|power| value(&power.value)), cap)
+    let remarked = |row: &Row<'_>| match row.remark.as_str() {
+        "" => value(&row.value),
+        remark => format!("{} ({})", value(&row.value), escape(&clip(remark, 80))),
     };
-    let sections = audit.authority.sections().map(|(name, powers)| (power_heading(name), values(name, powers)));
+    let sections = sheet::sections(audit);
+    let mut rows: Vec<_> = sections.iter().map(|it| (it.heading, capped(it.rows.iter().map(remarked), cap))).collect();
     let flows = group::distinct_flows(audit).into_iter();
     let flows = capped(flows.map(|flow| format!("{} → {}", value(&flow.source), value(&flow.destination))), cap);
-    let rows = sections.into_iter().chain([("Flows", flows), ("Promises", values("promises", &audit.promises))]);
-    let rows = rows.filter(|(_, values)| !values.is_empty());
+    rows.insert(sections.partition_point(|section| !section.is_minor), ("Flows", flows));
+    let rows = rows.into_iter().filter(|(_, values)| !values.is_empty());
     let rows: String = rows.map(|(heading, values)| format!("| {heading} | {} |\n", values.join(", "))).collect();
     if rows.is_empty() { rows } else { format!("| Authority | |\n|---|---|\n{rows}\n") }
 }
@@ -100,6 +103,15 @@ fn finding(group: &Group<'_>, cap: usize) -> String {
     if !lines.is_empty() {
         text.push_str(&(fence(&numbered.collect::<String>()) + "\n"));
     }
+    let paragraphs =
+        [("Evidence", evidence::grade(finding).unwrap_or_default()), ("Signs of intent", evidence::intent(finding))];
+    for (title, paragraph) in paragraphs.iter().filter(|(_, paragraph)| !paragraph.is_empty()) {
+        text.push_str(&format!("**{title}:** {paragraph}\n\n"));
+    }
+    let mitigations =
+        finding.mitigations.iter().map(|it| format!("{} {}", at(&it.file, it.line), brief(&evidence::mitigation(it))));
+    let lowered = evidence::lowered(finding).map(|lowered| format!(" ({lowered})")).unwrap_or_default();
+    text.push_str(&titled(&format!("Mitigations{lowered}"), mitigations, cap));
     let steps = group::key_steps(finding, cap).into_iter().map(|(number, step)| {
         format!("Step {number}, {}: {}", at(&step.file, step.line), brief(&step_note(&step.note)))
     });
@@ -114,7 +126,9 @@ fn finding(group: &Group<'_>, cap: usize) -> String {
 }
 
 fn in_short(finding: &Finding) -> String {
-    format!("{} {}", at(&finding.file, finding.line), brief(&finding.message))
+    let evidence = evidence::in_short(finding);
+    let evidence = if evidence.is_empty() { evidence } else { format!(" ({})", sentence(&evidence)) };
+    format!("{} {}{evidence}", at(&finding.file, finding.line), brief(&finding.message))
 }
 
 fn with_rule(finding: &Finding) -> String {

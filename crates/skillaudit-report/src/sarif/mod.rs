@@ -12,13 +12,13 @@ use skillaudit_model::{Audit, EngineStatus, Finding, RuleInfo, Severity, Suppres
 
 use self::location::Root;
 use self::rule::Rule;
-use crate::Options;
 use crate::gravest::Gravest;
 use crate::group::{self, Weight};
 use crate::json::{self, Members};
 use crate::markdown::sentence;
 use crate::text::{count, engine_status, one_line, place};
 use crate::writer::Report;
+use crate::{Options, evidence};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a run with more results.
@@ -158,6 +158,9 @@ fn result(root: &Root, finding: &Finding, severity: Severity, standing: Standing
     if root.is_member(&finding.file) {
         text.push_str(&format!(" It is at `{}`.", place(&finding.file, finding.line)));
     }
+    if finding.grade.is_some() {
+        text.push_str(&format!(" Evidence: {}.", evidence::in_short(finding)));
+    }
     // The same step in two skills is two alerts.
     let identity = Sha256::digest([root.path.as_str(), &finding.rule, &finding.fingerprint].join("\0"));
     let mut result = json!({
@@ -168,6 +171,9 @@ fn result(root: &Root, finding: &Finding, severity: Severity, standing: Standing
         "partialFingerprints": { "primaryLocationLineHash": format!("{}:{occurrence}", hex::encode(&identity[..8])) },
         "properties": { "severity": finding.severity, "confidence": finding.confidence, "fingerprint": finding.fingerprint },
     });
+    if finding.grade.is_some() {
+        add_evidence(&mut result, root, finding);
+    }
     if !finding.trail.is_empty() {
         let steps = finding.trail.iter().take(MOST_STEPS).map(|step| {
             let mut location = root.lines(&step.file, step.line, step.end_line);
@@ -186,6 +192,25 @@ fn result(root: &Root, finding: &Finding, severity: Severity, standing: Standing
         }
     }
     result
+}
+
+/// The grade and the signs of intent as properties, and each mitigation as a related location.
+fn add_evidence(result: &mut Value, root: &Root, finding: &Finding) {
+    result["properties"]["grade"] = json!(finding.grade);
+    result["properties"]["intent"] = json!(finding.intent);
+    if let Some(severity) = finding.unmitigated {
+        result["properties"]["unmitigated"] = json!(severity);
+    }
+    if !finding.mitigations.is_empty() {
+        let related = finding.mitigations.iter().enumerate().map(|(id, mitigation)| {
+            let mut location = root.lines(&mitigation.file, mitigation.line, mitigation.line);
+            location["id"] = json!(id);
+            location["message"] = message(&evidence::mitigation(mitigation));
+            location["properties"] = json!({ "mitigation": mitigation.kind });
+            location
+        });
+        result["relatedLocations"] = related.collect();
+    }
 }
 
 /// In a SARIF message, brackets make links and braces make placeholders.

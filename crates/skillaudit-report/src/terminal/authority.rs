@@ -1,14 +1,16 @@
 //! The authority sheet: a few lines in a report, or in full with its places.
 
-use skillaudit_model::{Audit, Authority, DataFlow, Power};
+use skillaudit_model::{Audit, Authority, DataFlow};
 use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BOLD, CYAN, DIM, PLAIN, Screen};
 use crate::Options;
-use crate::group::{distinct_flows, telling_first};
-use crate::text::{clip, place, short};
+use crate::group::distinct_flows;
+use crate::sheet::{self, Row, Section};
+use crate::text::{NAME, clip, one_line, place, short};
 
 const VALUES_SHOWN: usize = 8;
+const MINOR_VALUES_SHOWN: usize = 3;
 const FLOWS_SHOWN: usize = 4;
 
 /// Everything that a skill can do, each with its places.
@@ -26,7 +28,9 @@ pub fn authority_sheet(audit: &Audit, options: &Options) -> String {
 }
 
 fn is_empty(authority: &Authority) -> bool {
-    authority.flows.is_empty() && authority.sections().iter().all(|(_, powers)| powers.is_empty())
+    authority.flows.is_empty()
+        && authority.actions.is_empty()
+        && authority.sections().iter().all(|(_, powers)| powers.is_empty())
 }
 
 fn label(name: &str) -> String {
@@ -37,40 +41,55 @@ fn arrow(flow: &DataFlow) -> String {
     format!("{} → {}", clip(&flow.source, 80), clip(&flow.destination, 80))
 }
 
-/// One paragraph for each kind of power.
+/// One paragraph for each kind of power. Of the minor sections, only the addresses and the examples are named.
 pub(super) fn brief(screen: &mut Screen, audit: &Audit) {
-    for (name, powers) in audit.authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty()) {
-        let values: Vec<_> =
-            telling_first(name, powers).into_iter().take(VALUES_SHOWN).map(|power| clip(&power.value, 60)).collect();
-        let mut text = values.join(", ");
-        if powers.len() > VALUES_SHOWN {
-            text.push_str(&format!(" and {} more", powers.len() - VALUES_SHOWN));
-        }
-        screen.wrapped(&[(CYAN, &label(name))], PLAIN, &text);
+    let (minor, major): (Vec<_>, Vec<_>) = sheet::sections(audit).into_iter().partition(|section| section.is_minor);
+    for section in &major {
+        screen.wrapped(&[(CYAN, &label(section.label))], PLAIN, &paragraph(section, VALUES_SHOWN));
     }
     let flows = distinct_flows(audit);
     for (index, flow) in flows.iter().take(FLOWS_SHOWN).enumerate() {
         screen.wrapped(&[(CYAN, &label(if index == 0 { "flows" } else { "" }))], PLAIN, &arrow(flow));
     }
     screen.rest(&label(""), flows.len(), FLOWS_SHOWN);
+    for section in minor.iter().filter(|section| matches!(section.label, "examples" | "mentions")) {
+        screen.wrapped(&[(DIM, &label(section.label))], DIM, &paragraph(section, MINOR_VALUES_SHOWN));
+    }
 }
 
-/// One line for each power.
+fn paragraph(section: &Section<'_>, most: usize) -> String {
+    let values: Vec<_> = section.rows.iter().take(most).map(|row| remarked(row, 60)).collect();
+    let rest = section.rows.len().saturating_sub(most);
+    values.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
+}
+
+fn remarked(row: &Row<'_>, longest: usize) -> String {
+    let value = clip(&row.value, longest);
+    if row.remark.is_empty() { value.into_owned() } else { format!("{value} ({})", clip(&row.remark, 60)) }
+}
+
+/// One line for each power. Only a verbose report opens the folders that were folded.
 pub(super) fn full(screen: &mut Screen, audit: &Audit) {
-    let rows = |powers: &[Power]| -> Vec<(String, String)> {
-        let places = |power: &Power| power.places.iter().map(|at| place(&at.file, at.line)).collect::<Vec<_>>();
-        powers.iter().map(|power| (short(&power.value), places(power).join(", "))).collect()
+    let lines = |section: &Section<'_>| {
+        let rows = section.rows.iter().flat_map(|row| match &row.inside[..] {
+            inside @ [_, ..] if screen.verbose => inside,
+            _ => std::slice::from_ref(row),
+        });
+        let places = |row: &Row<'_>| row.places.iter().map(|at| place(&at.file, at.line)).collect::<Vec<_>>();
+        let lines = rows.map(|row| (one_line(&remarked(row, NAME)).into_owned(), places(row).join(", ")));
+        (section.label, lines.collect::<Vec<_>>())
     };
-    let authority = &audit.authority;
-    let flows = authority.flows.iter().map(|flow| (short(&arrow(flow)), place(&flow.place.file, flow.place.line)));
-    let mut sections: Vec<_> = authority.sections().into_iter().map(|(name, powers)| (name, rows(powers))).collect();
-    sections.extend([("flows", flows.collect()), ("promises", rows(&audit.promises))]);
+    let all = sheet::sections(audit);
+    let flows = audit.authority.flows.iter();
+    let flows = flows.map(|flow| (short(&arrow(flow)), place(&flow.place.file, flow.place.line)));
+    let mut sections: Vec<_> = all.iter().map(lines).collect();
+    sections.insert(all.partition_point(|section| !section.is_minor), ("flows", flows.collect()));
 
     let widths = sections.iter().flat_map(|(_, rows)| rows).map(|(value, _)| value.width());
     let column = widths.filter(|width| *width <= screen.width / 2).max().unwrap_or(0);
     for (name, rows) in &sections {
         for (index, (value, places)) in rows.iter().enumerate() {
-            let padding = " ".repeat(column.saturating_sub(value.width()) + 2);
+            let padding = " ".repeat(if places.is_empty() { 0 } else { column.saturating_sub(value.width()) + 2 });
             let label = label(if index == 0 { name } else { "" });
             screen.line(&[(CYAN, &label), (PLAIN, value), (PLAIN, &padding), (DIM, places)]);
         }

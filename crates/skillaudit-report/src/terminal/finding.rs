@@ -5,8 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BOLD, DIM, GUTTER, PLAIN, Screen, finding_style};
 use crate::group::{Group, key_steps};
-use crate::snippet;
 use crate::text::{clip, path_in, place, short, step_note, without_log_commands};
+use crate::{evidence, snippet};
 
 const REPEATS_SHOWN: usize = 5;
 const STEPS_SHOWN: usize = 8;
@@ -17,6 +17,7 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     remarks.extend(
         (finding.confidence != Confidence::High).then(|| format!("{} confidence", finding.confidence.as_str())),
     );
+    remarks.extend(evidence::lowered(finding));
     remarks.extend(finding.engine.as_ref().map(|engine| format!("from {}", short(engine))));
     remarks.extend((group.size() > 1).then(|| format!("{} places", group.size())));
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
@@ -35,6 +36,12 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
         _ => screen.wrapped(&[(PLAIN, &under)], PLAIN, text),
     };
     screen.wrapped(&[(GUTTER, &bullet)], BOLD, &finding.message);
+    labelled(screen, 0, "grade:", &evidence::grade(finding).unwrap_or_default());
+    labelled(screen, 0, "intent:", &evidence::intent(finding));
+    for (index, mitigation) in finding.mitigations.iter().enumerate() {
+        let text = format!("{} ({})", evidence::mitigation(mitigation), place(&mitigation.file, mitigation.line));
+        labelled(screen, index, "excuse:", &text);
+    }
     let steps = screen.cap(STEPS_SHOWN);
     for (index, (number, step)) in key_steps(finding, steps).into_iter().enumerate() {
         if index == 1 && number > 2 {
@@ -46,7 +53,14 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     let repeats = screen.cap(REPEATS_SHOWN);
     for (index, repeat) in group.repeats.iter().take(repeats).enumerate() {
         let what = if repeat.message == finding.message { &repeat.excerpt } else { &repeat.message };
-        labelled(screen, index, "also:", &format!("{}: {}", place(&repeat.file, repeat.line), clip(what, 160)));
+        let excuses = evidence::mitigations_in_short(repeat).join("; ");
+        let excuses = if excuses.is_empty() { excuses } else { format!(" ({excuses})") };
+        labelled(
+            screen,
+            index,
+            "also:",
+            &format!("{}: {}{excuses}", place(&repeat.file, repeat.line), clip(what, 160)),
+        );
     }
     screen.rest(&under, group.repeats.len(), repeats);
     labelled(screen, 0, "impact:", &finding.impact);

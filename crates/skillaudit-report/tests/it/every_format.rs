@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use skillaudit_model::{Audit, printable};
 use skillaudit_report::{Format, Options, Writer, authority_sheet, render};
 
-use crate::fixtures::{flooded, harmful, honest, hostile_runs, qualified, report, report_with, verbose};
+use crate::fixtures::{detailed, flooded, harmful, honest, hostile_runs, qualified, report, report_with, verbose};
 
 fn assert_inert(text: &str, what: &str) {
     assert!(printable(text) == text, "{what} has a control character");
@@ -34,6 +34,30 @@ fn suppressions_exclusions_and_engines_are_always_shown() {
             assert!(text.contains(expected), "{format} lacks {expected}");
         }
     }
+}
+
+#[test]
+fn a_finding_shows_its_grade_intent_and_mitigations() {
+    for format in [Format::Terminal, Format::Markdown, Format::Html, Format::Sarif] {
+        let text = report(format, &[detailed()]);
+        for expected in ["anchored", "kept from the user", "lowered from critical", "stated purpose", "docs/why.md:77"]
+        {
+            assert!(text.contains(expected), "{format} lacks {expected}: {text}");
+        }
+    }
+}
+
+#[test]
+fn the_sheet_shows_verbs_classes_and_mentions_and_folds_folders() {
+    for format in [Format::Terminal, Format::Markdown, Format::Html] {
+        let text = report(format, &[detailed()]);
+        for expected in ["estroys", "kubectl delete", "SSH, implied", "manual.example", "forecast.example", "12 paths"]
+        {
+            assert!(text.contains(expected), "{format} lacks {expected}: {text}");
+        }
+        assert_eq!(text.contains("notes/11.txt"), format == Format::Html, "{format}");
+    }
+    assert!(report_with(Format::Terminal, &[detailed()], &verbose()).contains("notes/11.txt"));
 }
 
 #[test]

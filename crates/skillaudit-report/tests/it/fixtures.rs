@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 use skillaudit_model::{
-    Audit, Category, Confidence, Context, DataFlow, EngineReport, EngineStatus, FileRecord, Finding, Gap, Outcome,
-    Place, Power, Provenance, Risk, Severity, Suppressed, TrailStep,
+    Action, Audit, Category, Confidence, Context, DataClass, DataFlow, Detail, EngineReport, EngineStatus, FileRecord,
+    Finding, Gap, Grade, Intent, Invocation, Invoker, Mitigation, MitigationKind, Outcome, Place, Power, Provenance,
+    Risk, Severity, Suppressed, TrailStep, Verb,
 };
 use skillaudit_report::{Format, Options, Writer};
 
@@ -100,6 +101,28 @@ pub(crate) fn harmful() -> Audit {
     audit
 }
 
+/// An audit whose finding is graded and mitigated, and whose sheet has every kind of detail.
+pub(crate) fn detailed() -> Audit {
+    let mut audit = harmful();
+    let finding = &mut audit.findings[0];
+    (finding.grade, finding.intent) = (Some(Grade::Anchored), vec![Intent::Concealment]);
+    (finding.severity, finding.unmitigated) = (Severity::High, Some(Severity::Critical));
+    let note = "Its description speaks of `backup`.".into();
+    finding.mitigations = vec![Mitigation::new(MitigationKind::StatedPurpose, "docs/why.md".into(), 77, note)];
+
+    let sheet = &mut audit.authority;
+    sheet.examples = Some(Box::new(honest().authority));
+    let mut action = Action::new(Verb::Destroy, "kubectl");
+    (action.by, action.places) = (vec!["kubectl delete".into()], vec![at(5)]);
+    (sheet.actions, sheet.mentions) = (vec![action], vec![power("manual.example", 2)]);
+    sheet.invocation = vec![Invocation::new("SKILL.md", Invoker::Always)];
+    sheet.writes = (0..12).map(|number| power(&format!("~/.cache/notes/{number}.txt"), 20)).collect();
+    let mut detail = Detail::default();
+    (detail.class, detail.implied) = (Some(DataClass::Ssh), true);
+    sheet.set_detail("secrets", "~/.ssh/id_rsa", detail);
+    audit
+}
+
 pub(crate) fn engine(name: &str, status: EngineStatus) -> EngineReport {
     EngineReport {
         engine: name.into(),
@@ -153,7 +176,7 @@ pub(crate) fn hostile_texts() -> Vec<String> {
 
 /// An audit with every optional part, in which every free text is `text`.
 pub(crate) fn hostile(text: &str) -> Audit {
-    let mut audit = harmful();
+    let mut audit = detailed();
     let extras = qualified();
     (audit.suppressed, audit.engines, audit.coverage.gaps) = (extras.suppressed, extras.engines, extras.coverage.gaps);
     let some = || Some(String::new());
@@ -168,12 +191,16 @@ pub(crate) fn hostile(text: &str) -> Audit {
 }
 
 fn overwrite(value: &mut Value, text: &str) {
-    const ENUMS: [&str; 6] = ["outcome", "risk", "category", "severity", "confidence", "status"];
+    const ENUMS: &str = "outcome risk category severity confidence status grade intent unmitigated verb class";
+    // These name a variant only in a mitigation and in an invocation.
+    let variant = [("note", "kind"), ("file", "by")].into_iter().find(|(beside, _)| value.get(beside).is_some());
+    let is_enum =
+        |name: &str| ENUMS.split(' ').any(|known| known == name) || variant.is_some_and(|(_, known)| known == name);
     match value {
         Value::String(string) => text.clone_into(string),
         Value::Array(items) => items.iter_mut().for_each(|item| overwrite(item, text)),
         Value::Object(fields) => {
-            let free = fields.iter_mut().filter(|(name, _)| !ENUMS.contains(&name.as_str()));
+            let free = fields.iter_mut().filter(|(name, _)| !is_enum(name));
             free.for_each(|(_, field)| overwrite(field, text));
         }
         _ => {}
