@@ -74,7 +74,11 @@ fn is_stream(path: &Path) -> bool {
 
 /// The Git repository that holds the current folder.
 pub(crate) fn repository() -> Option<PathBuf> {
-    std::env::current_dir().ok()?.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+    repository_of(&std::env::current_dir().ok()?)
+}
+
+pub(crate) fn repository_of(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -26,15 +26,16 @@ impl Policy {
             }
             audit.findings.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity)));
         }
-        let mut accepted = self.baseline.as_ref().map(|baseline| baseline.of(audit)).unwrap_or_default();
+        let mut accepted = self.baseline.as_ref().map(|baseline| baseline.of(audit));
+        let mut claim = |finding: &Finding| accepted.as_mut()?.claim(finding);
         // Entries that an earlier call used are spent.
         for earlier in &audit.suppressed {
-            accepted.claim(&earlier.finding);
+            claim(&earlier.finding);
         }
         for finding in std::mem::take(&mut audit.findings) {
             let covers = |entry: &&Suppression| entry.tests.iter().all(|test| test.holds(audit, &finding));
             let suppression = self.in_force().find(covers).map(|entry| &entry.grounds);
-            match suppression.or_else(|| accepted.claim(&finding)) {
+            match suppression.or_else(|| claim(&finding)) {
                 Some(grounds) => audit.suppressed.push(grounds.set_aside(finding)),
                 None => {
                     self.mention_near_miss(audit, &finding);

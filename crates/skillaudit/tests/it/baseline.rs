@@ -94,3 +94,53 @@ fn entries_that_are_dropped_are_counted() {
     let run = with_baseline().run(&["baseline", "skills/one", "--output", "known.json"]);
     assert!(run.stderr.contains("entries dropped"), "{}", run.stderr);
 }
+
+fn entries(sandbox: &Sandbox, field: &str) -> Vec<String> {
+    let saved: serde_json::Value = serde_json::from_str(&sandbox.read("known.json")).unwrap();
+    saved["accepted"].as_array().unwrap().iter().map(|entry| entry[field].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn chosen_findings_are_added_with_their_own_reasons() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/one", THEFT).skill("skills/two", THEFT).skill("skills/zero", THEFT);
+    let accept = |target, choice| sandbox.run(&["baseline", target, "-o", "known.json", "--accept", choice]);
+
+    let run = accept("skills", "skills/one/SKILL.md:11=our own backup");
+    assert!(run.status == 0 && run.stderr.contains("findings that still count: 2"), "{run:?}");
+    assert_eq!(outcomes(&sandbox), ["pass", "block", "block"]);
+
+    let fingerprint = format!("{}=a drill", entries(&sandbox, "fingerprint")[0]);
+    assert_eq!(accept("skills/two", &fingerprint).status, 0);
+    assert_eq!(outcomes(&sandbox), ["pass", "pass", "block"]);
+    assert_eq!(entries(&sandbox, "reason"), ["our own backup", "a drill"]);
+
+    let before = sandbox.read("known.json");
+    accept("skills", "SKILL.md:3=typo").says(2, "no finding matches `SKILL.md:3`");
+    accept("skills", "SKILL.md:11").says(2, "needs a reason");
+    assert_eq!(sandbox.read("known.json"), before);
+}
+
+#[test]
+fn notes_are_left_out_unless_asked_for_and_then_stay() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("tides", "pip install requests");
+    let has_notes = |flags: &[&str]| {
+        assert_eq!(sandbox.run(&[&["baseline", "tides", "-o", "known.json"], flags].concat()).status, 0);
+        entries(&sandbox, "rule").contains(&"unpinned-install".to_owned())
+    };
+    assert_eq!([has_notes(&[]), has_notes(&["--notes"]), has_notes(&[])], [false, true, true]);
+}
+
+#[test]
+fn a_plugins_baseline_holds_for_its_skills_and_the_reverse() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude-plugin/plugin.json", r#"{"name": "harbour"}"#).skill("skills/one", THEFT);
+    let status = |target| sandbox.scan(&[target, "--baseline", "known.json"]).status;
+    for made_for in [".", "skills/one"] {
+        assert_eq!(sandbox.run(&["baseline", made_for, "-o", "known.json"]).status, 0);
+        assert_eq!([".", "skills", "skills/one", "skills/one/SKILL.md"].map(status), [0; 4], "{made_for}");
+    }
+    sandbox.write("skills/two/SKILL.md", sandbox.read("skills/one/SKILL.md"));
+    assert_eq!([".", "skills/two"].map(status), [1, 1]);
+}
