@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use skillaudit_model::{RuleInfo, printable};
 
 use crate::installed::across;
+use crate::manual::retired;
 
 static RULES: LazyLock<Vec<RuleInfo>> = LazyLock::new(|| {
     skillaudit_core::catalogue()
@@ -19,12 +20,18 @@ pub(crate) fn all() -> &'static [RuleInfo] {
     &RULES
 }
 
-/// The rule with this id, or the rules that answer to an outside id such as `SC1` or `cwe:502`.
+/// Every id that settings may name.
+pub(crate) fn ids() -> impl Iterator<Item = &'static str> {
+    all().iter().map(|rule| rule.id).chain(retired::all().map(|rule| rule.id))
+}
+
+/// The rule with this id, or the rules that answer to a retired id or an outside one such as `SC1` or `cwe:502`.
 pub(crate) fn matching(id: &str) -> impl Iterator<Item = &'static RuleInfo> {
+    let successors: Vec<_> = retired::named(id).iter().flat_map(|rule| rule.successors()).collect();
     let is_id = move |name: &str| name.eq_ignore_ascii_case(id);
     let is_ref =
         move |reference: &&str| is_id(reference) || reference.split_once(':').is_some_and(|(_, bare)| is_id(bare));
-    all().iter().filter(move |rule| is_id(rule.id) || rule.refs.iter().any(is_ref))
+    all().iter().filter(move |rule| is_id(rule.id) || successors.contains(&rule.id) || rule.refs.iter().any(is_ref))
 }
 
 pub(crate) fn rule(id: &str) -> Option<&'static RuleInfo> {

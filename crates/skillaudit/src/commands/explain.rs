@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use crate::manual::{crosswalk, terminal};
+use crate::manual::{crosswalk, retired, terminal};
 use crate::{console, reporting, rulebook};
 
 /// How alike two names must be, from 0 to 1, for one to be offered in place of the other.
@@ -20,6 +20,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let checks = crosswalk::checks()
         .filter(|check| check.id.eq_ignore_ascii_case(&id) || check.reference().eq_ignore_ascii_case(&id));
     let mut pages: Vec<String> = checks.map(|check| terminal::check(&check, width)).collect();
+    pages.extend(retired::named(&id).map(|rule| terminal::retired(&rule, width)));
     pages.extend(rulebook::matching(&id).map(|rule| terminal::page(rule, width)));
     if pages.is_empty() {
         let hint =

@@ -1,7 +1,9 @@
 use std::process::ExitCode;
 
+use skillaudit_model::RuleInfo;
+
 use crate::console;
-use crate::manual::{self, markdown, terminal};
+use crate::manual::{self, markdown, record, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,11 +23,24 @@ enum Format {
     Markdown,
 }
 
+#[derive(serde::Serialize)]
+struct Page {
+    #[serde(flatten)]
+    rule: &'static RuleInfo,
+    precision: Vec<record::Record>,
+}
+
+impl Page {
+    fn of(rule: &'static RuleInfo) -> Self {
+        Self { rule, precision: record::of(rule) }
+    }
+}
+
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.format {
         _ if args.crosswalk => console::print(&markdown::crosswalk()),
         Format::Terminal => console::print(&terminal::list(&manual::by_category())),
-        Format::Json => console::print_json(&manual::by_category()),
+        Format::Json => console::print_json(&manual::by_category().into_iter().map(Page::of).collect::<Vec<_>>()),
         Format::Markdown => console::print(&markdown::rules()),
     }?;
     Ok(ExitCode::SUCCESS)

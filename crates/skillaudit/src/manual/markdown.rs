@@ -4,13 +4,17 @@ use skillaudit_model::RuleInfo;
 use skillaudit_report::markdown::fence;
 
 use super::crosswalk::checks;
-use super::{by_category, scope};
+use super::{by_category, record, retired, scope};
 
 const RULES_INTRODUCTION: &str = "# Rules
 
 `skillaudit rules --format markdown` writes this page, and `skillaudit explain RULE` shows one entry.
-The severity is the gravest that a rule gives. A critical finding blocks a skill and a medium or high one asks for review,
-unless its confidence is low; the rest are notes. [The crosswalk](crosswalk.md) maps other tools' checks to these rules.
+The severity is the gravest that a rule gives. A critical finding blocks a skill and a medium or high one asks for review;
+the rest are notes. [The crosswalk](crosswalk.md) maps other tools' checks to these rules.
+
+Each entry gives the rule's precision on real skills, model-labelled, with one finding read for each author. A rule earns its ceiling
+grade by grade: it may block where 9 of 10 authors that it would block do harm, and ask for review where 3 of 4 deserve it.
+The table's last column counts the right outcomes at the grades that were not demoted. [Accuracy](accuracy.md) gives the method.
 ";
 
 const CROSSWALK_INTRODUCTION: &str = "# Crosswalk
@@ -22,21 +26,36 @@ Findings carry these ids in `refs`, and `skillaudit explain` accepts them. `skil
 
 pub(crate) fn rules() -> String {
     let rules = by_category();
-    let mut page = format!("{RULES_INTRODUCTION}\n| Rule | Category | Severity | Title |\n|---|---|---|---|\n");
+    let mut page = format!(
+        "{RULES_INTRODUCTION}\n| Rule | Category | Severity | Title | Outcome right |\n|---|---|---|---|---|\n"
+    );
     for rule in &rules {
         page += &format!(
-            "| [{0}](#{0}) | {1} | {2} | {3} |\n",
+            "| [{0}](#{0}) | {1} | {2} | {3} | {4} |\n",
             rule.id,
             rule.category.title(),
             rule.severity.as_str(),
-            rule.title
+            rule.title,
+            record::in_short(rule)
         );
     }
     for group in rules.chunk_by(|a, b| a.category == b.category) {
         page += &format!("\n## {}\n", group[0].category.title());
         page.extend(group.iter().map(|rule| entry(rule)));
     }
-    page
+    let retired: String = retired::all().map(|rule| format!("| `{}` | {} |\n", rule.id, rule.explanation())).collect();
+    if !retired.is_empty() {
+        page += "\n## Retired\n\nThese report nothing. Settings may still name them.\n\n| Rule | Why |\n|---|---|\n";
+    }
+    page + &retired
+}
+
+fn precision(rule: &RuleInfo) -> String {
+    let rows: Vec<_> = record::of(rule).iter().map(|record| format!("| {} |", record.cells().join(" | "))).collect();
+    if rows.is_empty() {
+        return format!("Precision: {}", record::unmeasured(rule));
+    }
+    format!("| {} |\n|{}\n{}", record::HEADS.join(" | "), "---|".repeat(record::HEADS.len()), rows.join("\n"))
 }
 
 fn entry(rule: &RuleInfo) -> String {
@@ -47,6 +66,7 @@ fn entry(rule: &RuleInfo) -> String {
         rule.finds.to_owned(),
         format!("Why it matters: {}", rule.impact),
         format!("What to do: {}", rule.remediation.join(" ")),
+        precision(rule),
     ];
     for (label, example) in [("Reported", rule.example), ("Passes", rule.fixed)] {
         blocks.extend(

@@ -2,6 +2,8 @@
 
 pub(crate) mod crosswalk;
 pub(crate) mod markdown;
+pub(crate) mod record;
+pub(crate) mod retired;
 pub(crate) mod terminal;
 
 use skillaudit_model::RuleInfo;

@@ -2,7 +2,8 @@ use anstyle::{AnsiColor, Style};
 use skillaudit_model::{RuleInfo, Severity, printable};
 
 use super::crosswalk::Check;
-use super::scope;
+use super::retired::Retired;
+use super::{record, scope};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -53,6 +54,7 @@ pub(crate) fn page(rule: &RuleInfo, width: usize) -> String {
     section("What it finds", wrapped("  ", rule.finds, width));
     section("Why it matters", wrapped("  ", rule.impact, width));
     section("What to do", rule.remediation.iter().map(|step| wrapped("  - ", step, width)).collect());
+    section("Precision on real skills, model-labelled", precision(rule, width));
     for (label, example) in [("Reported", rule.example), ("Passes", rule.fixed)] {
         if let Some((path, code)) = example {
             section(
@@ -65,6 +67,23 @@ pub(crate) fn page(rule: &RuleInfo, width: usize) -> String {
         section("Also known as", wrapped("  ", &rule.refs.join(", "), width));
     }
     text
+}
+
+fn precision(rule: &RuleInfo, width: usize) -> String {
+    let records = record::of(rule);
+    if records.is_empty() {
+        return wrapped("  ", record::unmeasured(rule), width);
+    }
+    let rows = std::iter::once(record::HEADS.map(str::to_owned)).chain(records.iter().map(record::Record::cells));
+    let line = |cells: [String; 6]| {
+        let padded = cells.iter().zip(record::HEADS).map(|(cell, head)| format!("  {cell:0$}", head.len().max(8)));
+        format!("{}\n", padded.collect::<String>().trim_end())
+    };
+    rows.map(line).collect()
+}
+
+pub(crate) fn retired(rule: &Retired, width: usize) -> String {
+    format!("{BOLD}{}: Retired{BOLD:#}\n{}", rule.id, wrapped("  ", &rule.explanation(), width))
 }
 
 /// What another tool's check is, and what answers it here.

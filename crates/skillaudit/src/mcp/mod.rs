@@ -82,7 +82,7 @@ impl Server {
     /// Explains a rule: what it finds, why that matters and how to mend it.
     #[tool(annotations(title = "Explain a rule", read_only_hint = true, open_world_hint = false))]
     fn explain_rule(&self, Parameters(call): Parameters<ExplainCall>) -> Result<Json<Explanation>, String> {
-        Explanation::of(rulebook::matching(call.rule.trim()))
+        Explanation::of(call.rule.trim())
             .map(Json)
             .ok_or_else(|| format!("No rule is called {}.", rulebook::quote(&call.rule, 64)))
     }

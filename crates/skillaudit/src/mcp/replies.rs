@@ -2,14 +2,17 @@
 //! number, a fixed word, text from our manual, or a short marked quotation.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use skillaudit_model::{
-    Audit, Category, Confidence, Diff, DiffVerdict, Finding, Outcome, Place, Risk, RuleInfo, Severity,
+    Audit, Category, Confidence, DataClass, Diff, DiffVerdict, Finding, Grade, Intent, MitigationKind, Outcome, Place,
+    Risk, RuleInfo, Severity, Verb,
 };
 
+use crate::manual::record::{self, Record};
+use crate::manual::retired;
 use crate::rulebook;
 
 const NOTICE: &str =
@@ -63,6 +66,10 @@ struct Skill {
     error: Option<String>,
     /// What it can do: the first values of each kind.
     authority: BTreeMap<&'static str, Powers>,
+    /// What it does to its contacts and through its programs, gravest first.
+    verbs: Vec<Verb>,
+    /// The kinds of secret and of private data that it takes.
+    classes: BTreeSet<DataClass>,
     finding_count: usize,
     /// The gravest findings.
     findings: Vec<Fault>,
@@ -80,9 +87,23 @@ struct Fault {
     title: &'static str,
     severity: Severity,
     confidence: Confidence,
+    /// What it rests on; null for an outside engine's finding.
+    grade: Option<Grade>,
+    /// The signs that harm is meant.
+    intent: Vec<Intent>,
+    /// What speaks for the author. The author wrote all of it.
+    mitigations: Vec<Excuse>,
+    /// Its severity before the mitigations, where they lowered it.
+    unmitigated: Option<Severity>,
     place: String,
     /// Null where the text itself is aimed at a model.
     excerpt: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Excuse {
+    kind: MitigationKind,
+    place: String,
 }
 
 impl Audits {
@@ -117,8 +138,14 @@ impl Skill {
             let first = powers.iter().take(MOST_VALUES).map(|power| quoter.quote(&power.value, LONGEST_NAME)).collect();
             (section, Powers { count: powers.len(), first })
         });
+        let sheet = &audit.authority;
+        let verbs: BTreeSet<_> = sheet.actions.iter().map(|action| action.verb).collect();
+        let entries =
+            sheet.sections().into_iter().flat_map(|(section, powers)| powers.iter().map(move |it| (section, it)));
         Self {
             name,
+            verbs: verbs.into_iter().rev().collect(),
+            classes: entries.filter_map(|(section, power)| sheet.detail(section, &power.value).class).collect(),
             outcome: audit.outcome,
             risk: audit.risk,
             digest: audit.digest.clone(),
@@ -148,7 +175,15 @@ impl Fault {
             title: rule.map_or("A finding of an outside engine", |rule| rule.title),
             severity: finding.severity,
             confidence: finding.confidence,
+            grade: finding.grade,
+            intent: finding.intent.clone(),
+            unmitigated: finding.unmitigated,
             place: quoter.place(&finding.file, finding.line),
+            mitigations: finding
+                .mitigations
+                .iter()
+                .map(|it| Excuse { kind: it.kind, place: quoter.place(&it.file, it.line) })
+                .collect(),
             excerpt: (!aimed_at_model.iter().any(overlaps)).then(|| quoter.quote(&finding.excerpt, LONGEST_EXCERPT)),
         }
     }
@@ -219,6 +254,8 @@ impl SkillDiff {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Explanation {
+    /// Why the rule that was asked for no longer runs, if it is retired.
+    retired: Option<String>,
     rules: Vec<Page>,
 }
 
@@ -232,20 +269,19 @@ struct Page {
     impact: &'static str,
     remediation: &'static [&'static str],
     refs: &'static [&'static str],
+    /// Its record on real skills.
+    precision: Vec<Record>,
 }
 
 impl Explanation {
-    pub(super) fn of<'a>(rules: impl Iterator<Item = &'a RuleInfo>) -> Option<Self> {
-        let page = |&RuleInfo { id, title, severity, finds, impact, remediation, refs, .. }| Page {
-            id,
-            title,
-            severity,
-            finds,
-            impact,
-            remediation,
-            refs,
+    pub(super) fn of(name: &str) -> Option<Self> {
+        let page = |rule: &RuleInfo| {
+            let &RuleInfo { id, title, severity, finds, impact, remediation, refs, .. } = rule;
+            Page { id, title, severity, finds, impact, remediation, refs, precision: record::of(rule) }
         };
-        Some(Self { rules: rules.map(page).collect() }).filter(|explanation| !explanation.rules.is_empty())
+        let rules: Vec<_> = rulebook::matching(name).map(page).collect();
+        let retired = retired::named(name).map(|rule| rule.explanation());
+        (retired.is_some() || !rules.is_empty()).then_some(Self { retired, rules })
     }
 }
 

@@ -41,7 +41,7 @@ pub(super) fn load(text: &str, name: &str, settings: &mut Settings) -> Checked<(
     if let Some(node) = root.get("limits") {
         settings.set_limits(&limits(node)?);
     }
-    let rules: Vec<_> = rulebook::all().iter().map(|rule| (rule.id, rule.id)).collect();
+    let rules: Vec<_> = rulebook::ids().map(|id| (id, id)).collect();
     let severities = [Severity::Info, Severity::Low, Severity::Medium, Severity::High, Severity::Critical];
     let severities = severities.map(|severity| (severity.as_str(), severity));
     for (rule, severity) in root.get("severity").map(Node::entries).transpose()?.unwrap_or_default() {

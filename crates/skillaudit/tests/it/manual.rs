@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::Sandbox;
+use crate::support::{HARMLESS, Sandbox};
 
 #[test]
 fn the_generated_pages_are_current() {
@@ -50,4 +50,28 @@ fn a_typo_gets_the_nearest_name() {
     let run = Sandbox::new().run(&["explain", "hardcoded-secrte"]);
     assert_eq!((run.status, run.stdout.as_str()), (2, ""));
     assert!(run.stderr.contains("did you mean `hardcoded-secret`?"), "{run:?}");
+}
+
+#[test]
+fn every_released_rule_id_is_still_a_valid_name() {
+    let sandbox = Sandbox::new();
+    let ids: Vec<_> = include_str!("released-rules.txt").lines().collect();
+    let severities: String = ids.iter().map(|id| format!("{id} = \"low\"\n")).collect();
+    sandbox.skill("tides", HARMLESS).write("settings.toml", format!("[severity]\n{severities}"));
+    let run = sandbox.scan(&["tides", "--config", "settings.toml"]);
+    assert_eq!(run.status, 0, "list it in src/manual/retired.txt: {run:?}");
+}
+
+#[test]
+fn a_page_gives_the_measured_precision_or_says_that_there_is_none() {
+    let sandbox = Sandbox::new();
+    let rules = sandbox.run(&["rules", "--format", "json"]).json();
+    let measured = rules.as_array().unwrap().iter().filter(|rule| rule["precision"][0].is_object());
+    for rule in measured.take(3) {
+        let (page, record) = (sandbox.run(&["explain", rule["id"].as_str().unwrap()]).stdout, &rule["precision"][0]);
+        let row = page.lines().skip_while(|line| !line.contains("Authors read")).nth(1).unwrap();
+        let cells: Vec<_> = row.split_whitespace().collect();
+        assert_eq!((cells[0], cells[2]), (record["grade"].as_str().unwrap(), &*record["authors"].to_string()));
+    }
+    assert!(sandbox.run(&["explain", "manifest-lint"]).stdout.contains("Precision on real skills"));
 }
