@@ -6,6 +6,7 @@ mod baseline;
 mod cache;
 mod checklist;
 mod diff;
+mod differential;
 mod ecosystem;
 mod engines;
 mod gate;
