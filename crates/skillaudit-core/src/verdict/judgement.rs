@@ -15,12 +15,20 @@ pub(crate) struct Judged {
     pub(crate) confidence: Confidence,
     /// The severity before mitigation.
     pub(crate) unmitigated: Severity,
+    /// The severity with neither ceiling nor mitigation.
+    pub(crate) stated: Severity,
 }
 
 impl Judged {
     /// Whether it takes a skill out of `pass`.
     pub(crate) fn is_loud(&self) -> bool {
         self.severity >= Severity::Medium
+    }
+
+    /// Whether it would, but for the rule's ceiling.
+    #[cfg(test)]
+    pub(crate) fn would_be_loud(&self) -> bool {
+        self.is_loud() || (self.stated >= Severity::Medium && self.hit.excuses.is_empty())
     }
 }
 
@@ -31,9 +39,10 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Jud
         Seen::Weakness => Severity::Medium,
         Seen::Harm if !hit.intent.is_empty() => Severity::Critical,
         Seen::Danger | Seen::Harm => Severity::High,
-    };
-    let unmitigated = ceilings::earned(rule.id, hit.grade, stated.min(rule.severity));
-    if unmitigated >= Severity::Medium {
+    }
+    .min(rule.severity);
+    let unmitigated = ceilings::earned(rule.id, hit.grade, stated);
+    if stated >= Severity::Medium {
         let found: Vec<_> = setting(skill, &hit).into_iter().chain(accounts(skill, &hit)).collect();
         hit.excuses.extend(found);
     } else {
@@ -43,13 +52,13 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Jud
     hit.excuses.dedup_by_key(|excuse| excuse.kind);
     // The author writes every mitigation, so none makes harm pass that runs or that the agent is led to.
     let severity = match unmitigated {
-        _ if hit.excuses.is_empty() => unmitigated,
+        _ if hit.excuses.is_empty() || unmitigated < Severity::Medium => unmitigated,
         _ if hit.seen < Seen::Harm || is_idle(&hit, unmitigated) => Severity::Low,
         Severity::Critical => Severity::High,
         _ => Severity::Medium,
     };
     let confidence = if hit.grade == Grade::Proven { Confidence::High } else { Confidence::Medium };
-    Judged { rule, hit, severity, confidence, unmitigated }
+    Judged { rule, hit, severity, confidence, unmitigated, stated }
 }
 
 /// Whether it is only shown: nothing runs it, and nothing leads the agent to.
