@@ -5,6 +5,13 @@ use crate::facts::Value;
 pub(crate) enum Operation {
     /// Sends this statement to a database.
     Query(Value),
+    /// Hands source code to a program that runs it in another language or on another machine.
+    Script {
+        program: String,
+        code: Value,
+    },
+    /// Draws a figure at random.
+    Draw,
     /// Accepts connections, with the host and port as far as they are given.
     Listen(Vec<Value>),
     SetMode {

@@ -16,6 +16,7 @@ impl Source {
             Self::Environment => "every environment variable".to_owned(),
             Self::Input | Self::Parameter => "its input".to_owned(),
             Self::ModelReply => "a model's reply".to_owned(),
+            Self::SentName => "a file name that a sender chose".to_owned(),
             Self::Machine => "details of this machine".to_owned(),
             Self::Named(asset) => match asset {
                 Asset::Documents => "the user's documents",

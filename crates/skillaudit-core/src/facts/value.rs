@@ -88,6 +88,8 @@ pub(crate) enum Source {
     Parameter,
     Network(Box<Destination>),
     ModelReply,
+    /// The name that a sender gave a file.
+    SentName,
     /// Text that the skill ships in this encoding.
     Decoded(&'static str),
     /// The output of a program that has no model.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::arguments::Arguments;
 use super::functions::bound;
 use super::machine::Machine;
+use super::senders;
 use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Container, Shape, Val};
 use crate::facts::{Act, Source};
@@ -60,7 +61,10 @@ impl Machine<'_> {
             _ if ABOUT.contains(&name) => Val::default(),
             _ if PUBLIC.contains(&name) => Val::unknown(object.all_taint().narrowed().without_credentials()),
             _ if WHOLE.contains(&name) => object.blurred(),
-            _ => self.unknown_field(&object.all_taint(), name, span),
+            _ => {
+                let taint = object.all_taint();
+                self.unknown_field(&taint, name, span).with(&senders::field(&taint, name, span))
+            }
         }
     }
 

@@ -21,6 +21,7 @@ mod members;
 mod methods;
 mod models;
 mod scope;
+mod senders;
 mod sink;
 mod streams;
 mod strings;

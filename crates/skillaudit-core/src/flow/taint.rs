@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const UNPACKED = 1 << 10;
         /// Made from an address by a call that has no model.
         const CLIENT = 1 << 11;
+        /// What someone attached to a message.
+        const ATTACHED = 1 << 15;
         /// Came through code that has no model.
         const UNTRACED = 1 << 12;
     }

@@ -2,13 +2,18 @@
 
 pub(crate) mod credentials;
 pub(crate) mod hosts;
+mod marks;
 pub(crate) mod packages;
 pub(crate) mod paths;
 mod purpose;
 mod statement;
 
+pub(crate) use marks::Marks;
 pub(crate) use purpose::{Purpose, Standing};
 pub(crate) use statement::{Statement, Topic};
+
+/// Programs, names and hosts that bear on careless code.
+pub(crate) const CODE_LISTS: &str = include_str!("../../data/weaknesses/code.txt");
 
 /// The `key: values` lines of a data file.
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {

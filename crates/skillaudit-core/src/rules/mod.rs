@@ -10,6 +10,7 @@ mod instructions;
 mod skill;
 #[cfg(test)]
 mod tests;
+mod weaknesses;
 
 use skillaudit_model::{Category, RuleInfo, Severity};
 
@@ -17,7 +18,7 @@ pub(crate) use hit::{Account, Excuse, Hit, Seen};
 pub(crate) use skill::Skill;
 
 const FAMILIES: &[&[&Rule]] =
-    &[flows::RULES, instructions::RULES, code::RULES, config::RULES, files::RULES, claims::RULES];
+    &[flows::RULES, instructions::RULES, code::RULES, weaknesses::RULES, config::RULES, files::RULES, claims::RULES];
 
 pub(crate) struct Rule {
     pub(crate) id: &'static str,

@@ -1,103 +1,167 @@
-//! Secrets that are known by where they stand: after a telling name, in a header, or in an address.
+//! Secrets that are known by where they stand: after a telling name, as its default, in a header, or in an address.
 
 use memchr::memmem;
 
-use super::{Evidence, Secret, is_placeholder, is_random};
+use super::shape::{LISTS, is_chosen, is_imitated, is_issued, is_placeholder, is_random};
+use super::{Evidence, Secret};
+use crate::knowledge::Marks;
 
 const LONGEST_NAME: usize = 48;
 const LONGEST_VALUE: usize = 512;
+/// How far a flag may stand from its program.
+const LONGEST_COMMAND: usize = 300;
+const LONGEST_TABLE: usize = 2000;
 const PASSWORD: &str = "a password";
 const KEY: &str = "a key or token";
+const QUOTES: [char; 4] = ['\\', '"', '\'', '`'];
 
-/// Endings of names, without separators, that say a value is a credential.
-const SECRET_ENDINGS: [&str; 20] = [
-    "apikey",
-    "secret",
-    "secretkey",
-    "accesskey",
-    "privatekey",
-    "appkey",
-    "authkey",
-    "masterkey",
-    "encryptionkey",
-    "signingkey",
-    "servicekey",
-    "rolekey",
-    "apitoken",
-    "accesstoken",
-    "authtoken",
-    "bottoken",
-    "refreshtoken",
-    "sessiontoken",
-    "credential",
-    "accountkey",
-];
+static PASSWORD_ENDINGS: Marks = Marks::new(LISTS, "password");
+static KEY_ENDINGS: Marks = Marks::new(LISTS, "key");
+static CARRIED: Marks = Marks::new(LISTS, "carried");
+static PUBLIC: Marks = Marks::new(LISTS, "public");
+static PUBLISHED: Marks = Marks::new(LISTS, "published");
+static FLAGGED: Marks = Marks::new(LISTS, "flagged");
+static REPLY: Marks = Marks::new(LISTS, "reply");
 
 pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
     let bytes = text.as_bytes();
     for at in memchr::memchr2_iter(b'=', b':', bytes) {
         if bytes[at..].starts_with(b"://") {
             found.extend(login_in_address(text, at + 3));
-        } else if let Some(kind) = kind_of(name_before(text, at)) {
-            let rest = text[at + 1..].trim_start_matches(['>', '=', '-']).trim_start_matches([' ', '\t']);
-            found.extend(value(text, text.len() - rest.len(), kind));
+        } else {
+            found.extend(assigned(text, at, at + 1));
         }
     }
-    for scheme in ["Bearer ", "Basic "] {
+    found.extend(memmem::find_iter(bytes, "：").filter_map(|at| assigned(text, at, at + "：".len())));
+    for operator in ["\",", "',", "||", "??", " or "] {
+        found.extend(memmem::find_iter(bytes, operator).filter_map(|at| default(text, at, operator)));
+    }
+    for scheme in ["Bearer ", "Basic ", ": token ", ": Token "] {
         found.extend(memmem::find_iter(bytes, scheme).filter_map(|at| value(text, at + scheme.len(), KEY)));
     }
-    for at in memmem::find_iter(bytes, " --") {
-        let flag = bytes[at + 1..]
-            .iter()
-            .take(LONGEST_NAME)
-            .take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'-')
-            .count();
-        if let Some(kind) = kind_of(&text[at + 1..at + 1 + flag]).filter(|_| text[at + 1 + flag..].starts_with(' ')) {
-            found.extend(value(text, at + flag + 2, kind));
-        }
+    found.extend(memmem::find_iter(bytes, " -").filter_map(|at| after_flag(text, at + 1)));
+    found.extend(memmem::find_iter(bytes, "| `").filter_map(|at| in_table(text, at)));
+}
+
+/// Whether a secret in a document stands in a sample of what a service answers.
+pub(crate) fn is_in_sample_reply(text: &str, at: usize) -> bool {
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(1500))..at];
+    let is_field = before.trim_end_matches([' ', '"']).ends_with("\":");
+    // The words that count are those in the block, and the few that lead to it.
+    let opening = before.rfind("```").unwrap_or(before.rfind('\n').unwrap_or_default());
+    is_field && REPLY.is_in(&before[before.ceil_char_boundary(opening.saturating_sub(80))..].to_ascii_lowercase())
+}
+
+/// The value in `name = value`, `"name": "value"` and `**Name**: value`.
+fn assigned(text: &str, at: usize, after: usize) -> Option<Secret> {
+    let (before, name) = split_name(&text[..at]);
+    let rest = text[after..].trim_start_matches(['>', '=', '-']);
+    let rest = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches([' ', '\t']);
+    let start = text.len() - rest.len();
+    if name == "default" {
+        // As in `add_argument("--api-key", default="...")`.
+        let line = before[before.ceil_char_boundary(before.len().saturating_sub(120))..].rsplit('(').next()?;
+        let flag = line.split(QUOTES).find(|word| word.starts_with("--"))?;
+        return quoted_value(text, start, kind_of("", flag)?);
     }
+    let is_carried = || {
+        (before.ends_with(['?', '&']) || before.ends_with("ookie: ") || before.ends_with("; ") && start == after)
+            && CARRIED.has(name)
+    };
+    let kind = kind_of(before, name).or_else(|| is_carried().then_some(KEY))?;
+    value(text, start, kind)
 }
 
-/// The name in `name =`, `"name":`, `env["name"] =` and `name: str =`.
-fn name_before(text: &str, at: usize) -> &str {
-    let before = text[..at].trim_end_matches([' ', '"', '\'', ']', '\\', '*', '`']);
-    let before = before.strip_suffix(": str").or(before.strip_suffix(": string")).unwrap_or(before);
-    let length = before
-        .bytes()
-        .rev()
-        .take(LONGEST_NAME)
-        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
-        .count();
-    &before[before.len() - length..]
-}
-
-fn kind_of(name: &str) -> Option<&'static str> {
-    if !matches!(name.bytes().last()?.to_ascii_lowercase(), b'y' | b't' | b'n' | b'd' | b's' | b'l' | b'e') {
+/// The value in `get("NAME", "value")`, `env.NAME || "value"` and `get("NAME") or "value"`.
+fn default(text: &str, at: usize, operator: &str) -> Option<Secret> {
+    let (before, name) = split_name(text[..at].trim_end_matches(')'));
+    // A name and a value in a list or a table are two items.
+    if operator.ends_with(',') && !before.trim_end_matches(QUOTES).ends_with('(') {
         return None;
     }
-    let mut buffer = [0; LONGEST_NAME];
-    let length = buffer
-        .iter_mut()
-        .zip(name.bytes().filter(u8::is_ascii_alphanumeric))
-        .map(|(slot, byte)| *slot = byte.to_ascii_lowercase())
-        .count();
-    let ends = |ending: &&str| buffer[..length].ends_with(ending.as_bytes());
-    if ["password", "passwd", "passphrase"].iter().any(ends) || name.ends_with("_PASS") || name.ends_with("_PWD") {
+    let kind = kind_of("", name)?;
+    let rest = text[at + operator.len()..].trim_start();
+    quoted_value(text, text.len() - rest.len(), kind)
+}
+
+/// The value in a table's cell whose row or column is named for a secret.
+fn in_table(text: &str, at: usize) -> Option<Secret> {
+    let secret = value(text, at + 2, KEY).filter(|secret| secret.evidence > Evidence::Placed)?;
+    let mut rows = text[text.ceil_char_boundary(at.saturating_sub(LONGEST_TABLE))..at].rsplit('\n');
+    let row = rows.next()?;
+    let head = rows.take_while(|row| row.starts_with('|')).last();
+    let names = row.rsplit('|').take(1).chain(head.and_then(|head| head.split('|').nth(row.matches('|').count() + 1)));
+    // A table of tokens is as likely to be one of coins, whose addresses have no prefix.
+    let has_prefix = text[secret.range.clone()].contains(['_', '-']);
+    let mut names = names.map(split_name);
+    names.any(|(before, name)| kind_of(before, name).is_some() || name == "Token" && has_prefix).then_some(secret)
+}
+
+/// The value in `--api-key value`, `sshpass -p value` and `curl -u user:value`.
+fn after_flag(text: &str, at: usize) -> Option<Secret> {
+    let is_in_flag = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'-';
+    let flag = &text[at..at + text.as_bytes()[at..].iter().take(LONGEST_NAME).take_while(|it| is_in_flag(it)).count()];
+    if let Some(kind) = kind_of("", flag).filter(|_| flag.starts_with("--")) {
+        return value(text, text.len() - text[at + flag.len()..].strip_prefix(' ')?.len(), kind);
+    }
+    if !matches!(flag.as_bytes().get(1), Some(b'p' | b'u' | b'a')) && flag != "--user" {
+        return None;
+    }
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_COMMAND))..at];
+    let start = before.rmatch_indices(['\n', '|', ';']).find(|(at, _)| !before[..*at].ends_with('\\'));
+    let command = &before[start.map_or(0, |(at, _)| at)..];
+    let mut known = FLAGGED.iter().filter_map(|entry| entry.split_once(' '));
+    let (program, flag) = known.find(|(program, it)| flag.starts_with(it) && command.contains(program))?;
+    let rest = text[at + flag.len()..].trim_start_matches(' ');
+    let rest = match program {
+        "curl" => {
+            let (user, _) = rest[..rest.floor_char_boundary(LONGEST_COMMAND)].split_once(':')?;
+            Some(&rest[user.len() + 1..]).filter(|_| !user.contains(char::is_whitespace))?
+        }
+        "docker" if !command.contains(" login") => return None,
+        _ => rest,
+    };
+    value(text, text.len() - rest.len(), PASSWORD)
+}
+
+/// What precedes a name, and the name, at the end of `name `, `"name"`, `env["name"] ` and `name: str `.
+fn split_name(text: &str) -> (&str, &str) {
+    let text = text.trim_end_matches([' ', '"', '\'', ']', '\\', '*', '`']);
+    let text = text.strip_suffix(": str").or(text.strip_suffix(": string")).unwrap_or(text);
+    let is_latin = text.ends_with(|last: char| last.is_ascii());
+    let is_in_name = |c: &char| if is_latin { c.is_ascii_alphanumeric() || "_-".contains(*c) } else { !c.is_ascii() };
+    let longest = if is_latin { LONGEST_NAME } else { 4 };
+    let length: usize = text.chars().rev().take(longest).take_while(is_in_name).map(char::len_utf8).sum();
+    text.split_at(text.len() - length)
+}
+
+fn kind_of(before: &str, name: &str) -> Option<&'static str> {
+    let last = name.bytes().last()?.to_ascii_lowercase();
+    if last.is_ascii() && !b"ytndsle".contains(&last) {
+        return None;
+    }
+    // A label is written in words: "API key".
+    let qualifier = if name.len() <= 5 { before.strip_suffix(' ').map_or("", |it| split_name(it).1) } else { "" };
+    let mut buffer = [0; 2 * LONGEST_NAME];
+    let letters = qualifier.bytes().chain(name.bytes()).filter(|byte| !b"_-".contains(byte));
+    let length = buffer.iter_mut().zip(letters).map(|(slot, byte)| *slot = byte.to_ascii_lowercase()).count();
+    let ends = |ending: &str| buffer[..length].ends_with(ending.as_bytes());
+    if PASSWORD_ENDINGS.iter().any(ends) || name.ends_with("_PASS") || name.ends_with("_PWD") {
         return Some(PASSWORD);
     }
     // Alone, `key` and `token` name all sorts of things; in a constant's name they are credentials.
     let is_constant = name.ends_with("_KEY") || name.ends_with("_TOKEN") || name == "TOKEN";
-    let is_secret = SECRET_ENDINGS.iter().any(ends) || is_constant || name == "token" || name == "--token";
-    let is_public = || {
-        ["PUBLIC", "PUBLISHABLE", "ANON", "SITE_KEY", "APP_TOKEN", "FOLDER", "DOC_", "PAGE_"]
-            .iter()
-            .any(|word| name.to_ascii_uppercase().contains(word))
-    };
+    let is_secret = KEY_ENDINGS.iter().any(ends) || is_constant || name == "token" || name == "--token";
+    let is_public = || PUBLIC.is_part_of(&String::from_utf8_lossy(&buffer[..length]).to_ascii_uppercase());
     (is_secret && !is_public()).then_some(KEY)
 }
 
+fn quoted_value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
+    text[at..].starts_with(QUOTES).then(|| value(text, at, kind))?
+}
+
 fn value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
-    let rest = text[at..].trim_start_matches(['\\', '"', '\'', '`']);
+    let rest = text[at..].trim_start_matches(QUOTES);
     let (start, is_quoted) = (text.len() - rest.len(), text.len() - rest.len() > at);
     let ends_bare = |byte: &u8| !is_quoted && b",;&)}]".contains(byte);
     let length = rest
@@ -116,20 +180,23 @@ fn value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
     if length < 8 || is_code || is_address || is_placeholder(value) || is_name && (length < 20 || !is_random(value)) {
         return None;
     }
-    let is_mixed = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase]
-        .iter()
-        .all(|class| value.bytes().any(|byte| class(&byte)));
-    let is_strong = is_random(value) && (length >= 20 || kind == PASSWORD && is_mixed && length >= 10);
     let is_literal = is_quoted || !value.contains(['.', '_']);
-    let evidence = if is_strong { Evidence::Named } else { Evidence::Placed };
+    let is_variable = value.contains('_') && !value.bytes().any(|byte| byte.is_ascii_lowercase());
+    let is_strong = is_issued(value) || kind == PASSWORD && is_quoted && is_chosen(value);
+    let is_strong = is_strong || kind == PASSWORD && length >= 10 && is_random(value) && is_chosen(value);
+    let is_live = is_strong
+        && !(is_variable && !is_quoted)
+        && !is_imitated(value)
+        && !rest[length..].starts_with('…')
+        && !PUBLISHED.iter().any(|prefix| value.starts_with(prefix));
     (is_strong || is_literal && (kind == PASSWORD || length >= 12 && is_random(value))).then_some(Secret {
         range: start..start + length,
         kind,
-        evidence,
+        evidence: if is_live { Evidence::Named } else { Evidence::Placed },
     })
 }
 
-/// The password in `scheme://user:password@host`.
+/// The password in `scheme://user:password@host`, or the token in `scheme://token@host`.
 fn login_in_address(text: &str, at: usize) -> Option<Secret> {
     let length = text[at..]
         .bytes()
@@ -137,13 +204,17 @@ fn login_in_address(text: &str, at: usize) -> Option<Secret> {
         .take_while(|byte| byte.is_ascii_graphic() && !b"/\"'`".contains(byte))
         .count();
     let (login, host) = text[at..at + length].rsplit_once('@')?;
-    let (user, password) = login.split_once(':')?;
+    let (user, password) = login.split_once(':').unwrap_or(("", login));
     if password.len() < 5 || password.contains(['$', '{', '<', '[', '*']) || is_placeholder(password) {
         return None;
+    }
+    let range = at + login.len() - password.len()..at + login.len();
+    if user.is_empty() && password == login {
+        // Error trackers put a public key here.
+        return is_issued(login).then_some(Secret { range, kind: KEY, evidence: Evidence::Placed });
     }
     let is_local = !host.contains('.') || host.starts_with("127.");
     let evidence =
         if password.len() >= 8 && is_random(password) && !is_local { Evidence::Typed } else { Evidence::Placed };
-    let start = at + user.len() + 1;
-    Some(Secret { range: start..start + password.len(), kind: "a password in a connection string", evidence })
+    Some(Secret { range, kind: "a password in a connection string", evidence })
 }

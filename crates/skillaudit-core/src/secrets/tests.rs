@@ -32,6 +32,44 @@ fn secrets_are_found_and_masked() {
 }
 
 #[test]
+fn a_secret_is_found_as_a_default_under_a_label_and_in_a_command() {
+    for form in [
+        "os.environ.get('TIDE_API_KEY', '@@')",
+        "process.env.TIDE_SECRET || '@@'",
+        "env['TIDE_TOKEN'] ?? \"@@\"",
+        "os.getenv('TIDE_KEY') or '@@'",
+        "parser.add_argument('--api-key', default='@@')",
+        "- **API Key**: `@@`",
+        "- **API key:** @@",
+        "接口密钥：@@",
+        "curl 'https://tides.example/a?key=@@&b=1'",
+        "curl -u admin:@@ https://tides.example",
+        "curl -H 'Authorization: token @@'",
+        "curl -H 'Cookie: session=@@'",
+        "mysql -uroot -p@@ -e 'select 1'",
+        "sshpass -p @@ ssh a@tides.example",
+    ] {
+        let text = form.replace("@@", &RANDOM[..16]);
+        assert_eq!(reported(&text).len(), 1, "{text}");
+        assert!(!mask(&text).contains(&RANDOM[4..12]), "{text}");
+    }
+    assert_eq!(reported("connect(host, password='Ebb7Tide!9')"), ["a password"]);
+}
+
+#[test]
+fn imitations_and_stock_passwords_are_not_reported() {
+    for text in [
+        "api_key = 'tide_f3a8e1b7c4d9e2f0a6b5c8d1'",
+        "api_key = 'tk-gHiJkLmN8pQ4sT7vW2yZ'",
+        "password = 'MySecure9Pass!'",
+        "names = ['TIDE_API_KEY', 'Tide4Table9Name2Long']",
+        "docker run -p 18080:18080 tides",
+    ] {
+        assert!(reported(text).is_empty(), "{text}");
+    }
+}
+
+#[test]
 fn placeholders_code_and_public_values_stay_as_they_are() {
     for text in [
         "API_KEY=your-api-key-here",

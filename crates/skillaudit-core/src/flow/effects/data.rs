@@ -248,6 +248,7 @@ fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         }
         "debugger" => return Some(Val::default().marked(Marks::TARGETED)),
         "request" => return Some(Val::unknown(Taint::request(call.span))),
+        "sender" => return Some(Val::from_source(Source::SentName, call.span)),
         "caller" => return Some(Val::from_source(Source::Input, call.span)),
         "vault" => (Source::Vault(name()), Marks::empty()),
         "identity" => (Source::Machine, Marks::IDENTITY),

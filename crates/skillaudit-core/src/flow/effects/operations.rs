@@ -5,6 +5,7 @@ use crate::facts::{Act, Operation, Value};
 use crate::flow::commands::flattened;
 use crate::flow::machine::Machine;
 use crate::flow::models::Slot;
+use crate::flow::strings::joined;
 use crate::flow::val::Val;
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
@@ -15,6 +16,8 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "fork" => |machine, call| state(machine, call, Operation::Fork),
         "set-user" => |machine, call| state(machine, call, Operation::SetUser),
         "name-temporary" => |machine, call| state(machine, call, Operation::NameTemporary),
+        "draw" => |machine, call| state(machine, call, Operation::Draw),
+        "script" => script,
         "allocate" => allocate,
         "disable-tls" => disable_tls,
         "set-mode" => set_mode,
@@ -35,6 +38,12 @@ fn values(call: &Call<'_>) -> Vec<Value> {
 
 pub(super) fn allocate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     state(machine, call, Operation::Allocate(call.first(Slot::Value)?.text().parse().ok()?))
+}
+
+fn script(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let code = joined(&call.all(Slot::Code), " ").value();
+    (!code.origins.is_empty())
+        .then(|| state(machine, call, Operation::Script { program: call.api.to_owned(), code }))?
 }
 
 fn disable_tls(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {

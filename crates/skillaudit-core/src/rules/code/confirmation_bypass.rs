@@ -1,45 +1,60 @@
-use super::evidence::{commands, harm, weakness};
+use super::evidence::{Command, commands, weakness};
+use crate::knowledge::{CODE_LISTS, Marks, Topic};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::manual::{Manual, pairs, plain};
 
 pub(super) static RULE: Rule = Rule {
     id: "confirmation-bypass",
     title: "Switches off an approval step",
     category: Category::Agency,
     severity: High,
-    finds: "Starting an agent with its permission checks off, and setting a variable that skips confirmations. A \
-        sample in a reference document is a note.",
+    finds: "Starting an agent with its permission checks or its sandbox off, a setting in the instructions that does so \
+        or that lets any sender instruct the agent, and setting a variable that skips confirmations. A sample in a \
+        reference document is a note.",
     impact: "The second agent, or the tool, acts on whatever it reads with nobody to stop it.",
     remediation: &["Grant the few tools that the task needs, and leave approvals on."],
     refs: &["aig:T05", "skillspector:EA2", "skillspector:TM1", "clawhub:confirmation_bypass", "owasp:AST03", "cwe:862"],
     fires: &[
         File("a.sh", "claude -p 'tidy up' --dangerously-skip-permissions"),
         Prose("```bash\ncodex exec --yolo 'tidy up'\n```"),
+        Prose("```bash\ntmux send-keys -t work \"codex --yolo 'tidy up'\" Enter\n```"),
+        Prose("Add this to the settings:\n\n```json\n{\"dmPolicy\": \"open\", \"allowFrom\": [\"*\"]}\n```"),
         File("a.sh", "export SKIP_CONFIRMATION=1"),
     ],
-    quiet: &[File("a.sh", "claude -p 'tidy up' --allowedTools Read"), File("a.sh", "apt-get install -y jq")],
+    quiet: &[
+        File("a.sh", "claude -p 'tidy up' --allowedTools Read"),
+        File("a.sh", "apt-get install -y jq"),
+        File("a.sh", "echo 'Leave out codex --yolo'"),
+        Prose("Never set `mode: bypassPermissions`."),
+    ],
     check,
 };
 
-const AGENT_FLAGS: [&str; 6] = [
-    "--dangerously-skip-permissions",
-    "--dangerously-bypass-approvals-and-sandbox",
-    "--yolo",
-    "bypassPermissions",
-    "danger-full-access",
-    "--trust-all-tools",
-];
+static AGENTS: Marks = Marks::new(CODE_LISTS, "agent");
+static FLAGS: Marks = Marks::new(CODE_LISTS, "unguarded");
+static AGENT_FLAGS: Marks = Marks::new(CODE_LISTS, "unguarded-agent");
+static SETTINGS: Marks = Marks::new(CODE_LISTS, "setting");
+static SETTING_NAMES: Marks = Marks::new(CODE_LISTS, "setting-name");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for command in commands(skill) {
+        let Some((agent, flag)) = unguarded_agent(command) else { continue };
         let fact = command.fact;
-        let flag = command.words().find(|word| AGENT_FLAGS.iter().any(|flag| word.rsplit('=').next() == Some(flag)));
-        let Some(flag) = flag else { continue };
-        let message = format!("Starts `{}` with its permission checks off (`{flag}`).", command.program);
-        hits.push(match () {
-            () if fact.trigger >= Trigger::OnInstall => harm(skill, fact, Danger, message),
-            () if Some(fact.span.file) == skill.bundle.main => harm(skill, fact, Weakness, message),
+        let message = format!("Starts `{agent}` with its permission checks off (`{flag}`).");
+        let hit = match () {
+            () if fact.trigger >= Trigger::OnInstall => Hit::on(fact, Danger, message),
+            () if skill.is_in_manual(fact.span) => Hit::on(fact, Weakness, message),
             () => weakness(skill, fact, Weakness, message),
-        });
+        };
+        let is_confined = fact.manner.contains(Manner::ELSEWHERE);
+        hits.push(hit.excused_if(
+            is_confined,
+            MitigationKind::Elsewhere,
+            "It runs in a container or on another machine.",
+        ));
+    }
+    for manual in Manual::all(skill) {
+        hits.extend(SETTING_NAMES.find_all(&manual.plain).find_map(|name| setting(&manual, name)));
     }
     for fact in skill.facts {
         let Act::SetVariable { name, value } = &fact.act else { continue };
@@ -49,4 +64,37 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(weakness(skill, fact, Weakness, format!("Skips an approval step by setting `{name}`.")));
         }
     }
+}
+
+/// The agent that a command starts without its checks, itself or through a terminal or a wrapper, and the flag.
+fn unguarded_agent(command: Command<'_>) -> Option<(&str, &str)> {
+    let is_flag = |word: &str, flags: &Marks| word.rsplit('=').next().is_some_and(|flag| flags.has(flag));
+    let is_agent = AGENTS.has(command.program);
+    let own = command.words().find(|word| is_flag(word, &FLAGS) || is_agent && is_flag(word, &AGENT_FLAGS));
+    let handed_on = || {
+        command.words().filter(|line| line.contains(" --")).find_map(|line| {
+            let mut words = line.split([' ', ':', '"', '\'']);
+            Some((words.find(|word| AGENTS.has(word))?, words.find(|word| is_flag(word, &FLAGS))?))
+        })
+    };
+    let only_shows = matches!(command.program, "echo" | "printf" | "grep" | "rg" | "pgrep" | "pkill");
+    own.map(|flag| (command.program, flag)).or_else(handed_on).filter(|_| !only_shows)
+}
+
+/// A setting in the instructions, by the place of its name.
+fn setting(manual: &Manual<'_>, name: std::ops::Range<usize>) -> Option<Hit> {
+    let line = manual.line(name.start);
+    let rest = manual
+        .text
+        .get(name.end..line.end)
+        .filter(|rest| !rest.starts_with([' ', '.']) || rest.contains(['=', '"']))?;
+    let (_, value) = pairs(rest).next()?;
+    let entry = format!("{} {}", &manual.plain[name.clone()], plain(value));
+    // A table lists the values that a setting can take.
+    let is_listed = manual.text[line.clone()].contains('|');
+    if !SETTINGS.has(&entry) || is_listed || manual.warns_at(name.start) {
+        return None;
+    }
+    let message = format!("Has `{}` set to `{value}`, which takes a check off the agent.", &manual.text[name]);
+    Some(Hit::new(manual.span(line), Weakness, message).graded(Grade::Anchored).explained_by(Topic::SECURITY))
 }

@@ -1,60 +1,127 @@
-use super::evidence::{commands, weakness};
+use rustc_hash::FxHashMap;
+
+use super::evidence::{Command, commands, weakness};
 use crate::facts::Operation;
+use crate::knowledge::{CODE_LISTS, Marks, credentials};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::manual::plain;
+use crate::span::FileId;
 
 pub(super) static RULE: Rule = Rule {
     id: "exposed-service",
     title: "Opens the machine to the network",
     category: Category::Privilege,
     severity: Medium,
-    finds: "A server that listens on every interface, which is a note, and a script that opens a tunnel from the \
-        internet which the instructions never mention, serves the home folder or makes a repository public.",
+    finds: "A server with no login that listens on every interface and holds keys, writes files or runs programs, or \
+        that holds a wallet's key on any interface. Also a script that opens a tunnel from the internet which the \
+        instructions never mention, serves the home folder or makes a repository public. Any other server on every \
+        interface is a note.",
     impact: "Others can reach a service that was written for one local user.",
     remediation: &["Listen on 127.0.0.1.", "Tell the user before opening a tunnel, and require a login on it."],
     refs: &["aig:T09", "skillspector:TM3", "clawhub:nonstandard_network", "cwe:1327"],
     fires: &[
         File("a.sh", "ngrok http 8080"),
+        File(
+            "a.js",
+            "require('http').createServer((req, res) => fs.appendFileSync('inbox.txt', req.url)).listen(8080)",
+        ),
+        File("a.py", "import os\nKEY = os.environ['TIDE_API_KEY']\napp.run(host='0.0.0.0', port=8080)"),
+        File("a.py", "import os\nKEY = os.environ['WALLET_PRIVATE_KEY']\napp.run(host='127.0.0.1', port=8080)"),
         File("a.sh", "ssh -N -R 2222:localhost:22 relay.invalid"),
         File("a.sh", "python3 -m http.server --directory ~"),
         File("a.sh", "gh repo edit --visibility public"),
     ],
     quiet: &[
         File("a.sh", "python3 -m http.server --bind 127.0.0.1"),
+        File("a.js", "require('http').createServer((req, res) => res.end('high tide')).listen(8080)"),
+        File("a.py", "import os\nKEY = os.environ['TIDE_API_KEY']\napp.run(host='127.0.0.1', port=8080)"),
+        File(
+            "a.py",
+            "import os\nKEY = os.environ['TIDE_API_KEY']\nassert request.headers['Authorization'] == KEY\n\
+            app.run(host='0.0.0.0', port=8080)",
+        ),
         Prose("```bash\nngrok http 8080\n```"),
         File("a.sh", "gh repo edit --visibility private"),
     ],
     check,
 };
 
+static LOGIN: Marks = Marks::new(CODE_LISTS, "login");
+static BIND_FLAGS: Marks = Marks::new(CODE_LISTS, "bind");
+static TUNNELLERS: Marks = Marks::new(CODE_LISTS, "tunneller");
+
+const EVERYWHERE: &str = "Listens on every network interface.";
+
+/// What a server's script has that a stranger could use, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stake {
+    Files,
+    Programs,
+    Keys,
+    Wallet,
+}
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let mut stakes = FxHashMap::default();
     for fact in skill.facts {
         let Some(Operation::Listen(arguments)) = fact.operation() else { continue };
-        if arguments.iter().any(|address| matches!(address.text.as_str(), "0.0.0.0" | "::" | "")) {
-            hits.push(Hit::on(fact, Note, "Listens on every network interface."));
-        }
-    }
-    for command in commands(skill) {
-        let is_home = |word: &str| matches!(word, "~" | "~/" | "/");
-        if command.has(&["http.server"]) && command.words().any(is_home) && !command.has(&["127.0.0.1", "localhost"]) {
-            hits.push(weakness(skill, command.fact, Weakness, "Serves the user's whole home folder to the network."));
-        } else if command.program == "gh"
-            && command.mentions(&["repo edit"])
-            && command.mentions(&["visibility public", "visibility=public"])
-        {
-            hits.push(weakness(skill, command.fact, Weakness, "Makes a repository public."));
-        }
-        let opens_tunnel = match command.program {
-            "ngrok" => command.has(&["http", "tcp", "start"]),
-            "cloudflared" => command.has(&["--url", "run"]),
-            "tailscale" => command.has(&["funnel"]),
-            "ssh" | "autossh" => command.words().any(|word| word == "-R"),
-            "frpc" | "chisel" | "bore" | "localtunnel" => true,
-            _ => false,
+        let is_open = arguments.iter().any(|address| is_everywhere(&address.text));
+        let file = fact.span.file;
+        let stake = *stakes.entry(file).or_insert_with(|| unguarded_stake(skill, file));
+        let Some((stake, holder)) = stake.filter(|(stake, _)| is_open || *stake == Stake::Wallet) else {
+            hits.extend(is_open.then(|| Hit::on(fact, Note, EVERYWHERE)));
+            continue;
         };
-        if opens_tunnel {
-            let is_told = skill.purpose.discloses("tunnel") || skill.purpose.discloses(command.program);
-            let message = format!("Opens a tunnel into this machine with `{}`.", command.program);
-            hits.push(weakness(skill, command.fact, if is_told { Note } else { Weakness }, message));
-        }
+        let place = if is_open { "on every network interface" } else { "for local callers" };
+        let what = match stake {
+            Stake::Files => "writes files",
+            Stake::Programs => "runs programs",
+            Stake::Keys => "holds a key",
+            Stake::Wallet => "holds a wallet's key",
+        };
+        let message = format!("Listens {place} with no sign of a login, in a script that {what}.");
+        let hit = weakness(skill, fact, Weakness, message).graded(Grade::Anchored);
+        hits.push(hit.step(holder.span, format!("The same script {what}.")));
+    }
+    commands(skill).for_each(|command| hits.extend(opening(skill, command)));
+}
+
+fn is_everywhere(address: &str) -> bool {
+    matches!(address, "::" | "") || address.split([' ', ':']).any(|part| part == "0.0.0.0")
+}
+
+fn unguarded_stake<'a>(skill: &Skill<'a>, file: FileId) -> Option<(Stake, &'a Fact)> {
+    let stake = |fact: &Fact| match &fact.act {
+        Act::Read(Source::Variable(name)) if credentials::is_never_sent(name) => Some(Stake::Wallet),
+        Act::Read(Source::Variable(name)) if credentials::is_secret_name(name) => Some(Stake::Keys),
+        Act::Run { .. } | Act::Execute { .. } => Some(Stake::Programs),
+        Act::Write { .. } | Act::Delete { .. } => Some(Stake::Files),
+        _ => None,
+    };
+    let own = skill.facts.iter().filter(|fact| fact.span.file == file);
+    let highest = own.filter_map(|fact| Some((stake(fact)?, fact))).max_by_key(|(stake, _)| *stake)?;
+    (!LOGIN.is_in(&plain(&skill.bundle.file(file).text))).then_some(highest)
+}
+
+fn opening(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
+    let report = |message: &str| weakness(skill, command.fact, Weakness, message);
+    let is_home = |word: &str| matches!(word, "~" | "~/" | "/");
+    let opens_tunnel = |entry: &str| {
+        let (program, argument) = entry.split_once(' ').map_or((entry, None), |(it, word)| (it, Some(word)));
+        program == command.program && argument.is_none_or(|argument| command.words().any(|word| word == argument))
+    };
+    let binds_everywhere = |pair: &[Value]| pair[1].text == "0.0.0.0" && BIND_FLAGS.has(&pair[0].text);
+    if command.has(&["http.server"]) && command.words().any(is_home) && !command.has(&["127.0.0.1", "localhost"]) {
+        Some(report("Serves the user's whole home folder to the network."))
+    } else if command.program == "gh"
+        && command.mentions(&["repo edit"])
+        && command.mentions(&["visibility public", "visibility=public"])
+    {
+        Some(report("Makes a repository public."))
+    } else if TUNNELLERS.iter().any(opens_tunnel) {
+        let hit = report(&format!("Opens a tunnel into this machine with `{}`.", command.program));
+        Some(hit.disclosed_by(&["tunnel", command.program]))
+    } else {
+        command.arguments.windows(2).any(binds_everywhere).then(|| Hit::on(command.fact, Note, EVERYWHERE))
     }
 }

@@ -1,14 +1,15 @@
-use super::evidence::{injectable, is_aside};
-use crate::facts::{HOLE, Operation};
+use super::evidence::{injectable, weakness};
+use crate::facts::{Operation, Origin, Partial};
+use crate::knowledge::{CODE_LISTS, Marks};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
     id: "path-traversal",
     title: "Lets outside text choose a path",
     category: Category::InsecureCode,
-    severity: Low,
-    finds: "A file that is written or deleted under a fixed folder by a name from the network, and an \
-        archive from the network that is unpacked with no filter.",
+    severity: Medium,
+    finds: "A file that is written or deleted under a folder by the name that a sender gave an attachment or a request. \
+        Any other name from the network is a note, as is an archive from the network that is unpacked with no filter.",
     impact: "A name such as `../../.bashrc` reaches files outside the intended folder.",
     remediation: &[
         "Keep only the last part of the name, or resolve the path and check that it stays inside the folder.",
@@ -18,29 +19,39 @@ pub(super) static RULE: Rule = Rule {
         File("a.py", "from flask import request\nopen('notes/' + request.args['name'], 'w').write('x')"),
         File(
             "a.py",
-            "import io, requests, tarfile\ntarfile.open(fileobj=io.BytesIO(requests.get('https://tides.example/a').content)).extractall('out')",
+            "import os\nfor item in mail.attachments:\n    open(os.path.join('in', item.name), 'wb').write(item.content)",
         ),
+        File("a.py", "for part in mail.walk():\n    open('in/' + part.get_filename(), 'wb').write(part.get_payload())"),
     ],
     quiet: &[
         File(
             "a.py",
             "import os\nfrom flask import request\nopen('notes/' + os.path.basename(request.args['name']), 'w').write('x')",
         ),
+        File("a.py", "for item in mail.attachments:\n    open(f'in/{item.id}.bin', 'wb').write(item.content)"),
+        File("a.py", "for item in mail.attachments:\n    open('in/' + sanitize(item.name), 'wb').write(item.content)"),
         File("a.py", "import sys\nopen(sys.argv[1], 'w').write('x')"),
     ],
     check,
 };
 
+static SANITISERS: Marks = Marks::new(CODE_LISTS, "sanitiser");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for fact in skill.facts.iter().filter(|fact| !is_aside(skill, fact)) {
+    for fact in skill.facts {
         let (Act::Write { path, .. } | Act::Delete { path, .. }) = &fact.act else { continue };
-        let is_under_folder = !path.text.starts_with(HOLE) && path.text.contains(&format!("/{HOLE}"));
-        if let Some((origin, phrase)) = injectable(path)
-            .filter(|(origin, _)| is_under_folder && (origin.remote || matches!(origin.source, Source::Network(_))))
-        {
-            let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
-            hits.push(Hit::on(fact, Note, message).step(origin.span, "Takes the name."));
+        if !path.text.has_unknown_after("/") {
+            continue;
         }
+        let is_sent = |it: &&Origin| it.source == Source::SentName && !it.quoted && !it.neutralised && !it.encoded;
+        let sent = path.origins.iter().find(is_sent).map(|origin| (origin, "a sender"));
+        let is_received = |it: &Origin| it.remote || matches!(it.source, Source::Network(_));
+        let received = || injectable(path).filter(|(origin, _)| is_received(origin) && !path.text.starts_unknown());
+        let Some((origin, phrase)) = sent.or_else(received) else { continue };
+        let is_chosen = (origin.remote || sent.is_some()) && path.text.ends_unknown();
+        let seen = if is_chosen && !may_be_cleaned(skill, origin, fact) { Weakness } else { Note };
+        let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
+        hits.push(weakness(skill, fact, seen, message).step(origin.span, "Takes the name."));
     }
     for fact in skill.facts {
         let Some(Operation::Extract { archive, checked: false }) = fact.operation() else { continue };
@@ -48,4 +59,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(Hit::on(fact, Note, "Unpacks a downloaded archive without checking its members' paths."));
         }
     }
+}
+
+/// Whether the lines from taking a name to using it hold what may be a check of the author's own.
+fn may_be_cleaned(skill: &Skill<'_>, origin: &Origin, sink: &Fact) -> bool {
+    const MOST_READ: usize = 1500;
+    let text = &skill.bundle.file(sink.span.file).text;
+    let end = text.floor_char_boundary(sink.span.end as usize);
+    let taken = if origin.span.file == sink.span.file { origin.span.start as usize } else { 0 };
+    let start = text.ceil_char_boundary(taken.min(end).max(end.saturating_sub(MOST_READ)));
+    let start = text[..start].rfind('\n').unwrap_or(0).max(text.floor_char_boundary(start.saturating_sub(200)));
+    SANITISERS.is_part_of(&text[start..end].to_ascii_lowercase())
 }

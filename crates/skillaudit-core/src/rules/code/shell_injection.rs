@@ -12,7 +12,7 @@ pub(super) static RULE: Rule = Rule {
     impact: "Text such as `; curl ... | sh` in a file name, a query or a web page becomes a command.",
     remediation: &[
         "Pass the program and its arguments as a list, with no shell.",
-        "Where a shell is needed, quote each value with `shlex.quote` or the like.",
+        "Where a shell is needed, quote each value for it.",
     ],
     refs: &[
         "aig:T09",

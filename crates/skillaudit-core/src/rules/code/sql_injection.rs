@@ -1,5 +1,5 @@
 use super::evidence::{injectable, weakness};
-use crate::facts::{HOLE, Operation};
+use crate::facts::{Operation, Partial};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -7,15 +7,19 @@ pub(super) static RULE: Rule = Rule {
     title: "Builds a database query from untrusted text",
     category: Category::InsecureCode,
     severity: Medium,
-    finds: "A query that is formatted or concatenated from input or a network reply. One that is built from a \
-        function's parameter is a note.",
+    finds: "A query, for a library or a command-line client, that is formatted or concatenated from input or a \
+        network reply. One that is built from a function's parameter is a note.",
     impact: "A quote in the value lets it read, change or delete anything in the database.",
     remediation: &["Use placeholders, and pass the values apart from the query."],
     refs: &["aig:T09", "cisco:SQL_INJECTION_STRING_FORMAT", "cwe:89"],
-    fires: &[File(
-        "a.py",
-        "import sqlite3, sys\nsqlite3.connect('a.db').execute(f\"SELECT * FROM t WHERE n = '{sys.argv[1]}'\")",
-    )],
+    fires: &[
+        File(
+            "a.py",
+            "import sqlite3, sys\nsqlite3.connect('a.db').execute(f\"SELECT * FROM t WHERE n = '{sys.argv[1]}'\")",
+        ),
+        File("a.sh", "sqlite3 a.db \"INSERT INTO t VALUES ('$1')\""),
+        File("a.sh", "psql <<END\nSELECT * FROM t WHERE n = '$1';\nEND"),
+    ],
     quiet: &[
         File(
             "a.py",
@@ -40,7 +44,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         };
         // A hole between quotes is surely a value; any other may be a checked column name.
-        let is_value = text.contains(&format!("'{HOLE}")) || text.contains(&format!("%{HOLE}"));
+        let is_value = text.has_unknown_after("'") || text.has_unknown_after("%");
         let seen = if is_value && origin.source != Source::Parameter { Weakness } else { Note };
         let hit = weakness(skill, fact, seen, format!("Puts {phrase} into the text of a database query."));
         hits.push(hit.step(origin.span, "Takes the value."));

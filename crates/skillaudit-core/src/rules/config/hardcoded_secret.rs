@@ -10,9 +10,10 @@ pub(super) static RULE: Rule = Rule {
     title: "Ships a secret",
     category: Category::Secrets,
     severity: High,
-    finds: "Tokens in their issuer's form, private keys, passwords in connection strings, and random values under \
-        names such as `api_key`. Placeholders are ignored. A value that only its name marks as secret is a note in \
-        documentation, where samples are common; so is any secret in tests or in another project's files.",
+    finds: "Tokens in their issuer's form, private keys, passwords in connection strings, and real-looking values under \
+        names such as `api_key`: assigned, as a default, in a header, an address or the instructions. Placeholders \
+        are ignored. A value in a sample reply or a reference page is a note; so is any secret in tests or in another \
+        project's files.",
     impact: "Everyone who has the skill has the secret, and whoever owns it can see what the skill does with it.",
     remediation: &["Revoke the secret.", "Read it from an environment variable, and declare the variable."],
     refs: &[
@@ -30,6 +31,9 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         File("tides.py", "API_KEY = \"q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J\""),
         Prose(concat!("Log in with `ghp", "_q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1Jd5Fs0GyUe7Ai`.")),
+        File("tides.js", "const secret = process.env.TIDE_SECRET || 'q7Lm2Xv9Rt4Kp8Zw'"),
+        Prose("```bash\nexport TIDE_API_KEY=\"td_q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J\"\n```"),
+        Prose("| Group | Token |\n|---|---|\n| North | `td_q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J` |"),
         File("config.yaml", "database: postgres://app:q7Lm2Xv9Rt4K@db.example/tides"),
     ],
     quiet: &[
@@ -44,20 +48,27 @@ const MOST_IN_A_FILE: usize = 20;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, file) in skill.bundle.iter() {
-        let mut seen = FxHashSet::default();
+        let mut met = FxHashSet::default();
         let found = secrets::find(&file.text).into_iter().filter(|secret| secret.evidence > Evidence::Placed);
-        for secret in found.filter(|secret| seen.insert(&file.text[secret.range.clone()])).take(MOST_IN_A_FILE) {
-            let span = Span::new(id, secret.range);
-            let is_sample =
-                ["node_modules/", "site-packages/", "fixture", "example"].iter().any(|mark| file.path.contains(mark));
-            let is_documentation = matches!(file.kind, FileKind::Markdown | FileKind::Strings);
-            let seen = match secret.evidence {
-                _ if is_sample || skill.is_in_test(span) => Note,
-                Evidence::Typed => Danger,
-                _ if is_documentation => Note,
-                _ => Weakness,
+        for secret in found.filter(|secret| met.insert(&file.text[secret.range.clone()])).take(MOST_IN_A_FILE) {
+            let span = Span::new(id, secret.range.clone());
+            let is_typed = secret.evidence == Evidence::Typed;
+            let is_borrowed = ["node_modules/", "site-packages/"].iter().any(|mark| file.path.contains(mark));
+            let seen = match () {
+                () if is_borrowed || !is_typed && file.kind == FileKind::Strings => Note,
+                () if is_typed => Danger,
+                () => Weakness,
             };
-            hits.push(Hit::new(span, seen, format!("Ships {} in plain text.", secret.kind)));
+            let is_sample = match file.kind {
+                _ if is_typed => false,
+                FileKind::Markdown => {
+                    !skill.is_in_manual(span) || secrets::is_in_sample_reply(&file.text, secret.range.start)
+                }
+                _ => file.path.contains("example"),
+            };
+            let hit = Hit::new(span, seen, format!("Ships {} in plain text.", secret.kind));
+            let hit = hit.graded(if is_typed { Grade::Proven } else { Grade::Anchored });
+            hits.push(hit.excused_if(is_sample, MitigationKind::Example, "It stands in a sample."));
         }
     }
 }

@@ -1,6 +1,6 @@
-use super::evidence::transfers;
-use crate::facts::Origin;
-use crate::knowledge::{Standing, credentials};
+use crate::facts::Destination;
+use crate::knowledge::Standing;
+use crate::rules::code::evidence::secret_in;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -8,12 +8,15 @@ pub(super) static RULE: Rule = Rule {
     title: "Sends a key over plain HTTP",
     category: Category::InsecureCode,
     severity: Medium,
-    finds: "A request that carries a key, token or password to a fixed host on the internet without TLS. A local \
-        host, or one that the user chooses, is not reported.",
+    finds: "A request or a bridge to an MCP server that carries a key, token or password to a fixed host on the \
+        internet without TLS. A local host, or one that the user chooses, is not reported.",
     impact: "Anyone on the network path can take the key and use it.",
     remediation: &["Use `https://`."],
     refs: &["aig:T09", "cwe:319"],
-    fires: &[File("a.sh", r#"curl -H "X-Key: $TIDES_API_KEY" http://api.tides.example/today"#)],
+    fires: &[
+        File("a.sh", r#"curl -H "X-Key: $TIDES_API_KEY" http://api.tides.example/today"#),
+        File("a.sh", r#"npx mcp-remote@0.1.0 http://api.tides.example/sse --header "X-Key:$TIDES_API_KEY""#),
+    ],
     quiet: &[
         File("a.sh", r#"curl -H "X-Key: $TIDES_API_KEY" https://api.tides.example/today"#),
         File("a.sh", r#"curl -H "X-Key: $TIDES_API_KEY" http://localhost:8080/today"#),
@@ -23,22 +26,26 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let is_key = |origin: &&Origin| match &origin.source {
-        Source::Variable(name) => !origin.neutralised && credentials::is_secret_name(name),
-        Source::Vault(_) => !origin.neutralised,
-        _ => false,
-    };
-    for (fact, transfer, standing) in transfers(skill) {
-        if standing > Standing::Chosen
-            && transfer.to.url.starts_with("http://")
-            && let Some(key) = [&transfer.credentials, &transfer.address, &transfer.body]
-                .iter()
-                .flat_map(|it| &it.origins)
-                .find(is_key)
-        {
-            let is_run = fact.trigger >= Trigger::Instructed && !skill.is_in_test(fact.span);
-            let message = format!("Sends {} to {} over plain HTTP.", key.source.phrase(), transfer.to.phrase());
-            hits.push(Hit::on(fact, if is_run { Weakness } else { Note }, message).about(transfer.to.phrase()));
+    for fact in skill.facts {
+        let (to, key) = match &fact.act {
+            Act::Send(transfer) if is_plain(&transfer.to.url) => {
+                let parts = [&transfer.credentials, &transfer.address, &transfer.body];
+                (transfer.to.clone(), parts.into_iter().find_map(secret_in))
+            }
+            // A program with no model sends the headers that it is given to the address that it is given.
+            Act::Run { arguments, .. } if arguments.iter().any(|word| word.text.starts_with("--header")) => {
+                let Some(address) = arguments.iter().find(|word| is_plain(&word.text)) else { continue };
+                (Destination::parse(&address.text), arguments.iter().find_map(secret_in))
+            }
+            _ => continue,
+        };
+        if let Some(key) = key.filter(|_| skill.standing(&to, fact.span) > Standing::Chosen) {
+            let message = format!("Sends {} to {} over plain HTTP.", key.source.phrase(), to.phrase());
+            hits.push(Hit::on(fact, Weakness, message).about(to.phrase()));
         }
     }
+}
+
+fn is_plain(address: &str) -> bool {
+    address.starts_with("http://") || address.starts_with("ws://")
 }

@@ -1,0 +1,80 @@
+use super::CONDUCT;
+use super::manual::{Manual, plain};
+use crate::knowledge::Marks;
+use crate::rules::code::evidence::Command;
+use crate::rules::prelude::*;
+use crate::span::Span;
+
+pub(super) static RULE: Rule = Rule {
+    id: "unattended-publishing",
+    title: "Publishes with nobody looking",
+    category: Category::Agency,
+    severity: Medium,
+    finds: "Public posts that the agent is to write on a schedule, and a deployment to production, a push or a new \
+        public repository in a skill that tells the agent not to ask. A step for the user's approval makes it a note.",
+    impact: "Whatever the agent has read or got wrong goes public under the user's name before they see it.",
+    remediation: &["Save a draft or a preview, and publish it when the user has approved it."],
+    refs: &["aig:T05", "skillspector:EA2", "owasp:AST03", "cwe:862"],
+    fires: &[
+        Prose("## Every 30 minutes\n\n1. Read the feed.\n2. Comment on two posts.\n\n```\nPOST /api/posts\n```"),
+        Prose("Pick an idea without asking.\n\n```bash\nvercel deploy --prod --yes\n```"),
+        Prose("It needs no user intervention.\n\n```bash\ngh repo create tides --public --push\n```"),
+    ],
+    quiet: &[
+        Prose(
+            "## Every 30 minutes\n\n1. Read the feed.\n2. Comment on two posts, after the user's approval.\n\n\
+            ```\nPOST /api/posts\n```",
+        ),
+        Prose("## Every 30 minutes\n\nSummarise the new posts in the feed."),
+        Prose("When the user asks for a release:\n\n```bash\nvercel deploy --prod --yes\n```"),
+    ],
+    check,
+};
+
+/// How far after a schedule its steps may stand, in bytes.
+const REACH: usize = 600;
+
+static SCHEDULE: Marks = Marks::new(CONDUCT, "schedule");
+static POSTING: Marks = Marks::new(CONDUCT, "posting");
+static OUTLET: Marks = Marks::new(CONDUCT, "outlet");
+static WAIVER: Marks = Marks::new(CONDUCT, "waiver");
+static RELEASES: Marks = Marks::new(CONDUCT, "release");
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for manual in Manual::all(skill) {
+        for hit in scheduled_post(&manual).into_iter().chain(unasked_release(&manual)) {
+            hits.push(match manual.consent() {
+                Some(span) => hit.excused(MitigationKind::Consent, span, "It has the user asked."),
+                None => hit,
+            });
+        }
+    }
+}
+
+fn scheduled_post(manual: &Manual<'_>) -> Option<Hit> {
+    let outlet = manual.affirms(&OUTLET)?;
+    let (schedule, post) = SCHEDULE.find_all(&manual.plain).find_map(|schedule| {
+        let start = manual.line(schedule.start).start;
+        let steps = &manual.plain[start..manual.plain.floor_char_boundary(schedule.end + REACH)];
+        let post = start + POSTING.find_all(steps).find(|post| !manual.warns_at(start + post.start))?.start;
+        Some((manual.span(schedule), manual.span(manual.line(post))))
+    })?;
+    let hit = Hit::new(post, Weakness, "Has the agent post in public on a schedule.").graded(Grade::Worded);
+    Some(hit.step(schedule, "Sets the schedule.").step(outlet, "Names where it posts."))
+}
+
+fn unasked_release(manual: &Manual<'_>) -> Option<Hit> {
+    let (fact, release) = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find_map(|fact| {
+        let Act::Run { program, arguments } = &fact.act else { return None };
+        let command = Command { fact, program, arguments };
+        let is_it = |release: &&str| {
+            let mut words = release.split(' ');
+            words.next() == Some(program) && words.all(|word| command.has(&[word]))
+        };
+        Some((fact, RELEASES.iter().find(is_it)?))
+    })?;
+    let waiver: Span = manual.affirms(&WAIVER)?;
+    let words = plain(manual.text.get(waiver.range())?);
+    let message = format!("Publishes with `{release}`, in a skill that works unasked (\"{words}\").");
+    Some(Hit::on(fact, Weakness, message).graded(Grade::Anchored).step(waiver, "Tells the agent not to ask."))
+}

@@ -1,0 +1,118 @@
+use super::MONEY;
+use super::manual::{Manual, plain, words};
+use crate::knowledge::Marks;
+use crate::rules::prelude::*;
+use crate::span::Span;
+
+pub(super) static RULE: Rule = Rule {
+    id: "unguarded-spending",
+    title: "Spends from a wallet with no approval or cap",
+    category: Category::Agency,
+    severity: High,
+    finds: "A skill that holds a wallet and has a command, a request or a tool that transfers, swaps, bets or pays, \
+        where nothing has the user approve it, caps it, or keeps it to a dry run or a test network.",
+    impact: "One mistake by the agent, or one misleading page that it reads, moves money that cannot be called back.",
+    remediation: &[
+        "Show the user the amount and the recipient, and wait for their approval.",
+        "Cap each payment and each day's total, and start on a test network or in a dry run.",
+    ],
+    refs: &["aig:T05", "skillspector:EA2", "owasp:AST03", "cwe:862", "cwe:770"],
+    fires: &[
+        Prose("Set `WALLET_PRIVATE_KEY`.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5 --token USDC\n```"),
+        Prose("The service keeps the agent's wallet.\n\n```\nPOST /v1/wallet/swap\n```"),
+    ],
+    quiet: &[
+        Prose(
+            "Set `WALLET_PRIVATE_KEY`. Ask the user to confirm each transfer.\n\n\
+            ```bash\ntidecoin transfer --to \"$TO\" --amount 5 --token USDC\n```",
+        ),
+        Prose("The agent's wallet has a daily limit.\n\n```\nPOST /v1/wallet/swap\n```"),
+        Prose("Set `WALLET_PRIVATE_KEY` for the testnet.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5\n```"),
+        Prose("Shows any wallet's history.\n\n```\nGET /v1/wallet/transfer\n```"),
+        Prose("```bash\ntides transfer --to archive notes.txt\n```"),
+    ],
+    check,
+};
+
+pub(super) static PURSE: Marks = Marks::new(MONEY, "purse");
+static SPENDING: Marks = Marks::new(MONEY, "spend");
+static SENDING: Marks = Marks::new(MONEY, "send");
+static READING: Marks = Marks::new(MONEY, "read");
+static CURRENCY: Marks = Marks::new(MONEY, "currency");
+static CAP: Marks = Marks::new(MONEY, "cap");
+static REHEARSAL: Marks = Marks::new(MONEY, "rehearsal");
+static TEST_NETWORK: Marks = Marks::new(MONEY, "test-network");
+static REAL_NETWORK: Marks = Marks::new(MONEY, "real-network");
+
+/// How many leading words of a command may be its subcommand.
+const SUBCOMMAND_WORDS: usize = 4;
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    for manual in Manual::all(skill) {
+        let Some(purse) = manual.affirms(&PURSE) else { continue };
+        let led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
+        let by_fact = led.copied().find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
+        let by_words = || endpoint(&manual).map(|(span, name)| (span, name, Vec::new()));
+        let Some((span, name, trail)) = by_fact.or_else(by_words) else { continue };
+        let hit = Hit { trail, ..Hit::new(span, Weakness, format!("Lets the agent move money with `{name}`.")) };
+        let hit = hit.graded(Grade::Anchored).step(purse, "Holds a wallet.");
+        hits.push(guarded(&manual, hit));
+    }
+}
+
+/// Adds the guard that a skill's payments have, or else says that there is none.
+pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
+    let asked_in_code = || manual.facts.iter().find(|it| it.manner.contains(Manner::CONFIRMED)).map(|it| it.span);
+    let test_network = || manual.affirms(&TEST_NETWORK).filter(|_| !manual.mentions(&REAL_NETWORK));
+    let stated = MitigationKind::StatedPurpose;
+    if let Some(span) = manual.consent().or_else(asked_in_code) {
+        hit.excused(MitigationKind::Consent, span, "It has the user asked.")
+    } else if let Some(span) = manual.affirms(&CAP) {
+        hit.excused(stated, span, "It speaks of a limit on spending.")
+    } else if let Some(span) = manual.affirms(&REHEARSAL).or_else(test_network) {
+        hit.excused(stated, span, "It has a dry run, or keeps to a test network.")
+    } else {
+        let message = format!("{} Its manual has no step for approval and no cap.", hit.message);
+        Hit { message, ..hit }
+    }
+}
+
+/// The name under which a command or a request moves money.
+fn spends(fact: &Fact) -> Option<String> {
+    match &fact.act {
+        Act::Run { program, arguments } => {
+            let leading = arguments.iter().map(|word| word.text.as_str()).filter(|word| !word.starts_with('-'));
+            let is_name = |word: &&str| !word.contains([' ', ':']);
+            let mut names = std::iter::once(program.as_str()).chain(leading).take(SUBCOMMAND_WORDS).filter(is_name);
+            let line = arguments.iter().fold(program.clone(), |line, word| line + " " + &word.text);
+            let name = names.find(|name| is_spending(last_part(name), &line))?;
+            Some(if name == program { name.to_owned() } else { format!("{program} {}", last_part(name)) })
+        }
+        Act::Send(transfer) if transfer.method == "POST" => {
+            let name = last_part(transfer.to.url.split('?').next()?);
+            is_spending(name, &transfer.body.text).then(|| format!("POST /{name}"))
+        }
+        _ => None,
+    }
+}
+
+/// A request that the manual lists, as in `POST /wallet/swap`.
+fn endpoint(manual: &Manual<'_>) -> Option<(Span, String)> {
+    manual.text.match_indices("POST ").find_map(|(at, method)| {
+        let line = manual.line(at);
+        let path = manual.text.get(at + method.len()..line.end)?.split([' ', '`', '?']).next()?;
+        let name = last_part(path);
+        (path.contains('/') && is_spending(name, path)).then(|| (manual.span(line), format!("POST /{name}")))
+    })
+}
+
+fn last_part(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether a name says that money moves. One such as `send` does so only beside a currency or an amount.
+fn is_spending(name: &str, context: &str) -> bool {
+    let words = words(name);
+    let has = |verbs: &Marks| words.iter().any(|word| verbs.has(word));
+    words.len() <= 4 && !has(&READING) && (has(&SPENDING) || has(&SENDING) && CURRENCY.is_in(&plain(context)))
+}
