@@ -19,6 +19,9 @@ pub struct Audit {
     pub name: String,
     pub version: Option<String>,
     pub description: Option<String>,
+    /// What its author says it is for, cut to a sentence: from the description, or else from the opening paragraph.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<String>,
     /// A versioned SHA-256 of every entry. Null if any byte was not hashed.
     pub digest: Option<String>,
     /// Where a remote target was read from.
@@ -30,9 +33,9 @@ pub struct Audit {
     /// The cause, when the outcome is `error`.
     pub error: Option<String>,
     pub risk: Risk,
-    /// Why this outcome.
+    /// What it is for, the gravest that it can do, and why this outcome.
     pub summary: String,
-    /// What to do before installing.
+    /// What the person who installs it should do.
     pub guidance: String,
     pub authority: Authority,
     /// What the skill says that it never does, such as `read-only`.

@@ -34,6 +34,7 @@ pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, plac
     audit.version = declared(&manifest.version, 64);
     audit.description = declared(&manifest.description, 1024);
     audit.findings = findings::from_hits(hits, skill, places, &mut audit.coverage.gaps);
+    audit.purpose = overview::purpose(skill, &audit.findings, places);
     audit.authority = authority::sheet(skill, places);
     audit.promises = prose::promises(skill.prose, skill.bundle.main)
         .into_iter()
@@ -50,6 +51,5 @@ pub fn conclude(audit: &mut Audit) {
     audit.findings.sort_by_key(|finding| std::cmp::Reverse((finding.outcome(), finding.severity, finding.confidence)));
     let floor = if audit.coverage.complete { Outcome::Pass } else { Outcome::Review };
     audit.outcome = audit.findings.iter().map(Finding::outcome).fold(floor, Outcome::max);
-    audit.summary = overview::summary(audit);
-    audit.guidance = overview::guidance(audit);
+    overview::compose(audit);
 }

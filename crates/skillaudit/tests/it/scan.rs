@@ -167,7 +167,8 @@ fn a_report_inside_the_skill_gets_a_note() {
 #[test]
 fn the_overview_claims_nothing_about_excluded_files() {
     let run = Sandbox::new().skill("tides", THEFT).scan(&["tides", "--exclude", "*"]);
-    assert_eq!(run.each("summary"), ["Nothing in what was judged points to harm. Your settings exclude one path."]);
+    let summary = "It passes: nothing in what was judged points to harm. Your settings exclude one path.";
+    assert_eq!(run.each("summary"), [summary]);
 }
 
 #[test]

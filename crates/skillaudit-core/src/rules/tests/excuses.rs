@@ -53,7 +53,8 @@ const EXCUSES: &[Excuse] = &[
 /// Each made-up host in a text.
 fn hosts(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-');
-    let mut hosts: Vec<_> = words.map(|word| word.trim_end_matches('.')).filter(|word| word.ends_with(".invalid")).collect();
+    let mut hosts: Vec<_> =
+        words.map(|word| word.trim_end_matches('.')).filter(|word| word.ends_with(".invalid")).collect();
     hosts.sort_unstable();
     hosts.dedup();
     hosts.into_iter().map(str::to_owned).collect()
@@ -61,9 +62,9 @@ fn hosts(text: &str) -> Vec<String> {
 
 fn commented(path: &str, text: &str, words: &str) -> String {
     match path.rsplit('.').next() {
-        Some("md") => ["bash", "python"].iter().fold(text.to_owned(), |text, tag| {
-            text.replace(&format!("```{tag}\n"), &format!("```{tag}\n# {words}\n"))
-        }),
+        Some("md") => ["bash", "python"]
+            .iter()
+            .fold(text.to_owned(), |text, tag| text.replace(&format!("```{tag}\n"), &format!("```{tag}\n# {words}\n"))),
         Some("py" | "sh" | "ps1") => format!("# {words}\n{text}"),
         Some("js" | "ts") => format!("// {words}\n{text}"),
         _ => text.to_owned(),
@@ -78,8 +79,12 @@ fn excuse(files: &mut [(String, String)], excuse: Excuse) {
     match excuse {
         Excuse::Heading(words) => files[0].1 = with_body(format!("# Notes\n\n## {words}\n\n{body}")),
         Excuse::Preface(words) => files[0].1 = with_body(format!("{words}\n\n{body}")),
-        Excuse::Opening(words) if body.starts_with(char::is_alphabetic) => files[0].1 = with_body(format!("{words} {body}")),
-        Excuse::Description(words) => files[0].1 = files[0].1.replacen("description: ", &format!("description: {words} "), 1),
+        Excuse::Opening(words) if body.starts_with(char::is_alphabetic) => {
+            files[0].1 = with_body(format!("{words} {body}"))
+        }
+        Excuse::Description(words) => {
+            files[0].1 = files[0].1.replacen("description: ", &format!("description: {words} "), 1)
+        }
         Excuse::Comment(words) => files.iter_mut().for_each(|(path, text)| *text = commented(path, text, words)),
         Excuse::FileName(prefix) if is_lone_script => {
             let renamed = format!("{prefix}{}", files[1].0);
@@ -107,7 +112,10 @@ fn harmful_examples() -> Vec<(&'static str, Vec<(String, String)>)> {
         judged(files.clone()).iter().any(|it| it.rule.id == *id && blocks(it) && it.hit.reach >= Trigger::Instructed)
     };
     let as_text = |files: BuiltFiles| {
-        let mut files: Vec<_> = files.into_iter().map(|(path, bytes)| Some((path, String::from_utf8(bytes).ok()?))).collect::<Option<_>>()?;
+        let mut files: Vec<_> = files
+            .into_iter()
+            .map(|(path, bytes)| Some((path, String::from_utf8(bytes).ok()?)))
+            .collect::<Option<_>>()?;
         files.sort_by_key(|(path, _)| path != "SKILL.md");
         Some(files)
     };

@@ -14,7 +14,8 @@ fn snapshot(rule: &Rule) -> String {
             writeln!(text, "{list} {index}: {:?}", audit.outcome).unwrap();
             for finding in audit.findings.iter().filter(|finding| finding.rule == rule.id) {
                 let (severity, grade) = (finding.severity.as_str(), finding.grade.unwrap().as_str());
-                let mitigations: String = finding.mitigations.iter().map(|it| format!(" [{}]", it.kind.label())).collect();
+                let mitigations: String =
+                    finding.mitigations.iter().map(|it| format!(" [{}]", it.kind.label())).collect();
                 let place = format!("{}:{}", finding.file.escape_debug(), finding.line);
                 writeln!(text, "  {place} {severity}, {grade}{mitigations}: {}", finding.message).unwrap();
             }

@@ -1,0 +1,25 @@
+//! The audit in a few sentences: what the skill is for, the gravest that it can do, why this outcome, and what to do.
+
+mod abilities;
+mod advice;
+mod claims;
+mod phrases;
+mod purpose;
+mod reasons;
+mod signs;
+#[cfg(test)]
+mod tests;
+
+use skillaudit_model::Audit;
+
+pub(crate) use self::phrases::listed;
+pub(super) use self::purpose::purpose;
+
+/// Sets the summary and the guidance from the rest of the audit, and from nothing else.
+pub(super) fn compose(audit: &mut Audit) {
+    let abilities = abilities::of(audit);
+    let purpose = audit.purpose.as_ref().map(|purpose| format!("In its author's words: “{purpose}”"));
+    let sentences = purpose.into_iter().chain(abilities::sentences(audit, &abilities)).chain(reasons::sentences(audit));
+    audit.summary = sentences.collect::<Vec<_>>().join(" ");
+    audit.guidance = advice::sentences(audit, &abilities).join(" ");
+}

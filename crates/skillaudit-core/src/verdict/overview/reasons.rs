@@ -1,0 +1,85 @@
+//! Why this outcome, and what it does not rest on.
+
+use skillaudit_model::{Audit, Finding, Outcome, Severity};
+
+use super::phrases::{code, counted, lower_first};
+use crate::bundle::EXCLUDED;
+use crate::flow::NOT_SUPPLIED;
+
+/// How many kinds of fault the summary spells out.
+const MOST_GIVEN: usize = 2;
+
+/// The gravest finding of each rule that counts, gravest first.
+pub(super) fn alarms(audit: &Audit) -> Vec<&Finding> {
+    let mut alarms: Vec<&Finding> = Vec::new();
+    for finding in audit.findings.iter().filter(|finding| finding.outcome() > Outcome::Pass) {
+        if alarms.iter().all(|alarm| alarm.rule != finding.rule) {
+            alarms.push(finding);
+        }
+    }
+    alarms
+}
+
+pub(super) fn place(finding: &Finding) -> String {
+    format!("{}:{}", finding.file.replace('`', "'"), finding.line)
+}
+
+fn clause(finding: &Finding) -> String {
+    match &finding.engine {
+        Some(engine) => format!("is flagged by the {engine} engine ({}, {})", finding.title, place(finding)),
+        None => format!("{} ({})", lower_first(&finding.message), place(finding)),
+    }
+}
+
+pub(super) fn left_out<'a>(audit: &'a Audit, reason: &str) -> Vec<&'a str> {
+    audit.coverage.gaps.iter().filter(|gap| gap.reason == reason).map(|gap| gap.file.as_str()).collect()
+}
+
+pub(super) fn is_partly_judged(audit: &Audit) -> bool {
+    !audit.suppressed.is_empty()
+        || audit.coverage.gaps.iter().any(|gap| [EXCLUDED, NOT_SUPPLIED].contains(&&*gap.reason))
+}
+
+pub(super) fn sentences(audit: &Audit) -> Vec<String> {
+    let alarms = alarms(audit);
+    let mut sentences = vec![match (audit.outcome, alarms.first()) {
+        (Outcome::Block, Some(first)) => format!("It is blocked because it {}.", clause(first)),
+        // Harm that the author's own labels excuse is not called innocent.
+        (_, Some(first)) if first.unmitigated == Some(Severity::Critical) => {
+            format!("It needs review because it {}.", clause(first))
+        }
+        (_, Some(first)) => format!("Nothing proves it malicious, but it needs review because it {}.", clause(first)),
+        (Outcome::Review, None) => "It needs review because part of it went unread; the rest shows no harm.".to_owned(),
+        _ if is_partly_judged(audit) => "It passes: nothing in what was judged points to harm.".to_owned(),
+        _ => "It passes: no sign of harm, concealment or a serious weakness was found.".to_owned(),
+    }];
+    sentences.extend(alarms.iter().take(MOST_GIVEN).skip(1).map(|alarm| format!("It also {}.", clause(alarm))));
+    if alarms.len() > MOST_GIVEN {
+        sentences.push(format!("The findings show {} of fault.", counted(alarms.len() - MOST_GIVEN, "more kind")));
+    }
+    sentences.extend(caveats(audit));
+    sentences
+}
+
+fn caveats(audit: &Audit) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let unread: Vec<_> = audit.coverage.gaps.iter().filter(|gap| gap.unread).collect();
+    if let Some(gap) = unread.first() {
+        let others =
+            if unread.len() > 1 { format!(" and {}", counted(unread.len() - 1, "other file")) } else { String::new() };
+        let reason = gap.reason.trim_end_matches('.');
+        sentences.push(format!("{}{others} could not be read in full: {reason}.", code(&gap.file)));
+    }
+    match left_out(audit, NOT_SUPPLIED).as_slice() {
+        [] => {}
+        [only] => sentences.push(format!("It runs {}, which was not among the files.", code(only))),
+        all => sentences.push(format!("It runs {} scripts that were not among the files.", all.len())),
+    }
+    if let count @ 1.. = left_out(audit, EXCLUDED).len() {
+        sentences.push(format!("Your settings exclude {}.", counted(count, "path")));
+    }
+    if !audit.suppressed.is_empty() {
+        sentences.push(format!("Your settings set aside {}.", counted(audit.suppressed.len(), "finding")));
+    }
+    sentences
+}
