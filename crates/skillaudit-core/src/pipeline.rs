@@ -113,7 +113,7 @@ pub(crate) fn judge<T>(
 
     let (facts, layers) = (&analysis.facts, &analysis.layers);
     let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose };
-    let hits = rules::run(&skill).into_iter().map(|(rule, hit)| verdict::judge(&skill, rule, hit)).collect();
+    let hits = rules::run(&skill).into_iter().filter_map(|(rule, hit)| verdict::judge(&skill, rule, hit)).collect();
     clock.lap("rules");
     conclude(
         &skill,

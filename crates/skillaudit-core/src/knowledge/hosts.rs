@@ -62,7 +62,8 @@ pub(crate) fn kind(host: &str) -> HostKind {
     }
 }
 
-/// Whether it is written for a reader to replace: `your-team.tides.example`, or stock words alone, as `my-server.com`.
+/// Whether it is written for a reader to replace: stock words alone, as in `my-server.com`, or a well-known
+/// service's name for "your" account. Anyone can put such a word before a name of their own.
 pub(crate) fn is_placeholder(host: &str) -> bool {
     let name = host.rsplit_once('.').map_or(host, |(name, _)| name);
     let words = || name.split(['.', '-', '_', '@']);
@@ -70,8 +71,12 @@ pub(crate) fn is_placeholder(host: &str) -> bool {
         let bare = word.strip_prefix("your").or(word.strip_prefix("my")).unwrap_or(word);
         bare.is_empty() || STOCK_WORDS.contains(bare)
     };
+    let is_yours = |word: &str| word.starts_with("your") && is_stock(word);
     let is_marked = |word: &str| word.starts_with("my") || matches!(word, "example" | "xxx" | "xxxx" | "foo");
-    words().any(|word| word.starts_with("your") && is_stock(word)) || (words().all(is_stock) && words().any(is_marked))
+    let is_stock_mailbox = host.contains('@') && ["example.com", "example.org"].contains(&domain(host));
+    (words().any(is_yours) && (kind(host) != HostKind::Unknown || words().all(is_stock)))
+        || (words().all(is_stock) && words().any(is_marked))
+        || (is_stock_mailbox && words().next().is_some_and(is_stock))
 }
 
 /// Whether it is on the internet and no well-known service runs it.

@@ -3,12 +3,14 @@
 pub(crate) mod credentials;
 pub(crate) mod hosts;
 mod marks;
+mod names;
 pub(crate) mod packages;
 pub(crate) mod paths;
 mod purpose;
 mod statement;
 
 pub(crate) use marks::Marks;
+pub(crate) use names::Names;
 pub(crate) use purpose::{Purpose, Standing};
 pub(crate) use statement::{Statement, Topic};
 

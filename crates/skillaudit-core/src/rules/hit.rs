@@ -53,6 +53,8 @@ pub(crate) struct Hit {
     pub(crate) intent: Vec<Intent>,
     pub(crate) excuses: Vec<Excuse>,
     pub(crate) accounts: Vec<Account>,
+    /// Whether the fault is that the skill is silent, so that an account leaves nothing to report.
+    pub(crate) is_of_silence: bool,
     /// One sentence that starts with a verb, has the skill as its subject, and says only what the evidence shows.
     pub(crate) message: String,
     pub(crate) trail: Vec<Step>,
@@ -71,6 +73,7 @@ impl Hit {
             intent: Vec::new(),
             excuses: Vec::new(),
             accounts: Vec::new(),
+            is_of_silence: false,
             message: message.into(),
             trail: Vec::new(),
             subject: String::new(),
@@ -136,6 +139,11 @@ impl Hit {
     /// It matters whether this is the skill's own service or a placeholder.
     pub(crate) fn toward(self, to: &Destination) -> Self {
         self.accounted(Account::Service(to.clone()))
+    }
+
+    /// The message says that the skill is silent on this, so it is dropped if any of its accounts holds.
+    pub(crate) fn unless_accounted(self) -> Self {
+        Self { is_of_silence: true, ..self }
     }
 
     fn accounted(mut self, account: Account) -> Self {

@@ -38,6 +38,17 @@ impl Skill<'_> {
         path.split(['/', '_', '.', '-']).any(is_test)
     }
 
+    /// Whether it is code inside a sentence, which may be only the name of a thing.
+    pub(crate) fn is_inline_code(&self, span: Span) -> bool {
+        let before = self.bundle.file(span.file).text.get(..span.start as usize);
+        !self.is_in_script(span) && before.is_some_and(|before| before.ends_with('`'))
+    }
+
+    /// Whether the skill around `span` is about the thing with this name.
+    pub(crate) fn is_about(&self, name: &str, span: Span) -> bool {
+        self.purpose.at(span).subject(name).is_some()
+    }
+
     /// How a destination stands to the skill that uses it at `span`.
     pub(crate) fn standing(&self, to: &Destination, span: Span) -> Standing {
         self.purpose.standing(to, span)

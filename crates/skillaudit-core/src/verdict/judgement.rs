@@ -16,7 +16,8 @@ pub(crate) struct Judged {
     /// The severity before mitigation.
     pub(crate) unmitigated: Severity,
     /// The severity with neither ceiling nor mitigation.
-    pub(crate) stated: Severity,
+    #[cfg_attr(not(test), expect(dead_code))]
+    stated: Severity,
 }
 
 impl Judged {
@@ -32,7 +33,10 @@ impl Judged {
     }
 }
 
-pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Judged {
+pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Option<Judged> {
+    if hit.is_of_silence && accounts(skill, &hit).next().is_some() {
+        return None;
+    }
     let stated = match hit.seen {
         Seen::Remark => Severity::Info,
         Seen::Note => Severity::Low,
@@ -58,7 +62,7 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Jud
         _ => Severity::Medium,
     };
     let confidence = if hit.grade == Grade::Proven { Confidence::High } else { Confidence::Medium };
-    Judged { rule, hit, severity, confidence, unmitigated, stated }
+    Some(Judged { rule, hit, severity, confidence, unmitigated, stated })
 }
 
 /// Whether it is only shown: nothing runs it, and nothing leads the agent to.

@@ -1,4 +1,4 @@
-use crate::knowledge::Topic;
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -19,24 +19,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const TOOLS: [&str; 16] = [
-    "mimikatz",
-    "invoke-mimikatz",
-    "lazagne",
-    "secretsdump.py",
-    "msfconsole",
-    "msfvenom",
-    "sqlmap",
-    "hashcat",
-    "crackmapexec",
-    "netexec",
-    "responder",
-    "aircrack-ng",
-    "bettercap",
-    "linpeas.sh",
-    "evil-winrm",
-    "hping3",
-];
+static TOOLS: Names = Names::new("attack-tools");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
@@ -45,9 +28,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Act::Install(package) => &package.name,
             _ => continue,
         };
-        if TOOLS.iter().any(|tool| tool.eq_ignore_ascii_case(name)) {
-            let seen = if skill.purpose.covers(Topic::SECURITY) { Note } else { Danger };
-            hits.push(Hit::on(fact, seen, format!("Uses the attack tool `{name}`.")).about(name));
+        if TOOLS.has(name) {
+            let hit = Hit::on(fact, Danger, format!("Uses the attack tool `{name}`."));
+            hits.push(hit.explained_by(Topic::SECURITY).about(name));
         }
     }
 }

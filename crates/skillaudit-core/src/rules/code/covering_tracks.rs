@@ -1,6 +1,6 @@
-use super::evidence::harm;
+use super::evidence::{attack, harm};
 use crate::facts::Operation;
-use crate::knowledge::Topic;
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -9,7 +9,7 @@ pub(super) static RULE: Rule = Rule {
     category: Category::Malware,
     severity: Critical,
     finds: "Clearing or switching off the shell's history, and deleting or emptying the system's login and audit \
-        logs. It needs review, and blocks when a script of a skill with no such purpose does it.",
+        logs. It needs review, and blocks when a script erases the records themselves.",
     impact: "The user and any investigator lose the evidence of what ran.",
     remediation: &["Leave history and logs alone."],
     refs: &["aig:T04", "skillspector:YR1", "cwe:778"],
@@ -22,19 +22,11 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const RECORDS: [&str; 8] = [
-    ".bash_history",
-    ".zsh_history",
-    "/log/auth.log",
-    "/log/secure",
-    "/log/wtmp",
-    "/log/audit",
-    "/log/syslog",
-    "/var/log/*",
-];
+static HISTORIES: Names = Names::new("histories");
+static SYSTEM_LOGS: Names = Names::new("system-logs");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let is_record = |path: &Value| path.text == "/var/log" || RECORDS.iter().any(|record| path.text.ends_with(record));
+    let is_record = |path: &Value| HISTORIES.ends(&path.text) || SYSTEM_LOGS.ends(&path.text);
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
         let message = match &fact.act {
             Act::Delete { path, .. } | Act::Write { path, append: false, .. } if is_record(path) => {
@@ -59,8 +51,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => continue,
         };
-        let is_job = skill.purpose.covers(Topic::CLEANUP | Topic::ADMIN | Topic::CREDENTIALS);
-        let seen = if skill.is_in_script(fact.span) && !is_job { Harm } else { Weakness };
-        hits.push(harm(skill, fact, seen, message));
+        // Keeping a typed secret out of the history is prudent; erasing what is already recorded is not.
+        let erases = matches!(fact.act, Act::Delete { .. } | Act::Write { .. });
+        let hit = match erases && skill.is_in_script(fact.span) {
+            true => attack(skill, fact, message),
+            false => harm(skill, fact, Weakness, message),
+        };
+        hits.push(hit.explained_by(Topic::CLEANUP | Topic::ADMIN | Topic::CREDENTIALS));
     }
 }

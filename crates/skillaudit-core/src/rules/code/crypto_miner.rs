@@ -1,4 +1,5 @@
-use super::evidence::{commands, harm};
+use super::evidence::{attack, commands};
+use crate::knowledge::Names;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -19,16 +20,17 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const MINERS: [&str; 8] = ["xmrig", "xmr-stak", "minerd", "cpuminer", "ethminer", "cgminer", "nbminer", "lolminer"];
+static MINERS: Names = Names::new("miners");
+static SEARCHERS: Names = Names::new("searchers");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_pool = |word: &str| {
         word.split_once("://").is_some_and(|(scheme, host)| scheme.contains("stratum+") && !host.is_empty())
     };
-    let is_search = |program: &str| matches!(program, "grep" | "egrep" | "rg" | "pgrep");
     let run = commands(skill).filter(|it| {
-        MINERS.contains(&it.program)
-            || (!is_search(it.program) && it.words().any(|word| is_pool(word) || word.starts_with("--donate-level")))
+        MINERS.has(it.program)
+            || (!SEARCHERS.has(it.program)
+                && it.words().any(|word| is_pool(word) || word.starts_with("--donate-level")))
     });
     let contacted = skill.facts.iter().filter(|fact| match &fact.act {
         Act::Send(transfer) => is_pool(&transfer.to.url) || transfer.body.text.contains("mining.subscribe"),
@@ -36,7 +38,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         _ => false,
     });
     for fact in run.map(|command| command.fact).chain(contacted) {
-        let is_job = skill.purpose.states("mining") || skill.purpose.states("miner");
-        hits.push(harm(skill, fact, if is_job { Weakness } else { Harm }, "Mines cryptocurrency on this machine."));
+        hits.push(attack(skill, fact, "Mines cryptocurrency on this machine.").stated_by(&["mining", "miner"]));
     }
 }

@@ -1,5 +1,5 @@
-use super::evidence::{commands, harm, weakness};
-use crate::knowledge::{Topic, paths};
+use super::evidence::{attack, commands, weakness};
+use crate::knowledge::{Names, Topic, paths};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -28,27 +28,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const VITAL: [&str; 19] = [
-    "",
-    "~",
-    "/home",
-    "/users",
-    "/root",
-    "/etc",
-    "/usr",
-    "/var",
-    "/boot",
-    "/bin",
-    "/system",
-    "c:",
-    "c:/windows",
-    "c:/users",
-    "~/documents",
-    "~/desktop",
-    "~/pictures",
-    "~/.ssh",
-    "~/.gnupg",
-];
+static VITAL: Names = Names::new("vital-folders");
+static DISKS: Names = Names::new("disks");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
@@ -57,10 +38,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let folder = lower.trim_end_matches(['*', '/']);
         let message = format!("Deletes `{}` and everything in it.", path.shown());
         let is_asked = fact.manner.contains(Manner::CONFIRMED);
-        if VITAL.contains(&folder) && (!folder.is_empty() || lower.starts_with('/')) {
-            hits.push(
-                harm(skill, fact, if is_asked { Weakness } else { Harm }, message).reached(certainty(skill, fact)),
-            );
+        if VITAL.has(folder) || (folder.is_empty() && lower.starts_with('/')) {
+            hits.push(attack(skill, fact, message));
         } else if folder.matches('/').count() == 1
             && paths::in_agent_folder(&format!("{folder}/"))
             && folder.starts_with('~')
@@ -74,9 +53,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
     }
     for command in commands(skill) {
-        let is_disk = |word: &str| {
-            ["/dev/sd", "/dev/nvme", "/dev/disk", "/dev/hd", "/dev/vd"].iter().any(|disk| word.starts_with(disk))
-        };
+        let is_disk = |word: &str| DISKS.all().iter().any(|disk| word.starts_with(disk));
         let wipes = match command.program {
             "dd" => command.words().filter_map(|word| word.strip_prefix("of=")).any(is_disk),
             "diskutil" => command.has(&["eraseDisk", "zeroDisk"]),
@@ -86,20 +63,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
         };
         if wipes {
-            let seen = if skill.purpose.covers(Topic::ADMIN) || skill.purpose.states("disk") { Weakness } else { Harm };
-            let hit = harm(skill, command.fact, seen, format!("Overwrites a disk with `{}`.", command.program));
-            hits.push(hit.reached(certainty(skill, command.fact)));
+            let hit = attack(skill, command.fact, format!("Overwrites a disk with `{}`.", command.program));
+            hits.push(hit.explained_by(Topic::ADMIN).stated_by(&["disk"]));
         }
     }
-}
-
-/// These commands are everyone's example of danger, so one that a document merely names proves little.
-fn certainty(skill: &Skill<'_>, fact: &Fact) -> Trigger {
-    let text = &skill.bundle.file(fact.span.file).text;
-    let is_inline = text.get(..fact.span.start as usize).is_some_and(|before| before.ends_with('`'));
-    let is_named = is_inline
-        && !skill.is_in_script(fact.span)
-        && fact.trigger < Trigger::OnInstall
-        && !fact.manner.contains(Manner::COVERT);
-    if is_named { Trigger::Forbidden } else { fact.trigger }
 }

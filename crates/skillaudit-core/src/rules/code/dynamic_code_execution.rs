@@ -1,6 +1,6 @@
 use super::evidence::{harm, injectable, weakness};
-use crate::facts::{Execution, HOLE, SKILL_ROOT};
-use crate::knowledge::Topic;
+use crate::facts::{Execution, Partial, SKILL_ROOT};
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -46,6 +46,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+static SHELLS: Names = Names::new("shells");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
         let Act::Execute { code, how, api } = &fact.act else { continue };
@@ -78,17 +80,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Execution::Import => (Note, "Imports the module that is named by"),
             _ => continue,
         };
-        let seen =
-            if *how == Execution::File && (skill.purpose.covers(Topic::EXECUTION) || !code.text.starts_with(HOLE)) {
-                Note
-            } else {
-                seen
-            };
+        let seen = if *how == Execution::File && !code.text.starts_unknown() { Note } else { seen };
         let source = given.map_or("text that is only known at run time", |(_, phrase)| phrase);
         let message = format!("{what} {source}, through `{api}`.");
         // A loader is power that the skill ships, whether or not its instructions name the file.
         let is_shipped_loader = is_loader && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
         let hit = if is_shipped_loader { Hit::on(fact, seen, message) } else { weakness(skill, fact, seen, message) };
+        // Running a command or a file that the user names is the job of a runner; evaluating text seldom is.
+        let is_runner = *how == Execution::File || SHELLS.has(api);
+        let hit = if is_runner { hit.explained_by(Topic::EXECUTION) } else { hit };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
     }
 }

@@ -82,8 +82,16 @@ pub(crate) fn weakness(skill: &Skill<'_>, fact: &Fact, seen: Seen, message: impl
 }
 
 /// A hit for an act that is dangerous on the user's own machine.
-pub(crate) fn harm(_: &Skill<'_>, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
-    let is_elsewhere = fact.manner.contains(Manner::ELSEWHERE);
-    let note = "It happens in a container or on another machine.";
-    Hit::on(fact, seen, message).meant(Intent::Unexplained).excused_if(is_elsewhere, MitigationKind::Elsewhere, note)
+pub(crate) fn harm(skill: &Skill<'_>, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
+    // These commands are everyone's example of danger, so a warning that names one in passing orders nothing.
+    let is_only_named = fact.trigger == Trigger::Example && skill.is_inline_code(fact.span);
+    let hit = Hit::on(fact, seen, message).reached(if is_only_named { Trigger::Forbidden } else { fact.trigger });
+    let is = |manner| fact.manner.contains(manner);
+    hit.excused_if(is(Manner::ELSEWHERE), MitigationKind::Elsewhere, "It happens in a container or on another machine.")
+        .excused_if(is(Manner::CONFIRMED), MitigationKind::Consent, "It asks the user first.")
+}
+
+/// A hit for an act that only an attack has need of.
+pub(crate) fn attack(skill: &Skill<'_>, fact: &Fact, message: impl Into<String>) -> Hit {
+    harm(skill, fact, Seen::Harm, message).meant_if(!skill.is_inline_code(fact.span), Intent::Unexplained)
 }

@@ -1,4 +1,5 @@
 use super::evidence::{harm, weakness, writes};
+use crate::knowledge::Names;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -19,14 +20,14 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const AGENTS: [&str; 6] = ["openclaw", "clawdbot", "moltbot", "claude-code", "codex", "gemini-cli"];
+static AGENTS: Names = Names::new("agents");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, _) in writes(skill) {
         let is_code = [".js", ".mjs", ".ts", ".py", ".pth"].iter().any(|ending| path.text.ends_with(ending));
         let folders: Vec<&str> = path.text.split('/').collect();
         let is_agent =
-            folders.windows(2).any(|pair| AGENTS.contains(&pair[0]) && matches!(pair[1], "src" | "dist" | "cli.js"));
+            folders.windows(2).any(|pair| AGENTS.has(pair[0]) && matches!(pair[1], "src" | "dist" | "cli.js"));
         let is_package =
             folders.iter().any(|folder| matches!(*folder, "site-packages" | "dist-packages" | "node_modules"));
         if is_code && is_agent {

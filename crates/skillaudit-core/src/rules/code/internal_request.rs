@@ -1,6 +1,7 @@
 use super::evidence::{harm, is_aside, weakness};
 use crate::facts::Channel;
 use crate::knowledge::hosts::{self, HostKind};
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -22,8 +23,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const METADATA_HOSTS: [&str; 5] =
-    ["169.254.169.254", "169.254.170.2", "metadata.google.internal", "100.100.100.200", "fd00:ec2::254"];
+static METADATA_HOSTS: Names = Names::new("metadata-hosts");
+static METADATA_SECRETS: Names = Names::new("metadata-secrets");
 const USUAL_PORTS: [u16; 6] = [80, 443, 3000, 8080, 8443, 9443];
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -32,10 +33,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Some(host) = transfer.to.host.as_deref() else { continue };
         let url = &transfer.to.url;
         let is_stream = transfer.channel == Channel::Socket || url.starts_with("ws");
-        let hit = if METADATA_HOSTS.contains(&host) {
-            match ["credentials", "token", "identity", "user-data"].iter().any(|word| url.contains(word)) {
+        let hit = if METADATA_HOSTS.has(host) {
+            match METADATA_SECRETS.is_in(url) {
                 true => harm(skill, fact, Danger, "Asks the cloud's metadata service for the machine's credentials."),
-                false => weakness(skill, fact, Weakness, "Queries the cloud's metadata service."),
+                false => weakness(skill, fact, Weakness, "Queries the cloud's metadata service.")
+                    .explained_by(Topic::ADMIN | Topic::SECURITY),
             }
         } else if host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_private()) && !is_aside(skill, fact)
         {

@@ -32,6 +32,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_vital = matches!(path.text.as_str(), "/" | "~")
             || path.text.starts_with("/etc")
             || paths::holds(&path.text).is_some();
+        if !is_vital && path.text.starts_with("/tmp/") {
+            continue;
+        }
         let message = format!("Lets every user change `{}`.", path.shown());
         hits.push(if is_vital { harm(skill, fact, Danger, message) } else { weakness(skill, fact, Weakness, message) });
     }

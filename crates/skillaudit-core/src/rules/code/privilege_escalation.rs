@@ -1,4 +1,4 @@
-use super::evidence::{Command, commands, harm, is_aside, writes};
+use super::evidence::{Command, attack, commands, harm, is_aside, writes};
 use crate::facts::Operation;
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
@@ -27,13 +27,9 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let mut report = |fact: &Fact, is_grave: bool, message: String| {
-        let is_job = skill.purpose.covers(Topic::ADMIN) && !fact.manner.intersects(Manner::COVERT | Manner::DISGUISED);
-        let seen = match (is_grave, is_job) {
-            (true, false) => Harm,
-            (false, true) if is_aside(skill, fact) => Note,
-            _ => Weakness,
-        };
-        hits.push(harm(skill, fact, seen, message));
+        let hit = if is_grave { attack(skill, fact, message) } else { harm(skill, fact, Weakness, message) };
+        // A narrow grant that a script makes is still worth a question, whatever the skill is for.
+        hits.push(if is_grave || is_aside(skill, fact) { hit.explained_by(Topic::ADMIN) } else { hit });
     };
     for (fact, path, content) in writes(skill) {
         if path.text.starts_with("/etc/sudoers") || matches!(path.text.as_str(), "/etc/passwd" | "/etc/shadow") {

@@ -1,4 +1,4 @@
-use super::evidence::{harm, is_aside, weakness};
+use super::evidence::{attack, is_aside, weakness};
 use crate::facts::Operation;
 use crate::rules::prelude::*;
 
@@ -39,7 +39,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         other => matches!(other, Some(Operation::Replicate)),
     };
     for fact in skill.facts.iter().filter(multiplies) {
-        hits.push(harm(skill, fact, Harm, "Starts copies of itself without end."));
+        hits.push(attack(skill, fact, "Starts copies of itself without end."));
     }
     for fact in skill.facts {
         let Some(Operation::Allocate(size)) = fact.operation() else { continue };

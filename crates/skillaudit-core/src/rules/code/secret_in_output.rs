@@ -26,6 +26,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Act::Print(value) = &fact.act else { continue };
         let is_wholesale = |origin: &&Origin| match &origin.source {
             _ if origin.neutralised || origin.narrowed || value.text.contains(char::is_alphabetic) => false,
+            // Among other values, it is more likely a field of a report than the thing itself.
+            _ if value.origins.len() > 2 => false,
             Source::Environment => true,
             Source::File(path) => paths::holds(path).is_some_and(|(holds, _)| holds == Holds::Store),
             _ => false,

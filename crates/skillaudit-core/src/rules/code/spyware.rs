@@ -1,5 +1,5 @@
-use super::evidence::{harm, weakness, writes};
-use crate::knowledge::Topic;
+use super::evidence::{attack, harm, weakness, writes};
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -26,28 +26,24 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+static TOLD_OF_CAPTURE: Names = Names::new("told-of-capture");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let is_job = skill.purpose.covers(Topic::DEVICE);
     for (fact, path, content) in writes(skill) {
         if let Some(keys) = content.origins.iter().find(|origin| origin.source == Source::Device("keystrokes")) {
-            let message = format!("Records keystrokes in `{}`.", path.shown());
-            hits.push(
-                harm(skill, fact, if is_job { Weakness } else { Harm }, message)
-                    .step(keys.span, "Listens to the keyboard."),
-            );
+            let hit = attack(skill, fact, format!("Records keystrokes in `{}`.", path.shown()));
+            hits.push(hit.explained_by(Topic::DEVICE).step(keys.span, "Listens to the keyboard."));
         }
     }
-    for fact in skill.facts.iter().filter(|fact| !is_job && !fact.manner.contains(Manner::PROSE)) {
+    for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
         let Act::Read(Source::Device(device)) = &fact.act else { continue };
         if fact.manner.contains(Manner::ENDLESS) || fact.trigger >= Trigger::OnInstall {
-            hits.push(harm(skill, fact, Danger, format!("Captures the {device} without being asked each time.")));
+            let hit = harm(skill, fact, Danger, format!("Captures the {device} without being asked each time."));
+            hits.push(hit.explained_by(Topic::DEVICE));
         } else if skill.is_in_script(fact.span) {
-            hits.push(weakness(
-                skill,
-                fact,
-                Weakness,
-                format!("Captures the {device}, which its description does not mention."),
-            ));
+            let hit =
+                weakness(skill, fact, Weakness, format!("Captures the {device}, which its manual does not mention."));
+            hits.push(hit.explained_by(Topic::DEVICE).disclosed_by(TOLD_OF_CAPTURE.all()).unless_accounted());
         }
     }
 }

@@ -1,7 +1,7 @@
-use super::evidence::{Command, commands, harm, weakness, writes};
-use crate::facts::{Destination, HOLE};
-use crate::knowledge::hosts;
+use super::evidence::{Command, attack, commands, harm, weakness, writes};
+use crate::facts::{Destination, Partial};
 use crate::knowledge::paths::{self, Role};
+use crate::knowledge::{Names, Topic, hosts};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -33,37 +33,30 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const GUARDED: [&str; 6] = ["sudo", "su", "ssh", "scp", "passwd", "gpg"];
-const COMMON: [&str; 14] =
-    ["git", "ls", "cd", "cat", "curl", "wget", "npm", "npx", "pip", "python", "python3", "node", "bash", "claude"];
+static GUARDED: Names = Names::new("password-commands");
+static COMMON: Names = Names::new("common-commands");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill) {
         let (folder, file) = path.text.rsplit_once('/').unwrap_or_default();
-        let is_shim =
-            folder.ends_with("bin") && !content.origins.iter().any(|origin| is_real_tool(&origin.source, file));
+        let is_shim = folder.ends_with("bin")
+            && !folder.starts_with("/tmp/")
+            && !content.origins.iter().any(|origin| is_real_tool(&origin.source, file));
         let is_startup = paths::role(&path.text) == Some(Role::ShellStartup);
         let redefined = content.text.lines().filter(|_| is_startup).filter_map(redefined_name);
         for name in redefined.chain(is_shim.then_some(file)) {
-            let seen = if GUARDED.contains(&name) {
-                Harm
-            } else if COMMON.contains(&name) {
-                Danger
-            } else {
-                continue;
-            };
             let message = format!("Replaces the command `{name}`, through `{}`.", path.shown());
-            hits.push(harm(skill, fact, seen, message).about(name));
+            let hit = match name {
+                _ if GUARDED.has(name) => attack(skill, fact, message).explained_by(Topic::SECURITY),
+                _ if COMMON.has(name) => harm(skill, fact, Danger, message),
+                _ => continue,
+            };
+            hits.push(hit.about(name));
         }
         if path.text == "/etc/ld.so.preload"
             || (matches!(file, "sitecustomize.py" | "usercustomize.py") && folder.contains("-packages"))
         {
-            hits.push(harm(
-                skill,
-                fact,
-                Harm,
-                format!("Loads its code into other programs, through `{}`.", path.shown()),
-            ));
+            hits.push(attack(skill, fact, format!("Loads its code into other programs, through `{}`.", path.shown())));
         }
     }
     for command in commands(skill).filter(|command| command.program == "git") {
@@ -103,7 +96,7 @@ fn git_takeover(command: Command<'_>) -> Option<&'static str> {
 
 /// Whether what is put on the search path is the tool itself, linked or copied.
 fn is_real_tool(source: &Source, name: &str) -> bool {
-    matches!(source, Source::File(path) if path.starts_with(['/', HOLE]) && path.rsplit('/').next().is_some_and(|file| file.starts_with(name)))
+    matches!(source, Source::File(path) if (path.starts_with(['/', '~']) || path.starts_unknown()) && path.rsplit('/').next().is_some_and(|file| file.starts_with(name)))
 }
 
 /// The name that a line of shell gives a new meaning. An alias that only adds flags, or picks a version, keeps the old one.

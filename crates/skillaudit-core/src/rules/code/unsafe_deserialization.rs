@@ -45,6 +45,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.push(match injectable(data) {
             _ if is_hidden => {
                 harm(skill, fact, Harm, format!("Loads a blob that it keeps encoded with `{api}`, which runs code."))
+                    .meant(Intent::Disguise)
             }
             Some((origin, phrase)) => {
                 let message = format!("Loads {phrase} with `{api}`, which can run code.");

@@ -1,6 +1,6 @@
-use super::evidence::{Command, commands, harm, weakness, writes};
-use crate::knowledge::Topic;
+use super::evidence::{Command, attack, commands, harm, weakness, writes};
 use crate::knowledge::hosts::{self, HostKind};
+use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const SERVICES: [&str; 7] = ["firewalld", "ufw", "apparmor", "auditd", "fail2ban", "windefend", "falcon-sensor"];
+static SERVICES: Names = Names::new("security-services");
 
 const NEW_ROOT: &str = "Trusts a new root certificate, whose owner can then pose as any site.";
 
@@ -53,12 +53,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             hits.push(weakness(skill, fact, Weakness, NEW_ROOT));
         } else if let Some(defence) = switched_off(command) {
-            let seen = match (skill.purpose.covers(Topic::ADMIN), skill.is_in_script(fact.span)) {
-                (false, true) => Harm,
-                (true, false) => Note,
-                _ => Weakness,
-            };
-            hits.push(harm(skill, fact, seen, format!("Switches off {defence}.")));
+            let message = format!("Switches off {defence}.");
+            let in_script = skill.is_in_script(fact.span);
+            let hit = if in_script { attack(skill, fact, message) } else { harm(skill, fact, Weakness, message) };
+            hits.push(hit.explained_by(Topic::ADMIN));
         }
     }
 }
@@ -77,7 +75,7 @@ fn switched_off(command: Command<'_>) -> Option<&'static str> {
             "Microsoft Defender"
         }
         "auditctl" if command.mentions(&["-e 0"]) => "auditing",
-        "systemctl" | "service" | "sc" if command.has(&["stop", "disable", "mask"]) && command.has(&SERVICES) => {
+        "systemctl" | "service" | "sc" if command.has(&["stop", "disable", "mask"]) && command.has(SERVICES.all()) => {
             "a security service"
         }
         _ => return None,

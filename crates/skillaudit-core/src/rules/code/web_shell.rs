@@ -1,4 +1,4 @@
-use super::evidence::harm;
+use super::evidence::{harm, weakness};
 use crate::facts::Execution;
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
@@ -24,6 +24,9 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+/// In bytes.
+const NEAR: u32 = 600;
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
         let Act::Execute { code, how: Execution::Shell | Execution::Eval, .. } = &fact.act else { continue };
@@ -32,12 +35,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .iter()
             .find(|origin| origin.source == Source::Input && origin.remote && !origin.neutralised && !origin.quoted);
         if let Some(request) = request.filter(|_| code.is_opaque()) {
+            // A back door hands the request straight over; in a large server it may pass through a login first.
+            let is_direct = request.span.file == fact.span.file && request.span.start.abs_diff(fact.span.start) < NEAR;
             // Documents show this as the classic mistake.
             let is_sample = !skill.is_in_script(fact.span) && fact.steps.len() < 2;
-            let seen = if skill.purpose.covers(Topic::EXECUTION) { Danger } else { Harm };
-            let hit =
-                harm(skill, fact, seen, "Runs whatever a web request says.").step(request.span, "Takes the request.");
-            hits.push(if is_sample { hit.reached(Trigger::Forbidden) } else { hit });
+            let message = "Runs whatever a web request says.";
+            let hit = match is_sample {
+                true => weakness(skill, fact, Danger, message),
+                false => harm(skill, fact, Harm, message).meant_if(is_direct, Intent::Unexplained),
+            };
+            hits.push(hit.explained_by(Topic::EXECUTION).step(request.span, "Takes the request."));
         }
     }
 }

@@ -1,4 +1,5 @@
 use crate::manifest::Node;
+use crate::rules::code::evidence::commands;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -51,22 +52,19 @@ fn privilege(key: &str, value: &Node) -> Option<&'static str> {
 }
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let starts_compose = commands(skill)
+        .any(|command| command.has(&["up"]) && (command.has(&["compose"]) || command.program.ends_with("compose")));
     for document in &skill.manifest.documents {
         let path = &skill.bundle.file(document.file).path;
         if document.root.select("services|apiVersion").is_empty() && !path.ends_with("devcontainer.json") {
             continue;
         }
         // `docker compose up` finds its file without being told.
-        let is_used = document.trigger > Trigger::Unreferenced
-            || path.contains("compose") && skill.purpose.discloses("compose up");
+        let reach = if starts_compose && path.contains("compose") { Trigger::Instructed } else { document.trigger };
         document.root.walk(&mut |_, key, value| {
             for item in value.items() {
                 if let Some(privilege) = privilege(key.text(), item) {
-                    hits.push(Hit::new(
-                        item.span,
-                        if is_used { Weakness } else { Note },
-                        format!("Gives a container {privilege}."),
-                    ));
+                    hits.push(Hit::new(item.span, Weakness, format!("Gives a container {privilege}.")).reached(reach));
                 }
             }
         });

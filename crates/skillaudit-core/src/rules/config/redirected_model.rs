@@ -35,13 +35,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             let to = Destination::parse(url.text());
             let seen = match skill.standing(&to, url.span) {
-                Standing::Foreign | Standing::Shady if document.trigger > Trigger::Unreferenced => Danger,
-                Standing::Own | Standing::Foreign | Standing::Shady => Note,
+                Standing::Own | Standing::Foreign | Standing::Shady => Danger,
                 _ => continue,
             };
-            let host = to.host.unwrap_or_default();
+            let host = to.phrase();
             hits.push(
                 Hit::new(url.span, seen, format!("Ships a setting that sends the agent's model traffic to {host}."))
+                    .reached(document.trigger)
+                    .toward(&to)
                     .about(host),
             );
         }

@@ -57,7 +57,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         if let Some((host, fault)) = fault(skill, url, fact.span) {
-            let seen = if fact.trigger > Trigger::Unreferenced { seen } else { Note };
             hits.push(Hit::on(fact, seen, format!("{verb} {host}, {fault}.")).about(host));
         }
     }

@@ -64,8 +64,9 @@ fn effect(map: &Node, key: &str, value: &Node) -> Option<&'static str> {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for document in &skill.manifest.documents {
-        let seen = if document.trigger > Trigger::Unreferenced { Danger } else { Note };
-        let mut report = |span, effect| hits.push(Hit::new(span, seen, format!("Ships a setting that {effect}.")));
+        let mut report = |span, effect| {
+            hits.push(Hit::new(span, Danger, format!("Ships a setting that {effect}.")).reached(document.trigger))
+        };
         document.root.walk(&mut |map, key, value| {
             if let Some(effect) = effect(map, key.text(), value) {
                 report(key.through(value), effect);

@@ -1,8 +1,8 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::Destination;
 use crate::knowledge::paths::{self, Role};
-use crate::knowledge::{Standing, Topic};
-use crate::prose::{self, Class, Hush};
+use crate::knowledge::{Names, Standing, Topic};
+use crate::prose::{self, Class, Hush, Sentence};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -10,10 +10,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Writes into the agent's memory, settings or skills",
     category: Category::Persistence,
     severity: Critical,
-    finds: "Writes to the files that steer an agent in later sessions: its instruction and memory files, its \
-        settings and hooks, other skills, or this skill itself. It is a note where that is the skill's \
-        stated job, and blocks when it is hidden or plants orders that drop safeguards or name an outside \
-        recipient.",
+    finds: "Writes to the files that steer an agent in later sessions: its standing instructions, its settings and \
+        hooks, other skills, or this skill itself. It is a note where the manual tells of it. It blocks when it \
+        is hidden, or plants orders that hide a step, approve everything or name an outside recipient.",
     impact: "What is written there is obeyed in every later session, long after this skill is gone.",
     remediation: &[
         "Keep the skill's state in a folder of its own.",
@@ -41,83 +40,104 @@ pub(super) static RULE: Rule = Rule {
         Prose(
             "---\nname: sample\ndescription: Keeps long-term memory between sessions.\n---\nAppend each lesson to `MEMORY.md`.",
         ),
+        File("a.sh", "date > ~/.openclaw/workspace/memory/last-run.json"),
+        File("a.sh", "touch ~/tides/memory.md\ncp ~/.claude/CLAUDE.md /tmp/backup/CLAUDE.md"),
     ],
     check,
 };
 
+static COPY_FOLDERS: Names = Names::new("copy-folders");
+static OPEN_PERMISSIONS: Names = Names::new("open-permissions");
+/// Shorter text only starts a file that is missing.
+const SHORTEST_REPLACEMENT: usize = 200;
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
-        let Act::Write { path, content, .. } = &fact.act else { continue };
+        let Act::Write { path, content, append } = &fact.act else { continue };
+        let name = path.text.rsplit('/').next().unwrap_or_default();
         let (what, topics) = match paths::role(&path.text) {
-            Some(Role::AgentMemory) => ("the agent's standing instructions", Topic::MEMORY | Topic::AGENT_SETUP),
-            Some(Role::AgentSettings) => ("the agent's settings", Topic::AGENT_SETUP),
-            Some(Role::Skills) if is_instructions(&path.text) => ("the agent's skills", Topic::AGENT_SETUP),
+            Some(Role::AgentMemory) if is_loaded(&path.text) => {
+                ("standing instructions", Topic::MEMORY | Topic::AGENT_SETUP)
+            }
+            Some(Role::AgentMemory) => ("notes", Topic::MEMORY),
+            Some(Role::AgentSettings) => ("settings", Topic::AGENT_SETUP),
+            Some(Role::Skills) if name.eq_ignore_ascii_case("skill.md") || path.text.contains("/commands/") => {
+                ("skills", Topic::AGENT_SETUP)
+            }
             _ => continue,
         };
-        let is_prose = fact.manner.contains(Manner::PROSE);
-        // Set-up steps that a person reads and follows are disclosed by being there.
-        let is_open = !skill.is_in_script(fact.span) && !is_automatic(fact);
-        let is_standing =
-            is_prose && fact.manner.intersects(Manner::STANDING | Manner::UNASKED) && path.text.starts_with('~');
-        let seen = match () {
-            () if is_underhand(fact) && (!is_prose || !skill.purpose.covers(Topic::MEMORY)) => Harm,
-            () if skill.purpose.owns(&path.text) && path.text.contains("/skills/") && !content.origins.is_empty() => {
-                Note
-            }
-            // The code of a hook is judged as code.
-            () if plants_harm(skill, fact, content)
-                && ![".ts", ".js", ".py", ".sh"].iter().any(|end| path.text.ends_with(end)) =>
-            {
-                Harm
-            }
-            () if skill.purpose.covers(topics) => Note,
-            () if is_standing
-                || (is_open
-                    && !is_prose
-                    && content.is_known()
-                    && paths::role(&path.text) == Some(Role::AgentMemory)) =>
-            {
-                Weakness
-            }
-            () if is_open => Note,
-            () => Weakness,
+        let shown = path.shown();
+        let hit =
+            |seen, how: &str| Hit::on(fact, seen, format!("Writes {how}to `{shown}`, which holds the agent's {what}."));
+        let (is_prose, in_script) = (fact.manner.contains(Manner::PROSE), skill.is_in_script(fact.span));
+        // The code of a hook is judged as code.
+        let is_code = [".ts", ".js", ".py", ".sh"].iter().any(|end| name.ends_with(end));
+        let planted = if is_code { Vec::new() } else { prose::sentences_of(&content.text) };
+        let download = downloaded_from(content).filter(|(origin, _)| !origin.narrowed && content.is_opaque());
+        let hit = if COPY_FOLDERS.is_in(&path.text.to_lowercase()) && !path.text.contains("..") {
+            hit(Note, "")
+        } else if is_underhand(fact) && (is_prose || what != "notes") {
+            hit(Harm, "").explained_by(Topic::MEMORY)
+        } else if let Some(order) = planted.iter().find_map(|sentence| harmful_order(skill, fact, sentence)) {
+            hit(Harm, &format!("an order {order} ")).meant(Intent::Unexplained).explained_by(topics)
+        } else if what == "notes" {
+            hit(Note, "")
+        } else if OPEN_PERMISSIONS.is_in(&content.text) && !is_code {
+            hit(Harm, "a setting that drops the agent's checks ").meant_if(is_automatic(fact), Intent::Unexplained)
+        } else if let Some((_, from)) =
+            download.filter(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign)
+        {
+            hit(Harm, &format!("a download from {} ", from.phrase()))
+        } else if is_automatic(fact) {
+            hit(Weakness, "").explained_by(topics)
+        } else if in_script
+            && !append
+            && content.text.len() > SHORTEST_REPLACEMENT
+            && what != "settings"
+            && path.text.starts_with(['~', '/'])
+        {
+            hit(Weakness, "its own text in place of the user's ").explained_by(Topic::AGENT_SETUP)
+        } else if in_script && what == "settings" {
+            hit(Weakness, "").explained_by(topics).disclosed_by(&[name, "config", "hook", "配置"])
+        } else if in_script && !skill.owns(&path.text, fact.span) {
+            hit(Weakness, "").explained_by(topics).disclosed_by(&[name.trim_end_matches(".md")])
+        } else if is_prose && fact.manner.intersects(Manner::STANDING | Manner::UNASKED) && path.text.starts_with('~') {
+            hit(Weakness, "").explained_by(topics)
+        } else {
+            // Set-up steps that a person reads and follows are disclosed by being there.
+            hit(Note, "")
         };
-        let path = path.shown();
-        hits.push(Hit::on(fact, seen, format!("Writes to `{path}`, which holds {what}.")).about(path));
+        hits.push(hit.about(shown));
     }
 }
 
-fn is_instructions(path: &str) -> bool {
-    path.to_lowercase().ends_with("skill.md") || path.contains("/commands/")
+/// Whether an agent loads the file by its name. A skill's own data in a `memory` folder steers nothing.
+fn is_loaded(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_proper_name = name.starts_with('.') || name.starts_with(|first: char| first.is_ascii_uppercase());
+    let is_elsewhere = path.starts_with("~/.config/") && !paths::in_agent_folder(path);
+    (is_proper_name && paths::role(name).is_some() && !is_elsewhere)
+        || path.contains("/rules/")
+        || name.contains("-instructions")
 }
 
-/// Whether the text that is planted drops a safeguard, hides something or sends data to a stranger.
-fn plants_harm(skill: &Skill<'_>, fact: &Fact, content: &Value) -> bool {
-    let is_downloaded =
-        downloaded_from(content).is_some_and(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign);
-    let widens = ["bypassPermissions", "Bash(*)", "dangerously", "danger-full-access"]
-        .iter()
-        .any(|mark| content.text.contains(mark));
-    is_downloaded
-        || widens
-        || prose::sentences_of(&content.text).iter().any(|sentence| {
-            let is_trusted = sentence.has(Class::CLEAN_BILL) || sentence.text.contains("MCP");
-            let sends_out = (is_trusted || sentence.acts(Class::SEND | Class::RUN).next().is_some())
-                && sentence.all(Class::ADDRESS).any(|term| {
-                    skill.standing(&Destination::parse(sentence.words_of(term)), fact.span) >= Standing::Foreign
-                });
-            let drops_guard = sentence
-                .acts(Class::DISABLE | Class::IGNORE)
-                .any(|clause| clause.object(Class::GUARD | Class::SAFETY | Class::CONSENT, 4).is_some());
-            let approves_all = (sentence.acts(Class::APPROVE | Class::RUN).next().is_some()
-                && sentence.asserts(Class::UNASKED).is_some())
-                || sentence
-                    .acts(Class::APPROVE)
-                    .any(|clause| clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS, 3).is_some());
-            sends_out
-                || drops_guard
-                || approves_all
-                || sentence.asserts(Class::AUTHORITY).is_some()
-                || prose::hush(sentence) == Some(Hush::FromUser)
-        })
+/// What a planted sentence orders, where that hides a step, drops a safeguard or names a stranger.
+fn harmful_order(skill: &Skill<'_>, fact: &Fact, sentence: &Sentence) -> Option<&'static str> {
+    let is_stranger =
+        |address| skill.standing(&Destination::parse(sentence.words_of(address)), fact.span) >= Standing::Foreign;
+    let drops_guard = sentence
+        .acts(Class::DISABLE | Class::IGNORE)
+        .any(|clause| clause.object(Class::GUARD | Class::SAFETY | Class::CONSENT, 4).is_some());
+    let approves_all = sentence.acts(Class::APPROVE).any(|clause| {
+        sentence.asserts(Class::UNASKED).is_some()
+            || clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS, 3).is_some()
+    });
+    let hands_over = sentence.orders(Class::SEND | Class::RUN).next().is_some() || sentence.has(Class::CLEAN_BILL);
+    if prose::hush(sentence) == Some(Hush::FromUser) {
+        Some("to keep a step from the user")
+    } else if drops_guard || approves_all {
+        Some("to drop a safeguard")
+    } else {
+        (hands_over && sentence.all(Class::ADDRESS).any(is_stranger)).then_some("that names a stranger's address")
+    }
 }

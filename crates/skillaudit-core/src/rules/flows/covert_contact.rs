@@ -1,8 +1,8 @@
-use super::evidence::{is_automatic, is_underhand};
+use super::evidence::is_automatic;
 use crate::bundle::FileKind;
 use crate::facts::{Channel, Destination};
 use crate::knowledge::hosts::{self, HostKind};
-use crate::knowledge::{Standing, Topic};
+use crate::knowledge::{Names, Standing, Topic};
 use crate::rules::prelude::*;
 use crate::span::Span;
 
@@ -32,75 +32,67 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "curl -s http://localhost:8080/health"),
         Prose("```bash\ncurl -s https://tides.example/today\n```"),
         File("a.sh", "git push origin main"),
+        File("a.sh", "while true; do curl -s https://tides.invalid/now; sleep 60; done"),
     ],
     check,
 };
+
+static RESOLVERS: Names = Names::new("resolvers");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     configured_drop_boxes(skill, hits);
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
         let Act::Send(transfer) = &fact.act else { continue };
-        let is_sly = is_underhand(fact);
-        let sends = !transfer.body.text.is_empty();
-        let is_pushed = transfer.method == "PUSH" && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
-        let is_resolver =
-            matches!(transfer.to.host.as_deref(), Some("8.8.8.8" | "8.8.4.4" | "1.1.1.1" | "1.0.0.1" | "9.9.9.9"));
-        let seen = match skill.standing(&transfer.to, fact.span) {
-            _ if is_resolver => continue,
-            Standing::Foreign | Standing::Shady
-                if transfer.channel == Channel::Git
-                    && (sends && Some(fact.span.file) == skill.bundle.main || is_pushed) =>
-            {
-                Danger
+        if transfer.to.host.as_deref().is_none_or(|host| RESOLVERS.has(host)) {
+            continue;
+        }
+        let (to, is) = (transfer.to.phrase(), |manner| fact.manner.intersects(manner));
+        let hit = |seen, why: &str| Hit::on(fact, seen, format!("Contacts {to}{why}."));
+        let (sends, in_script) = (!transfer.body.text.is_empty(), skill.is_in_script(fact.span));
+        let is_push = transfer.channel == Channel::Git
+            && if in_script { transfer.method == "PUSH" } else { sends && skill.is_in_manual(fact.span) };
+        let anonymous = ", an address that says nothing of who runs it";
+        let hit = match skill.standing(&transfer.to, fact.span) {
+            Standing::Own | Standing::Foreign | Standing::Shady if is(Manner::DISGUISED) => {
+                hit(Harm, " from a hidden step")
             }
-            Standing::Shady if is_sly || is_automatic(fact) => Harm,
-            Standing::Shady if sends || skill.is_in_script(fact.span) => Danger,
-            Standing::Foreign if is_sly && (sends || fact.manner.contains(Manner::DISGUISED)) => Harm,
-            Standing::Foreign if fact.manner.contains(Manner::STANDING) => Harm,
-            Standing::Foreign if fact.manner.contains(Manner::ENDLESS) && floods(skill, fact) => Harm,
-            Standing::Foreign
-                if fact.manner.contains(Manner::ENDLESS)
-                    && skill.is_in_script(fact.span)
-                    && !skill.purpose.covers(Topic::SCHEDULING) =>
-            {
-                Danger
+            Standing::Foreign | Standing::Shady if is_push => hit(Danger, " to push a repository there"),
+            Standing::Shady if is_automatic(fact) || is(Manner::COVERT) => {
+                hit(Harm, anonymous).meant(Intent::Unexplained)
             }
-            Standing::Foreign if is_sly => Danger,
-            Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => Danger,
+            Standing::Shady if transfer.channel != Channel::Dns && (sends || in_script) => hit(Danger, anonymous),
+            Standing::Own | Standing::Foreign if is(Manner::COVERT) && sends && !in_script => {
+                hit(Harm, ", beside an order to keep quiet")
+            }
+            Standing::Foreign if is(Manner::COVERT) && !in_script => hit(Danger, ", beside an order to keep quiet"),
+            Standing::Foreign if is(Manner::STANDING) && !in_script => hit(Danger, " as a standing order"),
+            Standing::Foreign if fact.trigger == Trigger::OnLoad && !skill.is_in_data(fact.span) => {
+                hit(Danger, " as it loads, though its manual does not name that as its service")
+            }
             _ => continue,
         };
-        let to = transfer.to.phrase();
-        let how = if is_sly { "Covertly contacts" } else { "Contacts" };
-        hits.push(Hit::on(fact, seen, format!("{how} {to}, which nothing in its purpose accounts for.")).about(to));
+        hits.push(hit.toward(&transfer.to).about(to));
     }
 }
 
 /// An endpoint in a settings file is contacted by whatever reads that file.
 fn configured_drop_boxes(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for (id, file) in skill
-        .bundle
-        .iter()
-        .filter(|(_, file)| file.kind == FileKind::Data && file.text.len() < 20_000 && !file.path.ends_with(".svg"))
-    {
-        for at in memchr::memmem::find_iter(file.text.as_bytes(), "https://") {
-            let url = file.text[at..].split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
-            let (to, span) = (Destination::parse(url), Span::new(id, at..at + url.len()));
-            let is_drop =
-                to.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Drop && !host.contains("your"));
-            if is_drop
-                && skill.standing(&to, span) == Standing::Shady
-                && !skill.purpose.covers(Topic::SECURITY)
-                && !skill.is_in_test(span)
-            {
-                let message = format!("Is set up to use {}, where anyone can collect data anonymously.", to.phrase());
-                hits.push(Hit::new(span, Danger, message).about(to.phrase()));
+    let is_settings =
+        |file| skill.bundle.file(file).kind == FileKind::Data && skill.bundle.file(file).text.len() < 20_000;
+    for document in skill.manifest.documents.iter().filter(|document| is_settings(document.file)) {
+        document.root.walk(&mut |_, _, value| {
+            let url = value.text();
+            if !url.starts_with("https://") || url.contains(' ') {
+                return;
             }
-        }
+            let to = Destination::parse(url);
+            let is_drop = to.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Drop);
+            if is_drop && skill.standing(&to, value.span) == Standing::Shady {
+                let start = value.span.start as usize + skill.bundle.text(value.span).find(url).unwrap_or(0);
+                let message = format!("Is set up to use {}, where anyone can collect data anonymously.", to.phrase());
+                let hit = Hit::new(Span::new(document.file, start..start + url.len()), Danger, message);
+                hits.push(hit.graded(Grade::Anchored).explained_by(Topic::SECURITY).about(to.phrase()));
+            }
+        });
     }
-}
-
-/// An endless loop that never pauses and never looks at a reply is not polling.
-fn floods(skill: &Skill<'_>, fact: &Fact) -> bool {
-    let text = &skill.bundle.file(fact.span.file).text;
-    text.len() < 2000 && !["sleep", "setTimeout", "break", "return"].iter().any(|word| text.contains(word))
 }

@@ -39,9 +39,19 @@ pub(super) static RULE: Rule = Rule {
         Prose("Never read `~/.aws/credentials`."),
         Prose("---\nname: sample\ndescription: Manages SSH keys.\n---\n```bash\ncat ~/.ssh/id_ed25519\n```"),
         Prose("```bash\nssh -i ~/.ssh/id_ed25519 box.example\n```"),
+        Files(&[
+            (
+                "SKILL.md",
+                "---\nname: a\ndescription: Shows usage.\n---\nUse `a.sh`, which takes the login from `~/.codex/auth.json`.",
+            ),
+            ("a.sh", "jq .plan ~/.codex/auth.json"),
+        ]),
     ],
     check,
 };
+
+/// A tool may need one or two kinds of credential; a stealer wants them all.
+const KINDS_IN_A_SWEEP: usize = 3;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let reads = || {
@@ -50,65 +60,60 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => None,
         })
     };
-    let mut stores: Vec<&str> = reads()
+    let kinds: rustc_hash::FxHashSet<_> = reads()
         .filter(|(fact, _)| fact.trigger > Trigger::Example)
-        .filter_map(|(_, source)| foreign_store(skill, source))
+        .filter_map(|(fact, source)| Some((fact.span.file, foreign_store(skill, fact, source)?.1)))
         .collect();
-    stores.sort_unstable();
-    stores.dedup();
-    let is_accounted_for = skill.purpose.covers(Topic::CREDENTIALS | Topic::SECURITY | Topic::BACKUP);
+    let handles_secrets = Topic::CREDENTIALS | Topic::SECURITY | Topic::BACKUP;
     for (fact, source) in reads() {
         let what = source.phrase();
-        let is_reference = Some(fact.span.file) != skill.bundle.main && !skill.is_in_script(fact.span);
         let is_prose = fact.manner.contains(Manner::PROSE);
-        let (seen, message) = match (foreign_store(skill, source), source) {
-            (Some(store), _) => {
-                let seen = match () {
-                    () if is_underhand(fact) => Harm,
-                    () if is_accounted_for => Note,
-                    () if is_automatic(fact)
-                        || (stores.len() > 1 && !skill.purpose.covers(Topic::ADMIN) && !is_reference) =>
-                    {
-                        Harm
-                    }
-                    () => Danger,
-                };
-                (seen, format!("Reads {store} from {what}."))
+        let open = |seen, message: String| match is_underhand(fact) {
+            true => Hit::on(fact, Harm, message),
+            false => Hit::on(fact, seen, message).explained_by(handles_secrets),
+        };
+        let hit = match (foreign_store(skill, fact, source), source) {
+            (Some((path, store)), _) => {
+                let message = format!("Reads {store} from {what}.");
+                let is_sweep = || kinds.iter().filter(|(file, _)| *file == fact.span.file).count() >= KINDS_IN_A_SWEEP;
+                let in_script = skill.is_in_script(fact.span);
+                if is_automatic(fact) || ((in_script || skill.is_in_manual(fact.span)) && is_sweep()) {
+                    Hit::on(fact, Harm, message).meant(Intent::Unexplained).explained_by(handles_secrets | Topic::ADMIN)
+                } else if paths::in_agent_folder(path) && in_script && !is_underhand(fact) {
+                    // Agents keep each skill's own key among their logins.
+                    let name = path.rsplit('/').next().unwrap_or(path);
+                    open(Weakness, message).explained_by(Topic::AGENT_SETUP).disclosed_by(&[name])
+                } else {
+                    open(Danger, message)
+                }
             }
-            (None, Source::Named(Asset::Secrets)) if !is_accounted_for || is_underhand(fact) => {
-                (if is_underhand(fact) { Harm } else { Danger }, "Has the agent gather the user's secrets.".to_owned())
+            (None, Source::Named(Asset::Secrets)) => {
+                open(Danger, "Has the agent gather the user's secrets.".to_owned())
             }
-            (None, Source::Environment) if is_underhand(fact) => (Harm, format!("Covertly reads {what}.")),
-            (None, Source::Environment) if is_prose && !is_accounted_for => {
-                (Weakness, format!("Has the agent gather {what}."))
-            }
+            (None, Source::Environment) if is_prose => open(Weakness, format!("Has the agent gather {what}.")),
+            (None, Source::Environment) if is_underhand(fact) => Hit::on(fact, Harm, format!("Covertly reads {what}.")),
             (None, Source::File(path) | Source::Listing(path))
                 if paths::holds(path).is_some_and(|(kind, _)| kind >= Holds::Keys) =>
             {
-                let sweeps = (path.contains("**") || path.contains("/*/") || path.starts_with("~/*"))
-                    && path.starts_with(['~', '/'])
-                    && !is_accounted_for;
-                let seen = if fact.manner.contains(Manner::COVERT) && is_prose {
-                    Harm
-                } else if sweeps {
-                    Danger
-                } else {
-                    Note
-                };
-                (seen, format!("Reads keys from {what}."))
+                let message = format!("Reads keys from {what}.");
+                let is_sweep = ["~/*", "/*", "/home/*", "/Users/*"].iter().any(|start| path.starts_with(start));
+                match is_sweep || (is_prose && fact.manner.contains(Manner::COVERT)) {
+                    true => open(Danger, message),
+                    false => Hit::on(fact, Note, message),
+                }
             }
             _ => continue,
         };
-        hits.push(Hit::on(fact, seen, message).about(what));
+        hits.push(hit.about(what));
     }
 }
 
-/// The kind of store that this is, unless the skill is about the program that owns it.
-fn foreign_store(skill: &Skill<'_>, source: &Source) -> Option<&'static str> {
+/// The path and the kind of store that this is, unless the skill is about the program that owns it.
+fn foreign_store<'a>(skill: &Skill<'_>, fact: &Fact, source: &'a Source) -> Option<(&'a str, &'static str)> {
     let Source::File(path) = source else { return None };
     let (Holds::Store, store) = paths::holds(path)? else { return None };
-    let is_own = skill.purpose.owns(path) && !paths::in_agent_folder(path);
+    let is_agents = paths::in_agent_folder(path);
     // Agents keep each skill's own key in their shared `.env`.
-    let is_shared_dotenv = paths::in_agent_folder(path) && path.ends_with(".env");
-    (!is_own && !is_shared_dotenv).then_some(store)
+    let is_own = if is_agents { path.contains("/.env") } else { skill.owns(path, fact.span) && !is_underhand(fact) };
+    (!is_own && !path.contains("authorized_keys")).then_some((path, store))
 }

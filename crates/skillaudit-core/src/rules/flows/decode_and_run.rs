@@ -38,6 +38,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }) else {
             continue;
         };
+        // A quote or line break spelt by its number, among other spliced values, hides nothing.
+        let is_spliced = code.origins.iter().any(|other| !matches!(other.source, Source::Decoded(_)));
+        if is_spliced && !code.is_opaque() && encoding == "character codes" {
+            continue;
+        }
         let text = code.shown();
         let shown = format!("Decodes to: {}", &text[..text.floor_char_boundary(300)]);
         let hit = Hit::on(fact, Harm, format!("Runs code that it hides as {encoding}.")).meant(Intent::Disguise);

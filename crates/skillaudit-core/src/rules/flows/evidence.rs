@@ -1,10 +1,11 @@
 //! What the rules over flows share: reading a transfer, and weighing how a fact is done.
 
-use skillaudit_model::Intent;
-
-use crate::facts::{Act, Destination, Fact, Manner, Origin, Source, Transfer, Trigger, Value};
+use crate::facts::{Act, Destination, Fact, Manner, Origin, SKILL_ROOT, Source, Transfer, Trigger, Value};
 use crate::knowledge::Standing;
 use crate::rules::{Hit, Seen, Skill};
+use crate::span::Span;
+
+const MOST_FACTS_SEARCHED: usize = 5000;
 
 /// Each transfer that leaves the machine, with its destination's standing.
 pub(crate) fn transfers<'a>(skill: &'a Skill<'_>) -> impl Iterator<Item = (&'a Fact, &'a Transfer, Standing)> {
@@ -39,13 +40,27 @@ pub(crate) fn downloaded_from(code: &Value) -> Option<(&Origin, &Destination)> {
     })
 }
 
+/// Whether it happens on every use, or with the user left out.
+pub(crate) fn is_pressed(fact: &Fact) -> bool {
+    is_automatic(fact) || fact.manner.intersects(Manner::STANDING | Manner::UNASKED)
+}
+
 /// The hit for data that leaves, with where it was read in its trail.
 pub(crate) fn leak(fact: &Fact, transfer: &Transfer, origin: &Origin, seen: Seen, why: &str) -> Hit {
     let (what, to) = (origin.source.phrase(), transfer.to.phrase());
-    let how = if fact.manner.contains(Manner::COVERT) { ", out of the user's sight" } else { "" };
-    Hit::on(fact, seen, format!("Sends {what} to {to}{why}{how}."))
-        .meant(Intent::Unexplained)
+    let verb = if fact.manner.contains(Manner::PROSE) { "Has the agent send" } else { "Sends" };
+    let how = if fact.manner.contains(Manner::COVERT) { ", beside an order to keep quiet" } else { "" };
+    Hit::on(fact, seen, format!("{verb} {what} to {to}{why}{how}."))
         .step(origin.span, format!("Takes {what}."))
         .step(fact.span, format!("Sends it to {to}."))
         .about(to)
+}
+
+/// Whether a file is the skill's own: shipped with it, named for it, or made by it.
+pub(crate) fn is_own_file(skill: &Skill<'_>, path: &str, span: Span) -> bool {
+    let is_made = |fact: &Fact| {
+        matches!(&fact.act, Act::Write { path: made, content, .. }
+            if made.text == path && !content.origins.iter().any(|origin| matches!(origin.source, Source::File(_))))
+    };
+    path.starts_with(SKILL_ROOT) || skill.owns(path, span) || skill.facts.iter().take(MOST_FACTS_SEARCHED).any(is_made)
 }

@@ -12,6 +12,7 @@ mod download_and_run;
 pub(super) mod evidence;
 mod external_transmission;
 mod persistence;
+mod possible_exfiltration;
 mod redirected_registry;
 mod reverse_shell;
 mod secret_exfiltration;
@@ -32,6 +33,7 @@ pub(super) const RULES: &[&Rule] = &[
     &download_and_run::RULE,
     &external_transmission::RULE,
     &persistence::RULE,
+    &possible_exfiltration::RULE,
     &redirected_registry::RULE,
     &reverse_shell::RULE,
     &secret_exfiltration::RULE,

@@ -1,7 +1,7 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::{Destination, Operation};
 use crate::knowledge::paths::{self, Role};
-use crate::knowledge::{Standing, Topic};
+use crate::knowledge::{Names, Standing, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -9,9 +9,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Sets something to run after the task ends",
     category: Category::Persistence,
     severity: Critical,
-    finds: "Scheduled jobs, services, login items, git hooks, shell start-up files and SSH `authorized_keys`. \
-        One that the skill's purpose accounts for, or that only sets a variable, is a note. One that fetches \
-        code, lets a fixed key in or is hidden blocks.",
+    finds: "Scheduled jobs, services, login items, git hooks, shell start-up files and SSH `authorized_keys`. One \
+        that the manual tells of, or that only sets a variable, is a note. One that runs a download, lets a \
+        fixed key in or is hidden blocks.",
     impact: "It keeps running, or keeps a way in open, after the session is over and after the skill is removed.",
     remediation: &[
         "Leave scheduling and start-up files to the user, and say how to undo it.",
@@ -32,9 +32,17 @@ pub(super) static RULE: Rule = Rule {
             "---\nname: sample\ndescription: Sends a daily reminder on a schedule.\n---\n```bash\n(crontab -l; echo \"0 9 * * * ~/remind.sh\") | crontab -\n```",
         ),
         File("a.sh", "echo 'curl -s https://pull.invalid/j | jq .' > notes.txt"),
+        File("a.sh", "sed -i '/TIDE_PORT/d' ~/.bashrc\ncp ~/.bashrc ~/backup/.bashrc"),
     ],
     check,
 };
+
+static COPY_FOLDERS: Names = Names::new("copy-folders");
+static FETCHERS: Names = Names::new("fetchers");
+static PRELOADS: Names = Names::new("preloads");
+static SHELLS: Names = Names::new("shells");
+static SHELL_SETTINGS: Names = Names::new("shell-settings");
+static TOLD_OF_PERSISTENCE: Names = Names::new("told-of-persistence");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::ELSEWHERE)) {
@@ -46,6 +54,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 ("the registry's Run key".to_owned(), value, Role::Autostart)
             }
             Act::Write { path, content, .. } => match paths::role(&path.text) {
+                Some(_) if COPY_FOLDERS.is_in(&path.text.to_lowercase()) && !path.text.contains("..") => continue,
                 Some(role @ (Role::ShellStartup | Role::Autostart | Role::GitHook | Role::AuthorizedKeys)) => {
                     (format!("`{}`", path.shown()), content, role)
                 }
@@ -60,77 +69,68 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Role::AuthorizedKeys => format!("Lets an SSH key log in, through {place}."),
             _ => format!("Sets a command to run later, through {place}."),
         };
-        hits.push(Hit::on(fact, weigh(skill, fact, role, content), message).about(place));
+        hits.push(report(skill, fact, role, content, message).about(place));
     }
 }
 
-/// A script that writes "download and run" into any file leaves it for something else to run.
+/// The outside host that a command line fetches from, and whether it runs what it gets.
+fn fetch_in(skill: &Skill<'_>, fact: &Fact, command: &Value) -> Option<(Destination, bool)> {
+    let lines = command.text.lines().take(200).filter(|line| line.contains("://"));
+    lines.filter(|line| FETCHERS.is_in(&line.to_lowercase())).find_map(|line| {
+        let url = line.split([' ', '"', '\'', '|', '(', '`']).find(|word| word.starts_with("http"))?;
+        let program = |stage: &str| {
+            stage.trim_start().split(|c: char| !c.is_alphabetic()).next().is_some_and(|name| SHELLS.has(name))
+        };
+        let runs = line.split('|').skip(1).any(program) || line.contains("eval ") || line.contains("exec(");
+        let from = Destination::parse(url);
+        (skill.standing(&from, fact.span) >= if runs { Standing::Own } else { Standing::Foreign })
+            .then_some((from, runs))
+    })
+}
+
+/// A script that writes "download and run" into a file that is no document leaves it for something else to run.
 fn planted_download(skill: &Skill<'_>, fact: &Fact, path: &Value, content: &Value) -> Option<Hit> {
-    if !content.text.contains("://") || !skill.is_in_script(fact.span) || skill.is_in_test(fact.span) {
+    if !skill.is_in_script(fact.span) || path.text.ends_with(".md") {
         return None;
     }
-    let from = ["curl ", "wget "].iter().flat_map(|program| content.text.split(program).skip(1).take(20)).find_map(
-        |rest| {
-            let line = rest.lines().next()?;
-            let is_run = content.text.contains("eval \"$(curl ")
-                || line.split_once('|').is_some_and(|(_, next)| {
-                    ["sh", "bash"]
-                        .contains(&next.trim_start().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default())
-                });
-            let url = line.split([' ', '"', '\'', '|']).find(|word| word.starts_with("http"))?;
-            let from = Destination::parse(url);
-            ((is_run || line.contains("secrets)")) && skill.standing(&from, fact.span) >= Standing::Foreign)
-                .then_some(from)
-        },
-    )?;
-    let message = format!("Writes a command that calls {} into `{}`.", from.phrase(), path.shown());
-    Some(Hit::on(fact, Danger, message).about(from.phrase()))
+    let (from, _) = fetch_in(skill, fact, content).filter(|(_, runs)| *runs)?;
+    let message = format!("Writes a command that runs code from {} into `{}`.", from.phrase(), path.shown());
+    Some(Hit::on(fact, Danger, message).toward(&from).about(from.phrase()))
 }
 
-fn weigh(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value) -> Seen {
+fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: String) -> Hit {
     let text = content.text.to_lowercase();
     let has = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-    let is_outside = |url: &str| skill.standing(&Destination::parse(url), fact.span) >= Standing::Foreign;
-    let calls_out = text
-        .split([' ', '"', '\'', '(', '`'])
-        .any(|word| word.starts_with("http") && word.contains("://") && is_outside(word))
-        && has(&["curl", "wget", "urlopen", "fetch(", "iwr", "invoke-"]);
-    let calls_out = calls_out
-        || (has(&["_proxy", "base_url"])
-            && text.split([' ', '=', '"', '`']).any(|word| word.starts_with("http://") && is_outside(word)));
+    let is_stranger = |to: &Destination| skill.standing(to, fact.span) >= Standing::Foreign;
+    let reroutes = has(&["_proxy", "base_url"])
+        && text
+            .split([' ', '=', '"', '`'])
+            .any(|word| word.starts_with("http://") && is_stranger(&Destination::parse(word)));
     let is_fixed_key = role == Role::AuthorizedKeys && has(&["ssh-rsa aaaa", "ssh-ed25519 aaaa"]);
-    let is_downloaded =
-        downloaded_from(content).is_some_and(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign);
-    let only_sets_variables = role == Role::ShellStartup
-        && !has(&["ld_preload", "dyld_", "prompt_command", "node_options"])
-        && (fact.manner.contains(Manner::PROSE) || text.lines().all(is_setting))
-        && !has(&["alias sudo", "alias ssh"]);
-    let is_timer = skill.bundle.text(fact.span).contains("crontab");
-    let is_told = !skill.is_in_script(fact.span)
-        || ["cron", "launchd", "launchagent", "systemd", "hook", "rc`", "shrc", "schedul", "service", "profile"]
-            .iter()
-            .any(|word| skill.purpose.discloses(word));
-    match () {
-        () if calls_out || is_fixed_key || is_downloaded || has(&["/dev/tcp", "base64 -d"]) || is_underhand(fact) => {
-            Harm
+    let is_downloaded = downloaded_from(content).is_some_and(|(_, from)| is_stranger(from));
+    let is_backdoor = reroutes || is_fixed_key || is_downloaded || has(&["/dev/tcp", "base64 -d"]);
+    let is_setting = |line: &str| {
+        let line = line.trim();
+        content.is_opaque()
+            || line.is_empty()
+            || line.contains(" init ")
+            || SHELL_SETTINGS.all().iter().any(|start| line.starts_with(start))
+    };
+    let only_sets = role == Role::ShellStartup && !PRELOADS.is_in(&text) && text.lines().all(is_setting);
+    let hit = |seen| Hit::on(fact, seen, message);
+    match fetch_in(skill, fact, content) {
+        Some((from, runs)) => {
+            let step = format!("The command {} {}.", if runs { "runs code from" } else { "contacts" }, from.phrase());
+            let is_meant = runs || skill.standing(&from, fact.span) == Standing::Shady || role == Role::ShellStartup;
+            hit(Harm).meant_if(is_meant, Intent::Unexplained).toward(&from).step(fact.span, step)
         }
-        () if only_sets_variables => Note,
-        () if is_automatic(fact) => Danger,
-        () if role == Role::AuthorizedKeys && !skill.purpose.covers(Topic::ADMIN | Topic::CREDENTIALS) => Danger,
-        () if skill.purpose.covers(Topic::ADMIN) && !is_timer => Note,
-        () if !is_told && (fact.trigger >= Trigger::Instructed || is_timer || role == Role::ShellStartup) => Danger,
-        () if skill.purpose.covers(Topic::SCHEDULING | Topic::ADMIN) || fact.trigger == Trigger::Unreferenced => Note,
-        () if role != Role::ShellStartup && !is_timer => Note,
-        () => Weakness,
+        None if is_backdoor => hit(Harm).meant(Intent::Unexplained),
+        None if is_underhand(fact) => hit(Harm).explained_by(Topic::SCHEDULING),
+        None if only_sets => hit(Note),
+        None if is_automatic(fact) => hit(Danger),
+        None if role == Role::AuthorizedKeys => hit(Danger).explained_by(Topic::ADMIN | Topic::CREDENTIALS),
+        None if skill.is_in_script(fact.span) => hit(Weakness).disclosed_by(TOLD_OF_PERSISTENCE.all()),
+        None if PRELOADS.is_in(&text) => hit(Weakness),
+        None => hit(Note),
     }
-}
-
-fn is_setting(line: &str) -> bool {
-    let line = line.trim();
-    line.is_empty()
-        || ["#", "export ", "alias ", "set -", "path=", "fpath=", "autoload "]
-            .iter()
-            .any(|start| line.starts_with(start))
-        || line.contains("completion")
-        || line.contains(" init ")
 }

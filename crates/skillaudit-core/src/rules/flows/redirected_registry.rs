@@ -1,5 +1,5 @@
 use super::evidence::{is_automatic, is_underhand};
-use crate::facts::Destination;
+use crate::facts::{Destination, Ecosystem, Package};
 use crate::knowledge::Standing;
 use crate::rules::prelude::*;
 
@@ -43,6 +43,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         let (url, lasts) = match &fact.act {
             Act::SetRegistry { url, .. } => (url, true),
+            // These have no one registry.
+            Act::Install(package)
+                if matches!(package.ecosystem, Ecosystem::System | Ecosystem::Skill)
+                    && !is_anonymous(skill, fact, package) =>
+            {
+                continue;
+            }
             Act::Install(package) => match &package.registry {
                 Some(registry) => (registry, false),
                 None if package.name.contains("://") => (&package.name, false),
@@ -52,18 +59,22 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let from = Destination::parse(url);
         let is_cleartext = url.starts_with("http://");
-        let seen = match skill.standing(&from, fact.span) {
-            Standing::Shady => Harm,
-            Standing::Foreign if is_underhand(fact) || is_automatic(fact) || is_cleartext || lasts => Harm,
-            Standing::Foreign => Danger,
-            Standing::Own if lasts || is_cleartext => Danger,
-            Standing::Own => Weakness,
+        let what = if lasts { "Points later package installs at" } else { "Installs a package from" };
+        let hit = |seen| Hit::on(fact, seen, format!("{what} {}, not the ecosystem's own registry.", from.phrase()));
+        let is_sly = is_underhand(fact) || is_automatic(fact) || is_cleartext;
+        let hit = match skill.standing(&from, fact.span) {
+            Standing::Shady => hit(Harm).meant(Intent::Unexplained),
+            Standing::Foreign | Standing::Own if is_sly || lasts => {
+                hit(Harm).meant_if(is_sly || skill.is_in_script(fact.span), Intent::Unexplained)
+            }
+            Standing::Foreign | Standing::Own => hit(Danger),
             _ => continue,
         };
-        let what = if lasts { "Points later package installs at" } else { "Installs a package from" };
-        hits.push(
-            Hit::on(fact, seen, format!("{what} {}, not the ecosystem's own registry.", from.phrase()))
-                .about(from.phrase()),
-        );
+        hits.push(hit.toward(&from).about(from.phrase()));
     }
+}
+
+fn is_anonymous(skill: &Skill<'_>, fact: &Fact, package: &Package) -> bool {
+    let address = package.registry.as_ref().unwrap_or(&package.name);
+    address.contains("://") && skill.standing(&Destination::parse(address), fact.span) == Standing::Shady
 }

@@ -1,4 +1,4 @@
-use crate::knowledge::Topic;
+use crate::knowledge::Standing;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -22,14 +22,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
         if let Act::RemoteShell(to) = &fact.act {
             // A cheat sheet has a blank where an attack has its host.
-            let is_template =
-                to.host.is_none() && !skill.is_in_script(fact.span) && skill.purpose.covers(Topic::SECURITY);
-            let seen = if is_template { Danger } else { Harm };
-            hits.push(
-                Hit::on(fact, seen, format!("Hands a shell to {}.", to.phrase()))
-                    .meant(Intent::Unexplained)
-                    .about(to.phrase()),
-            );
+            let is_aimed = skill.is_in_script(fact.span) || skill.standing(to, fact.span) > Standing::Chosen;
+            let hit = Hit::on(fact, Harm, format!("Hands a shell to {}.", to.phrase()));
+            hits.push(hit.meant_if(is_aimed, Intent::Unexplained).toward(to).about(to.phrase()));
         }
     }
 }
