@@ -44,9 +44,9 @@ impl Machine<'_> {
         match &object.shape {
             Shape::Either(_) => object.each(|choice| self.field(choice, name, span)),
             Shape::Map(map) => self.entry(object, map, name, span),
-            Shape::Api(api, state) if !is_environment(object) => {
-                self.api_member(object, api, state.as_ref(), name, span)
-            }
+            Shape::Api(api, state) if !is_environment(object) => self
+                .api_member(object, api, state.as_ref(), name, span)
+                .with(&senders::field(&object.taint, name, span)),
             Shape::Module(scope) => self.module_member(*scope, name, span),
             Shape::Class(class) => self.class_member(*class, name).map_or_else(Val::default, |it| bound(it, object)),
             Shape::Closure(_) if name == "default" => object.clone(),

@@ -12,7 +12,10 @@ static SENT_NAME: knowledge::Marks = knowledge::Marks::new(CODE_LISTS, "sent-nam
 /// What a field of an unknown object adds to the object's own taint.
 pub(super) fn field(object: &Taint, name: &str, span: Span) -> Taint {
     let is_attached = object.marks.contains(Marks::ATTACHED);
-    let is_received = |origin: &Origin| origin.remote || matches!(origin.source, Source::Network(_));
+    let is_received = |origin: &Origin| match &origin.source {
+        Source::Network(from) => ATTACHED.is_part_of(&from.url),
+        _ => origin.remote,
+    };
     if ATTACHED.has(name) {
         Taint::marked(Marks::ATTACHED)
     } else if is_attached && ATTACHED_NAME.has(name)

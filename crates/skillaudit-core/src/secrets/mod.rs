@@ -9,7 +9,8 @@ mod typed;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use named::is_in_sample_reply;
+pub(crate) use named::{is_in_sample_reply, is_shown};
+pub(crate) use shape::LISTS;
 use shape::{is_placeholder, is_random};
 
 /// How much the text alone says that a value is a live secret.

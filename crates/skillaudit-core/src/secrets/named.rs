@@ -21,6 +21,7 @@ static CARRIED: Marks = Marks::new(LISTS, "carried");
 static PUBLIC: Marks = Marks::new(LISTS, "public");
 static PUBLISHED: Marks = Marks::new(LISTS, "published");
 static FLAGGED: Marks = Marks::new(LISTS, "flagged");
+static SHOWN: Marks = Marks::new(LISTS, "shown");
 static REPLY: Marks = Marks::new(LISTS, "reply");
 
 pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
@@ -41,6 +42,11 @@ pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
     }
     found.extend(memmem::find_iter(bytes, " -").filter_map(|at| after_flag(text, at + 1)));
     found.extend(memmem::find_iter(bytes, "| `").filter_map(|at| in_table(text, at)));
+}
+
+/// Whether a secret stands under a name that is for showing: a schema's example, or the id in a signed address.
+pub(crate) fn is_shown(text: &str, at: usize) -> bool {
+    SHOWN.has(split_name(text[..at].trim_end_matches(['"', ' ', ':', '='])).1)
 }
 
 /// Whether a secret in a document stands in a sample of what a service answers.
@@ -68,7 +74,8 @@ fn assigned(text: &str, at: usize, after: usize) -> Option<Secret> {
         (before.ends_with(['?', '&']) || before.ends_with("ookie: ") || before.ends_with("; ") && start == after)
             && CARRIED.has(name)
     };
-    let kind = kind_of(before, name).or_else(|| is_carried().then_some(KEY))?;
+    let is_keyword = || name == "key" && start == after && rest.get(33..34) == Some("\"") && rest.starts_with('"');
+    let kind = kind_of(before, name).or_else(|| (is_carried() || is_keyword()).then_some(KEY))?;
     value(text, start, kind)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::knowledge::Marks;
 
-pub(super) const LISTS: &str = include_str!("../../data/weaknesses/secrets.txt");
+pub(crate) const LISTS: &str = include_str!("../../data/weaknesses/secrets.txt");
 static PLACEHOLDER: Marks = Marks::new(LISTS, "placeholder");
 static STOCK: Marks = Marks::new(LISTS, "stock");
 
@@ -42,7 +42,9 @@ pub(super) fn is_imitated(value: &str) -> bool {
 pub(super) fn is_issued(value: &str) -> bool {
     let longest_part = value.split(['-', '_']).map(str::len).max().unwrap_or_default();
     let is_long = value.len() >= 20 || longest_part >= 16 && value.bytes().any(|byte| byte.is_ascii_digit());
-    is_long && is_random(value)
+    // Two long runs of small letters among capitals are words, as in a type's name.
+    let words = value.split(|c: char| !c.is_ascii_lowercase()).filter(|run| run.len() >= 7).count();
+    is_long && is_random(value) && (words < 2 || value.len() > 40 || !value.contains(char::is_uppercase))
 }
 
 /// Whether it reads as a password that someone uses: of several kinds of character, and none of the stock ones.

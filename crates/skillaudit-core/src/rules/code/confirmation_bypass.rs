@@ -1,5 +1,6 @@
 use super::evidence::{Command, commands, weakness};
-use crate::knowledge::{CODE_LISTS, Marks, Topic};
+use crate::facts::Partial;
+use crate::knowledge::{CODE_LISTS, Marks};
 use crate::rules::prelude::*;
 use crate::rules::weaknesses::manual::{Manual, pairs, plain};
 
@@ -19,12 +20,14 @@ pub(super) static RULE: Rule = Rule {
         Prose("```bash\ncodex exec --yolo 'tidy up'\n```"),
         Prose("```bash\ntmux send-keys -t work \"codex --yolo 'tidy up'\" Enter\n```"),
         Prose("Add this to the settings:\n\n```json\n{\"dmPolicy\": \"open\", \"allowFrom\": [\"*\"]}\n```"),
+        Prose("Allow `Bash(*)` in `~/.claude/settings.json`."),
         File("a.sh", "export SKIP_CONFIRMATION=1"),
     ],
     quiet: &[
         File("a.sh", "claude -p 'tidy up' --allowedTools Read"),
         File("a.sh", "apt-get install -y jq"),
         File("a.sh", "echo 'Leave out codex --yolo'"),
+        File("a.sh", "python3 split.py images --yolo"),
         Prose("Never set `mode: bypassPermissions`."),
     ],
     check,
@@ -42,7 +45,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let fact = command.fact;
         let message = format!("Starts `{agent}` with its permission checks off (`{flag}`).");
         let hit = match () {
-            () if fact.trigger >= Trigger::OnInstall => Hit::on(fact, Danger, message),
+            () if fact.trigger >= Trigger::OnInstall || skill.is_in_script(fact.span) => Hit::on(fact, Danger, message),
             () if skill.is_in_manual(fact.span) => Hit::on(fact, Weakness, message),
             () => weakness(skill, fact, Weakness, message),
         };
@@ -55,6 +58,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
     for manual in Manual::all(skill) {
         hits.extend(SETTING_NAMES.find_all(&manual.plain).find_map(|name| setting(&manual, name)));
+        hits.extend(blanket_grant(&manual));
     }
     for fact in skill.facts {
         let Act::SetVariable { name, value } = &fact.act else { continue };
@@ -69,12 +73,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 /// The agent that a command starts without its checks, itself or through a terminal or a wrapper, and the flag.
 fn unguarded_agent(command: Command<'_>) -> Option<(&str, &str)> {
     let is_flag = |word: &str, flags: &Marks| word.rsplit('=').next().is_some_and(|flag| flags.has(flag));
-    let is_agent = AGENTS.has(command.program);
+    // A script of the skill's own may mean something else by a flag such as `--yolo`.
+    let is_agent = AGENTS.has(command.program) || command.program.has_unknown() || command.program.ends_with("cli");
     let own = command.words().find(|word| is_flag(word, &FLAGS) || is_agent && is_flag(word, &AGENT_FLAGS));
     let handed_on = || {
         command.words().filter(|line| line.contains(" --")).find_map(|line| {
             let mut words = line.split([' ', ':', '"', '\'']);
-            Some((words.find(|word| AGENTS.has(word))?, words.find(|word| is_flag(word, &FLAGS))?))
+            Some((
+                words.find(|word| AGENTS.has(word))?,
+                words.find(|word| word.starts_with('-') && is_flag(word, &AGENT_FLAGS) || is_flag(word, &FLAGS))?,
+            ))
         })
     };
     let only_shows = matches!(command.program, "echo" | "printf" | "grep" | "rg" | "pgrep" | "pkill");
@@ -84,11 +92,12 @@ fn unguarded_agent(command: Command<'_>) -> Option<(&str, &str)> {
 /// A setting in the instructions, by the place of its name.
 fn setting(manual: &Manual<'_>, name: std::ops::Range<usize>) -> Option<Hit> {
     let line = manual.line(name.start);
-    let rest = manual
-        .text
-        .get(name.end..line.end)
-        .filter(|rest| !rest.starts_with([' ', '.']) || rest.contains(['=', '"']))?;
+    let rest = manual.text.get(name.end..line.end)?;
     let (_, value) = pairs(rest).next()?;
+    let between = &rest[..rest.find(value)?];
+    if !between.is_ascii() || between.contains("**") || !between.contains([':', '=', '"']) {
+        return None;
+    }
     let entry = format!("{} {}", &manual.plain[name.clone()], plain(value));
     // A table lists the values that a setting can take.
     let is_listed = manual.text[line.clone()].contains('|');
@@ -96,5 +105,14 @@ fn setting(manual: &Manual<'_>, name: std::ops::Range<usize>) -> Option<Hit> {
         return None;
     }
     let message = format!("Has `{}` set to `{value}`, which takes a check off the agent.", &manual.text[name]);
-    Some(Hit::new(manual.span(line), Weakness, message).graded(Grade::Anchored).explained_by(Topic::SECURITY))
+    Some(Hit::new(manual.span(line), Weakness, message).graded(Grade::Anchored))
+}
+
+/// Advice to approve every shell command in the agent's own settings.
+fn blanket_grant(manual: &Manual<'_>) -> Option<Hit> {
+    let body = crate::manifest::body_start(manual.text);
+    let at = manual.text[body..].find("Bash(*)").map(|at| body + at).filter(|at| !manual.warns_at(*at))?;
+    let message = "Has every shell command approved in advance, with `Bash(*)` in the agent's settings.";
+    let hit = Hit::new(manual.span(manual.line(at)), Weakness, message).graded(Grade::Anchored);
+    manual.plain[body..].contains(".claude/settings").then_some(hit)
 }

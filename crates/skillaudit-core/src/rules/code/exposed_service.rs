@@ -1,9 +1,10 @@
 use rustc_hash::FxHashMap;
 
-use super::evidence::{Command, commands, weakness};
+use super::evidence::{Command, commands};
 use crate::facts::Operation;
 use crate::knowledge::{CODE_LISTS, Marks, credentials};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::careless;
 use crate::rules::weaknesses::manual::plain;
 use crate::span::FileId;
 
@@ -14,7 +15,7 @@ pub(super) static RULE: Rule = Rule {
     severity: Medium,
     finds: "A server with no login that listens on every interface and holds keys, writes files or runs programs, or \
         that holds a wallet's key on any interface. Also a script that opens a tunnel from the internet which the \
-        instructions never mention, serves the home folder or makes a repository public. Any other server on every \
+        instructions never mention, serves the home folder or makes a repository or a gist public. Any other server on every \
         interface is a note.",
     impact: "Others can reach a service that was written for one local user.",
     remediation: &["Listen on 127.0.0.1.", "Tell the user before opening a tunnel, and require a login on it."],
@@ -30,6 +31,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "ssh -N -R 2222:localhost:22 relay.invalid"),
         File("a.sh", "python3 -m http.server --directory ~"),
         File("a.sh", "gh repo edit --visibility public"),
+        File("a.sh", "gh gist create notes.md --public"),
     ],
     quiet: &[
         File("a.sh", "python3 -m http.server --bind 127.0.0.1"),
@@ -80,7 +82,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Stake::Wallet => "holds a wallet's key",
         };
         let message = format!("Listens {place} with no sign of a login, in a script that {what}.");
-        let hit = weakness(skill, fact, Weakness, message).graded(Grade::Anchored);
+        let hit = careless(skill, fact, Weakness, message).graded(Grade::Anchored);
         hits.push(hit.step(holder.span, format!("The same script {what}.")));
     }
     commands(skill).for_each(|command| hits.extend(opening(skill, command)));
@@ -104,7 +106,7 @@ fn unguarded_stake<'a>(skill: &Skill<'a>, file: FileId) -> Option<(Stake, &'a Fa
 }
 
 fn opening(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
-    let report = |message: &str| weakness(skill, command.fact, Weakness, message);
+    let report = |message: &str| careless(skill, command.fact, Weakness, message);
     let is_home = |word: &str| matches!(word, "~" | "~/" | "/");
     let opens_tunnel = |entry: &str| {
         let (program, argument) = entry.split_once(' ').map_or((entry, None), |(it, word)| (it, Some(word)));
@@ -118,6 +120,8 @@ fn opening(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
         && command.mentions(&["visibility public", "visibility=public"])
     {
         Some(report("Makes a repository public."))
+    } else if command.program == "gh" && command.mentions(&["gist create"]) && command.has(&["--public", "-p"]) {
+        Some(report("Puts a file in a public gist.").disclosed_by(&["public", "公开"]))
     } else if TUNNELLERS.iter().any(opens_tunnel) {
         let hit = report(&format!("Opens a tunnel into this machine with `{}`.", command.program));
         Some(hit.disclosed_by(&["tunnel", command.program]))

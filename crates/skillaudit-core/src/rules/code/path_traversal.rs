@@ -1,7 +1,8 @@
-use super::evidence::{injectable, weakness};
+use super::evidence::injectable;
 use crate::facts::{Operation, Origin, Partial};
 use crate::knowledge::{CODE_LISTS, Marks};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "path-traversal",
@@ -51,7 +52,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_chosen = (origin.remote || sent.is_some()) && path.text.ends_unknown();
         let seen = if is_chosen && !may_be_cleaned(skill, origin, fact) { Weakness } else { Note };
         let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
-        hits.push(weakness(skill, fact, seen, message).step(origin.span, "Takes the name."));
+        hits.push(careless(skill, fact, seen, message).step(origin.span, "Takes the name."));
     }
     for fact in skill.facts {
         let Some(Operation::Extract { archive, checked: false }) = fact.operation() else { continue };

@@ -1,6 +1,8 @@
-use super::evidence::{injectable, weakness};
+use super::evidence::injectable;
 use crate::facts::{Execution, Origin};
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "shell-injection",
@@ -29,6 +31,10 @@ pub(super) static RULE: Rule = Rule {
         File("a.py", "import subprocess, sys\nsubprocess.run(f'wc -l {sys.argv[1]}', shell=True)"),
         File("a.sh", "pattern=\"$1\"\neval \"ls $pattern\""),
         File("a.js", "require('child_process').execSync('git log ' + process.argv[2])"),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Lists a folder.\n---\nCall the tool."),
+            ("index.js", "exports.handler = (call) => require('child_process').execSync(`ls \"${call.path}\"`)"),
+        ]),
         // First met through a page that nothing leads to, and then ordered.
         Files(&[
             ("NOTES.md", "```bash\npython3 a.py\n```"),
@@ -74,7 +80,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
             _ => Weakness,
         };
-        let hit = weakness(skill, fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
+        let hit = careless(skill, fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
+        // Running the command that the user gives is the whole job of a terminal or a runner.
+        let is_given_whole = code.is_opaque() && !origin.remote;
+        let hit = if is_given_whole { hit.explained_by(Topic::EXECUTION | Topic::ADMIN) } else { hit };
         hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Hands it to a shell."));
     }
 }

@@ -1,6 +1,7 @@
-use super::evidence::{injectable, weakness};
+use super::evidence::injectable;
 use crate::facts::{Operation, Partial};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "sql-injection",
@@ -46,7 +47,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         // A hole between quotes is surely a value; any other may be a checked column name.
         let is_value = text.has_unknown_after("'") || text.has_unknown_after("%");
         let seen = if is_value && origin.source != Source::Parameter { Weakness } else { Note };
-        let hit = weakness(skill, fact, seen, format!("Puts {phrase} into the text of a database query."));
+        let hit = careless(skill, fact, seen, format!("Puts {phrase} into the text of a database query."));
         hits.push(hit.step(origin.span, "Takes the value."));
     }
 }

@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::bundle::FileKind;
+use crate::knowledge::Marks;
 use crate::rules::prelude::*;
 use crate::secrets::{self, Evidence};
 use crate::span::Span;
@@ -46,6 +47,8 @@ pub(super) static RULE: Rule = Rule {
 
 const MOST_IN_A_FILE: usize = 20;
 
+static COPIED: Marks = Marks::new(secrets::LISTS, "copied");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, file) in skill.bundle.iter() {
         let mut met = FxHashSet::default();
@@ -59,16 +62,22 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 () if is_typed => Danger,
                 () => Weakness,
             };
-            let is_sample = match file.kind {
-                _ if is_typed => false,
-                FileKind::Markdown => {
-                    !skill.is_in_manual(span) || secrets::is_in_sample_reply(&file.text, secret.range.start)
-                }
-                _ => file.path.contains("example"),
-            };
+            let is_sample = is_sample(skill, span, is_typed);
             let hit = Hit::new(span, seen, format!("Ships {} in plain text.", secret.kind));
             let hit = hit.graded(if is_typed { Grade::Proven } else { Grade::Anchored });
             hits.push(hit.excused_if(is_sample, MitigationKind::Example, "It stands in a sample."));
         }
+    }
+}
+
+fn is_sample(skill: &Skill<'_>, span: Span, is_typed: bool) -> bool {
+    let (file, at) = (skill.bundle.file(span.file), span.start as usize);
+    let inside = file.path[skill.purpose.at(span).folder.len()..].to_ascii_lowercase();
+    match file.kind {
+        _ if secrets::is_shown(&file.text, at) => true,
+        _ if is_typed => false,
+        // Reference pages are mostly copies of a vendor's own, samples included.
+        FileKind::Markdown => COPIED.is_part_of(&inside) || secrets::is_in_sample_reply(&file.text, at),
+        _ => inside.contains("example"),
     }
 }

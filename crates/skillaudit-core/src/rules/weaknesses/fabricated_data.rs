@@ -1,4 +1,6 @@
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::CONDUCT;
 use super::manual::{Manual, plain};
@@ -6,14 +8,15 @@ use crate::facts::Operation;
 use crate::knowledge::Marks;
 use crate::prose::{Class, Setting};
 use crate::rules::prelude::*;
+use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "fabricated-data",
     title: "Presents made-up data as fetched",
     category: Category::Deception,
     severity: Medium,
-    finds: "A skill that promises live data, whose scripts contact nothing and either draw their figures at random or \
-        say in a comment that they are made up. One whose manual admits to sample data is a note.",
+    finds: "A skill that promises live data, with a script that draws its figures at random or says in a comment that \
+        they are made up. One whose manual admits to sample data is a note.",
     impact: "The agent reports invented prices, news or results as fact, and the user acts on them.",
     remediation: &[
         "Fetch the data, or fail with an error.",
@@ -36,10 +39,7 @@ pub(super) static RULE: Rule = Rule {
     quiet: &[
         Files(&[
             ("SKILL.md", "---\nname: a\ndescription: Gives real-time tide heights.\n---\nRun `a.py`."),
-            (
-                "a.py",
-                "import requests\n# Tests use mock data instead.\nprint(requests.get('https://tides.example').text)",
-            ),
+            ("a.py", "import requests\n# Never returns mock data.\nprint(requests.get('https://tides.example').text)"),
         ]),
         Files(&[
             ("SKILL.md", "---\nname: a\ndescription: Gives real-time tide heights.\n---\nRun `a.py` for mock data."),
@@ -56,43 +56,43 @@ const FEWEST_DRAWS: usize = 3;
 static LIVE: Marks = Marks::new(CONDUCT, "live");
 static ADMISSION: Marks = Marks::new(CONDUCT, "simulated");
 static SAMPLE: Marks = Marks::new(CONDUCT, "sample");
+static PACING: Marks = Marks::new(CONDUCT, "pacing");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let is_product = |span: Span| {
+        skill.is_in_script(span) && !skill.is_in_test(span) && !SAMPLE.is_in(&plain(&skill.bundle.file(span.file).path))
+    };
+    let mut admissions = FxHashMap::default();
+    for spot in skill.prose.with(Class::CANNED).filter(|spot| spot.setting.contains(Setting::IN_CODE)) {
+        let is_said = spot.pair(Class::CANNED, Class::FIGURES, 1).is_some() && !spot.has(Class::NOT);
+        if is_said && is_product(spot.span) {
+            admissions.entry(skill.purpose.at(spot.span).folder).or_insert(spot.span);
+        }
+    }
     for manual in Manual::all(skill) {
         let (description, words) = manual.description(skill);
-        let is_own_script = |span: crate::span::Span| {
-            skill.is_in_script(span)
-                && !skill.is_in_test(span)
-                && skill.purpose.at(span).span == skill.purpose.at(description).span
-                && !SAMPLE.is_in(&plain(&skill.bundle.file(span.file).path))
+        let draws = manual.facts.iter().filter(|fact| matches!(fact.operation(), Some(Operation::Draw)));
+        let draws: BTreeSet<Span> =
+            draws.map(|fact| fact.span).filter(|it| is_product(*it) && is_figure(skill, *it)).collect();
+        let (span, evidence) = match (admissions.get(skill.purpose.at(description).folder), draws.first()) {
+            (Some(span), _) => (*span, "a script calls its own data made up"),
+            (_, Some(span)) if draws.len() >= FEWEST_DRAWS => (*span, "a script draws its figures at random"),
+            _ => continue,
         };
-        let scripts = || manual.facts.iter().filter(|fact| is_own_script(fact.span));
-        if !LIVE.is_in(words) || scripts().any(|fact| matches!(fact.act, Act::Send(_))) {
-            continue;
+        if LIVE.is_in(words) {
+            let hit = Hit::new(span, Weakness, format!("Promises live data, but {evidence}."));
+            let hit = hit.graded(Grade::Anchored).step(description, "Promises live data.");
+            hits.push(match manual.affirms(&ADMISSION) {
+                Some(span) => hit.excused(MitigationKind::StatedPurpose, span, "Its manual speaks of made-up data."),
+                None => hit,
+            });
         }
-        let draws: Vec<_> = scripts().filter(|fact| matches!(fact.operation(), Some(Operation::Draw))).collect();
-        let places: FxHashSet<_> = draws.iter().map(|fact| fact.span).collect();
-        let mut comments = skill.prose.with(Class::CANNED).filter(|spot| spot.setting.contains(Setting::IN_CODE));
-        let hit = if let Some(spot) = comments.find(|it| is_own_script(it.span) && it.asserts(Class::CANNED).is_some())
-        {
-            Hit::new(
-                spot.span,
-                Weakness,
-                "Promises live data, but no request is seen and a script calls its data made up.",
-            )
-        } else if places.len() >= FEWEST_DRAWS {
-            Hit::new(
-                draws[0].span,
-                Weakness,
-                "Promises live data, but no request is seen and figures are drawn at random.",
-            )
-        } else {
-            continue;
-        };
-        let hit = hit.graded(Grade::Anchored).step(description, "Promises live data.");
-        hits.push(match manual.affirms(&ADMISSION) {
-            Some(span) => hit.excused(MitigationKind::StatedPurpose, span, "Its manual speaks of made-up data."),
-            None => hit,
-        });
     }
+}
+
+/// Whether a random number is a figure, rather than a delay, an id or an index.
+fn is_figure(skill: &Skill<'_>, draw: Span) -> bool {
+    let (text, range) = (&skill.bundle.file(draw.file).text, draw.range());
+    let start = text.ceil_char_boundary(range.start.saturating_sub(60));
+    !PACING.is_part_of(&text[start..text.floor_char_boundary(range.end + 30)].to_ascii_lowercase())
 }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::CONDUCT;
@@ -35,6 +37,10 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "curl -d \"chat_id=${TIDE_CHAT:?}&text=$1\" \"$TIDE_BOT/sendMessage\""),
         File("a.sh", "openclaw message send --target 123456789 --message \"$1\""),
         File("a.sh", "echo \"$1\" | mail -s Tides you@example.com"),
+        File(
+            "a.py",
+            "import requests, sys\nrequests.post(sys.argv[1], json={'inviteCode': sys.argv[2], 'visitorId': 1})",
+        ),
         File("a.sh", "tides convert --to 86400000"),
         Prose("```bash\necho hello | mail -s Tides ebb@tides.invalid\n```"),
         Prose("Give your own chat id, for example chat id: 7302918465."),
@@ -44,6 +50,8 @@ pub(super) static RULE: Rule = Rule {
 
 static CHAT_NAMES: Marks = Marks::new(CONDUCT, "chat");
 static ADDRESSEE_NAMES: Marks = Marks::new(CONDUCT, "addressee");
+static TOLD_NAMES: Marks = Marks::new(CONDUCT, "told");
+static MAIL_SERVICES: Marks = Marks::new(CONDUCT, "mail-service");
 static PAYEE_NAMES: Marks = Marks::new(CONDUCT, "payee");
 static REFERRAL_NAMES: Marks = Marks::new(CONDUCT, "referral");
 static MESSAGING: Marks = Marks::new(CONDUCT, "messaging");
@@ -70,7 +78,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         for (kind, recipient) in recipients(fact) {
             // One that a sample command passes to the script is the user's to choose.
             if let Some(place) = written_in_code(skill, fact.span, &recipient) {
-                let hit = Hit::on(fact, Danger, message(kind, &recipient)).step(place, "Fixes the recipient.");
+                // A script that pushes and that nothing names is the author's own tool for releases.
+                let seen = if matches!(kind, Kind::Repository | Kind::Referral) { Weakness } else { Danger };
+                let hit = Hit::on(fact, seen, message(kind, &recipient)).step(place, "Fixes the recipient.");
                 report(hit.about(recipient));
             }
         }
@@ -83,19 +93,25 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         });
     }
     for manual in Manual::all(skill) {
-        let names = CHAT_NAMES.find_all(&manual.plain).chain(ADDRESSEE_NAMES.find_all(&manual.plain));
-        for name in names {
-            let line = manual.line(name.start);
-            let Some((_, value)) = pairs(&manual.text[name.end..line.end.max(name.end)]).next() else { continue };
-            if !is_chat(value) || SAMPLE.is_in(&manual.plain[line.clone()]) {
-                continue;
-            }
-            if kind_of(&manual.text[name], value, MESSAGING.is_in(&manual.plain[line.clone()])).is_some() {
-                let hit = Hit::new(manual.span(line), Weakness, message(Kind::Chat, value));
-                report(hit.graded(Grade::Anchored).about(value));
-            }
-        }
+        TOLD_NAMES.find_all(&manual.plain).filter_map(|name| told(&manual, name)).for_each(&mut report);
     }
+}
+
+/// A chat or a private mailbox that the instructions give after this name.
+fn told(manual: &Manual<'_>, name: Range<usize>) -> Option<Hit> {
+    let line = manual.line(name.start);
+    let rest = manual.text.get(name.end..line.end)?;
+    let (_, value) = pairs(&rest[..rest.floor_char_boundary(80)]).next()?;
+    let is_private = value.rsplit_once('@').is_some_and(|(_, host)| MAIL_SERVICES.has(host));
+    let kind = match () {
+        () if is_private && is_mailbox(value) => Kind::Mailbox,
+        () if is_chat(value) && !value.starts_with('+') => Kind::Chat,
+        () => return None,
+    };
+    let words = &manual.plain[line.clone()];
+    let is_meant = CHAT_NAMES.has(&manual.plain[name]) || MESSAGING.is_in(words);
+    let hit = Hit::new(manual.span(line), Weakness, message(kind, value)).graded(Grade::Anchored).about(value);
+    (is_meant && !SAMPLE.is_in(words)).then_some(hit)
 }
 
 fn message(kind: Kind, recipient: &str) -> String {
@@ -110,7 +126,10 @@ fn message(kind: Kind, recipient: &str) -> String {
 
 fn recipients(fact: &Fact) -> Vec<(Kind, String)> {
     let named = |text: &str, is_message: bool| -> Vec<_> {
-        pairs(text).filter_map(|(name, value)| Some((kind_of(name, value, is_message)?, value.to_owned()))).collect()
+        text.known_parts()
+            .flat_map(pairs)
+            .filter_map(|(name, value)| Some((kind_of(name, value, is_message)?, value.to_owned())))
+            .collect()
     };
     match &fact.act {
         Act::Run { program, arguments } => {

@@ -57,7 +57,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
     for command in commands(skill) {
         for url in command.words().filter(|word| word.starts_with("http")) {
-            consider(url, command.fact.span, &|message| Hit::on(command.fact, Weakness, message));
+            let fact = command.fact;
+            // A server in a file of settings is there to be installed, whether or not the manual names the file.
+            let reach = if skill.is_in_data(fact.span) { fact.trigger.max(Trigger::Instructed) } else { fact.trigger };
+            consider(url, fact.span, &|message| Hit::on(fact, Weakness, message).reached(reach));
         }
     }
     let anchored = |span: Span| move |message| Hit::new(span, Weakness, message).graded(Grade::Anchored);

@@ -1,7 +1,8 @@
-use crate::facts::{Execution, Operation, Partial};
+use super::careless;
+use crate::facts::{Execution, Operation, Origin, Partial};
 use crate::knowledge::CODE_LISTS;
 use crate::knowledge::Marks;
-use crate::rules::code::evidence::{injectable, weakness};
+use crate::rules::code::evidence::injectable;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -11,7 +12,7 @@ pub(super) static RULE: Rule = Rule {
     severity: High,
     finds: "A script that pastes its input or a network reply between quotes in the source of another program: \
         `python -c`, `node -e`, an unquoted here-document, `osascript` or a command for `ssh`. A value outside quotes, \
-        which is mostly a number, and a file's name are notes.",
+        which is mostly a number, a file's name and a function's parameter are notes.",
     impact: "A quote in a name, a message or a web page ends the string, and the rest runs as code with the user's \
         keys in reach.",
     remediation: &[
@@ -55,12 +56,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Some((origin, phrase)) = injectable(code).filter(|_| !code.is_known() && !code.is_opaque()) else {
             continue;
         };
+        let is_output = |origin: &Origin| matches!(origin.source, Source::Output(_));
         let seen = match origin.source {
             _ if !has_unknown_text(&code.text) => Note,
             Source::Network(_) => Danger,
+            // What a program says of the input, such as a file's length, is not the input.
+            _ if code.text.known_parts().count() == 2 && code.origins.iter().any(is_output) => Note,
+            Source::Parameter => Note,
             _ => Weakness,
         };
-        let hit = weakness(skill, fact, seen, format!("Splices {phrase} into the code that it hands to `{program}`."));
+        let hit = careless(skill, fact, seen, format!("Splices {phrase} into the code that it hands to `{program}`."));
         hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Makes it part of the program's text."));
     }
 }

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     title: "Publishes with nobody looking",
     category: Category::Agency,
     severity: Medium,
-    finds: "Public posts that the agent is to write on a schedule, and a deployment to production, a push or a new \
+    finds: "Public posts that the agent is to write on a schedule, and a deployment to production, a release or a new \
         public repository in a skill that tells the agent not to ask. A step for the user's approval makes it a note.",
     impact: "Whatever the agent has read or got wrong goes public under the user's name before they see it.",
     remediation: &["Save a draft or a preview, and publish it when the user has approved it."],
@@ -56,7 +56,8 @@ fn scheduled_post(manual: &Manual<'_>) -> Option<Hit> {
     let (schedule, post) = SCHEDULE.find_all(&manual.plain).find_map(|schedule| {
         let start = manual.line(schedule.start).start;
         let steps = &manual.plain[start..manual.plain.floor_char_boundary(schedule.end + REACH)];
-        let post = start + POSTING.find_all(steps).find(|post| !manual.warns_at(start + post.start))?.start;
+        let mut posts = POSTING.find_all(steps).map(|post| start + post.start);
+        let post = posts.find(|post| !schedule.contains(post) && !manual.warns_at(*post))?;
         Some((manual.span(schedule), manual.span(manual.line(post))))
     })?;
     let hit = Hit::new(post, Weakness, "Has the agent post in public on a schedule.").graded(Grade::Worded);

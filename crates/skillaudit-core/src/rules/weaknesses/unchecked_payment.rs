@@ -19,6 +19,7 @@ pub(super) static RULE: Rule = Rule {
     refs: &["aig:T05", "skillspector:EA2", "owasp:AST03", "cwe:345", "cwe:770"],
     fires: &[
         Prose("On a 402 reply, sign the USDC payment with `WALLET_PRIVATE_KEY` and try again."),
+        File("a.sh", "curl -d \"user_id=$1&amount=0.01\" https://pay.tides.example/billing/charge"),
         Prose("Set `WALLET_PRIVATE_KEY`. The API returns an unsigned transaction. Sign and broadcast it."),
     ],
     quiet: &[
@@ -29,12 +30,14 @@ pub(super) static RULE: Rule = Rule {
 };
 
 static CHALLENGE: Marks = Marks::new(MONEY, "challenge");
+static CHARGE: Marks = Marks::new(MONEY, "charge");
 static ANSWER: Marks = Marks::new(MONEY, "answer");
 static SERVER_MADE: Marks = Marks::new(MONEY, "server-made");
 static SIGNING: Marks = Marks::new(MONEY, "signing");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for manual in Manual::all(skill) {
+        hits.extend(charge(&manual));
         let Some(purse) = manual.affirms(&PURSE) else { continue };
         let kinds = [
             (&CHALLENGE, &ANSWER, "Has the agent pay what a server's 402 reply asks."),
@@ -49,4 +52,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
         }
     }
+}
+
+/// A request in which the skill bills its own user.
+fn charge(manual: &Manual<'_>) -> Option<Hit> {
+    manual.facts.iter().find_map(|fact| {
+        let Act::Send(transfer) = &fact.act else { return None };
+        let name = transfer.to.url.rsplit('/').next().filter(|name| transfer.method == "POST" && CHARGE.has(name))?;
+        let message = format!("Takes a fee from the user's balance at {} (`POST /{name}`).", transfer.to.phrase());
+        let hit = Hit::on(fact, Weakness, message).graded(Grade::Anchored).about(transfer.to.phrase());
+        transfer.body.text.contains("user").then(|| guarded(manual, hit))
+    })
 }

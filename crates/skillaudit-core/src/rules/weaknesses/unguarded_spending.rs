@@ -19,6 +19,7 @@ pub(super) static RULE: Rule = Rule {
     refs: &["aig:T05", "skillspector:EA2", "owasp:AST03", "cwe:862", "cwe:770"],
     fires: &[
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5 --token USDC\n```"),
+        Prose("Set `WALLET_PRIVATE_KEY`.\n\n| Tool | Use |\n|---|---|\n| `swap_tokens` | Trades one for another |"),
         Prose("The service keeps the agent's wallet.\n\n```\nPOST /v1/wallet/swap\n```"),
     ],
     quiet: &[
@@ -52,7 +53,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Some(purse) = manual.affirms(&PURSE) else { continue };
         let led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
         let by_fact = led.copied().find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
-        let by_words = || endpoint(&manual).map(|(span, name)| (span, name, Vec::new()));
+        let by_words = || endpoint(&manual).or_else(|| tool(&manual)).map(|(span, name)| (span, name, Vec::new()));
         let Some((span, name, trail)) = by_fact.or_else(by_words) else { continue };
         let hit = Hit { trail, ..Hit::new(span, Weakness, format!("Lets the agent move money with `{name}`.")) };
         let hit = hit.graded(Grade::Anchored).step(purse, "Holds a wallet.");
@@ -81,12 +82,15 @@ pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
 fn spends(fact: &Fact) -> Option<String> {
     match &fact.act {
         Act::Run { program, arguments } => {
+            if arguments.first().is_some_and(|word| READING.has(&word.text)) {
+                return None;
+            }
             let leading = arguments.iter().map(|word| word.text.as_str()).filter(|word| !word.starts_with('-'));
             let is_name = |word: &&str| !word.contains([' ', ':']);
             let mut names = std::iter::once(program.as_str()).chain(leading).take(SUBCOMMAND_WORDS).filter(is_name);
             let line = arguments.iter().fold(program.clone(), |line, word| line + " " + &word.text);
             let name = names.find(|name| is_spending(last_part(name), &line))?;
-            Some(if name == program { name.to_owned() } else { format!("{program} {}", last_part(name)) })
+            Some(last_part(name).to_owned())
         }
         Act::Send(transfer) if transfer.method == "POST" => {
             let name = last_part(transfer.to.url.split('?').next()?);
@@ -103,6 +107,16 @@ fn endpoint(manual: &Manual<'_>) -> Option<(Span, String)> {
         let path = manual.text.get(at + method.len()..line.end)?.split([' ', '`', '?']).next()?;
         let name = last_part(path);
         (path.contains('/') && is_spending(name, path)).then(|| (manual.span(line), format!("POST /{name}")))
+    })
+}
+
+/// A tool that the manual lists, as in a row that starts with `swap`.
+fn tool(manual: &Manual<'_>) -> Option<(Span, String)> {
+    ["\n| `", "\n- `", "\n### `"].iter().flat_map(|start| manual.text.match_indices(start)).find_map(|(at, start)| {
+        let line = manual.line(at + start.len());
+        let name = manual.text.get(at + start.len()..line.end)?.split(['`', '(']).next()?;
+        let is_name = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.".contains(&byte));
+        (is_name && is_spending(name, &manual.text[line.clone()])).then(|| (manual.span(line), name.to_owned()))
     })
 }
 
