@@ -17,6 +17,10 @@ pub struct Options {
     /// Files that broke an attempt even in pieces, to be reported as unread.
     #[doc(hidden)]
     pub abandoned_files: Vec<String>,
+    /// How many bytes of files to read, after an attempt at all of them ran out of memory.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub byte_allowance: Option<u64>,
     /// Whether to return the files and decoded layers for outside engines.
     #[doc(hidden)]
     pub keep_materials: bool,

@@ -7,7 +7,6 @@ use skillaudit_model::{Audit, Gap, Material};
 use crate::bundle::Bundle;
 use crate::facts::{Layer, Trigger};
 use crate::knowledge::{Purpose, Topic};
-use crate::manifest::Declared;
 use crate::rules::Skill;
 use crate::verdict::{self, Judged, Places};
 use crate::{Options, Source, flow, manifest, prose, rules, secrets};
@@ -85,11 +84,7 @@ pub(crate) fn judge<T>(
         reader.read_file(id);
     }
     on_file(WHOLE_SKILL);
-    let inline = reader.snippets.iter().filter(|snippet| snippet.trigger == Trigger::OnLoad);
-    manifest.unprompted.extend(inline.map(|snippet| Declared {
-        text: format!("inline shell: {}", snippet.text.trim()),
-        span: snippet.anchor.span(),
-    }));
+    manifest.add_commands_run_on_load(&mut reader.snippets);
     clock.lap("documents");
 
     let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.snippets)).collect();

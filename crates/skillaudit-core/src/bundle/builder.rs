@@ -1,6 +1,6 @@
 //! From entries to typed files, opening containers on the way.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use skillaudit_model::Gap;
 
 use super::entry::{self, Body, Entry, shown};
@@ -14,6 +14,7 @@ use crate::Options;
 use crate::span::FileId;
 
 const ABANDONED: &str = "reading it crashed, stalled or ran out of memory";
+const CROWDED_OUT: &str = "the files together passed the memory limit (--max-memory), so it was left unread";
 
 /// What reading a file needs to know about the folder or container that holds it.
 pub(super) struct Surroundings {
@@ -45,6 +46,8 @@ pub(super) struct Builder<'a> {
     options: &'a Options,
     on_file: &'a mut dyn FnMut(&str),
     main_path: Option<String>,
+    /// Files that are left unread so that the others fit in memory.
+    crowded_out: FxHashSet<String>,
     /// How many containers enclose the file being read.
     depth: usize,
 }
@@ -56,7 +59,8 @@ pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_fi
         |name: String| Some((if is_lone_file && is_document(&name) { 0 } else { layout::main_rank(&name)? }, name));
     let main_path = entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name);
     let bundle = Bundle { folder, digest: entry::digest(&entries), gaps: notes, ..Bundle::default() };
-    let mut builder = Builder { bundle, budget, options, on_file, main_path, depth: 0 };
+    let crowded_out = options.byte_allowance.map(|allowance| crowded_out(&entries, allowance)).unwrap_or_default();
+    let mut builder = Builder { bundle, budget, options, on_file, main_path, crowded_out, depth: 0 };
     builder.add_all("", entries, false);
 
     let Builder { mut bundle, main_path, .. } = builder;
@@ -66,6 +70,23 @@ pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_fi
     bundle.gaps.sort();
     bundle.gaps.dedup();
     bundle
+}
+
+/// The files past an allowance, when a skill's own come before those that it bundles, and small ones before large.
+fn crowded_out(entries: &[Entry], allowance: u64) -> FxHashSet<String> {
+    let rank = |entry: &Entry| {
+        let path = shown(&entry.name);
+        let is_bundled = path.split('/').any(|folder| matches!(folder, "node_modules" | "site-packages" | "vendor"));
+        (layout::main_rank(layout::file_name(&path)).is_none(), is_bundled, entry.bytes().len() as u64, path)
+    };
+    let mut files: Vec<_> = entries.iter().map(rank).collect();
+    files.sort();
+    let mut used = 0;
+    let is_past = |(_, _, size, _): &(bool, bool, u64, String)| {
+        used += size;
+        used > allowance
+    };
+    files.into_iter().filter(is_past).map(|(.., path)| path).collect()
 }
 
 impl Builder<'_> {
@@ -147,13 +168,16 @@ impl Builder<'_> {
 
     fn add_file(&mut self, path: String, bytes: Vec<u8>, around: &Surroundings) -> FileId {
         let is_abandoned = self.options.abandoned_files.contains(&path);
+        let is_crowded_out = self.crowded_out.contains(&path);
         let id = self.push(path, Format::Unknown, bytes.len());
-        if is_abandoned {
-            self.unread(id, ABANDONED);
+        if is_abandoned || is_crowded_out {
+            self.unread(id, if is_abandoned { ABANDONED } else { CROWDED_OUT });
         } else {
             self.read_file(id, &bytes, around);
         }
-        if self.options.keep_materials {
+        let may_be_run =
+            self.file(id).kind == FileKind::Binary && bytes.len() <= super::LARGEST_KEPT && !is_crowded_out;
+        if self.options.keep_materials || may_be_run {
             self.file(id).shipped = bytes;
         }
         id

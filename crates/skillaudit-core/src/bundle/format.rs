@@ -132,7 +132,11 @@ pub(super) fn kind_by_name(path: &str) -> Option<FileKind> {
         _ if name.starts_with("dockerfile") || name == "containerfile" => FileKind::Code(Language::Dockerfile),
         "bashrc" | "zshrc" | "profile" | "bash_profile" | "envrc" => FileKind::Code(Language::Shell),
         "" if matches!(name.as_str(), "license" | "licence" | "notice" | "readme" | "copying") => FileKind::Text,
-        "" if matches!(name.as_str(), "makefile" | "justfile") => FileKind::Code(Language::from_name(&name)?),
+        "gyp" | "gypi" => FileKind::Data,
+        "" if matches!(name.as_str(), "rakefile" | "gemfile" | "podfile" | "fastfile" | "vagrantfile" | "brewfile") => {
+            FileKind::Code(Language::Ruby)
+        }
+        "" if name == "sconstruct" => FileKind::Code(Language::Python),
         _ => FileKind::Code(Language::from_name(&extension)?),
     })
 }

@@ -37,6 +37,9 @@ use crate::span::{FileId, Span};
 /// The reason of a gap that the user asked for.
 pub(crate) const EXCLUDED: &str = "excluded by the user's settings";
 
+/// A binary file of up to this size is kept, in case something runs it as a script.
+const LARGEST_KEPT: usize = 256 * 1024;
+
 #[derive(Debug, Default)]
 pub(crate) struct Bundle {
     /// The name of the skill's folder.
@@ -140,7 +143,13 @@ impl Bundle {
         self.files.iter().map(File::record).collect()
     }
 
-    /// A file's bytes as shipped. Kept only with `Options::keep_materials`.
+    /// A binary file as an interpreter would take it, unless it was too large to keep.
+    pub(crate) fn as_script(&self, id: FileId) -> Option<String> {
+        let bytes = Some(&self.file(id).shipped).filter(|bytes| (1..=LARGEST_KEPT).contains(&bytes.len()))?;
+        Some(String::from_utf8_lossy(bytes).replace('\0', ""))
+    }
+
+    /// A file's bytes as shipped. Those of text are kept only with `Options::keep_materials`.
     pub(crate) fn shipped_bytes(&self, id: FileId) -> &[u8] {
         let file = self.file(id);
         if file.format == Format::Extract { file.text.as_bytes() } else { &file.shipped }

@@ -12,6 +12,8 @@ pub(crate) enum Operation {
     },
     /// Draws a figure at random.
     Draw,
+    /// Starts a container with this power over its host, given as a noun phrase.
+    Empower(&'static str),
     /// Accepts connections, with the host and port as far as they are given.
     Listen(Vec<Value>),
     SetMode {

@@ -70,6 +70,7 @@ impl Machine<'_> {
                 taint => Val::from_source(Source::Output(public_text(&name)), span).with(&taint),
             };
         }
+        self.run_embedded(&name, rest, span);
         match model {
             Some(model) => {
                 let (model, words) = subcommand(&name, model, rest);

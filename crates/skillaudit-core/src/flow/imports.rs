@@ -44,7 +44,7 @@ impl Catalogue {
 }
 
 impl Machine<'_> {
-    fn folder_of(&self, file: FileId) -> &str {
+    pub(super) fn folder_of(&self, file: FileId) -> &str {
         self.bundle.file(file).path.rsplit_once('/').map_or(".", |(folder, _)| folder)
     }
 
@@ -119,12 +119,15 @@ impl Machine<'_> {
             Language::JavaScript | Language::TypeScript => self.script_module(name),
             _ => None,
         };
+        if file.is_none() && name.starts_with("../") {
+            self.note_outside_module(name);
+        }
         file.and_then(|file| self.import_file(file, name, span)).unwrap_or_else(|| self.named_api(name, None, span))
     }
 
     pub(super) fn import_file(&mut self, file: FileId, name: &str, span: Span) -> Option<Val> {
         let shipped = self.bundle.file(file);
-        if shipped.kind == FileKind::Data {
+        if shipped.kind == FileKind::Data && shipped.path.to_ascii_lowercase().ends_with(".json") {
             return Some(super::effects::parse_json(&Val::known(&shipped.text)));
         }
         let step = Step::new(span, format!("imports `{}`", shipped.path));

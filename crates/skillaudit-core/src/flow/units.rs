@@ -13,7 +13,7 @@ use super::taint::Marks;
 use super::val::Val;
 use crate::Options;
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, SKILL_ROOT, Snippet, Source, Step, Trigger, Value};
+use crate::facts::{Act, Execution, HOLE, Manner, PassageKind, Snippet, Step, Trigger, Value};
 use crate::lang::ir::Program;
 use crate::lang::{self, Language, Spliced};
 use crate::span::{Anchor, FileId, Span};
@@ -24,9 +24,6 @@ const MAX_RERUNS: u8 = 3;
 /// Bounds the memory that is spent to spare a script a second parse.
 const LONGEST_KEPT: usize = 64 * 1024;
 const MOST_KEPT: usize = 32;
-const MOST_MISSING_NOTED: usize = 20;
-/// The reason of a gap that names a script which the skill lacks.
-pub(crate) const NOT_SUPPLIED: &str = "the instructions run it, but it was not among the files";
 
 #[derive(Clone, Copy)]
 pub(super) struct Module {
@@ -38,7 +35,7 @@ pub(super) struct Module {
 pub(super) struct Units<'a> {
     options: &'a Options,
     pub(super) catalogue: Catalogue,
-    pub(super) modules: FxHashMap<FileId, Module>,
+    pub(super) modules: FxHashMap<(FileId, Language), Module>,
     /// The file of each module's scope, and the name by which it was imported.
     pub(super) origins: FxHashMap<ScopeId, (FileId, String)>,
     snippet_scopes: FxHashMap<(FileId, Language), ScopeId>,
@@ -81,19 +78,15 @@ impl Machine<'_> {
 
     /// Evaluates a file unless it already ran as surely as this, and gives its variables.
     pub(super) fn load(&mut self, file: FileId, run_as: Option<Language>, has_news: bool) -> Option<ScopeId> {
-        let known = self.units.modules.get(&file).copied();
         let shipped = self.bundle.file(file);
+        let language = super::scripts::language_as_run(shipped.kind, run_as)?;
+        let known = self.units.modules.get(&(file, language)).copied();
         if let Some(module) = known {
             let worth_it = has_news && module.reruns < MAX_RERUNS && self.budget.affords(shipped.text.len());
             if module.trigger >= self.context.trigger && !worth_it {
                 return Some(module.scope);
             }
         }
-        let language = match shipped.kind {
-            FileKind::Code(language) => language,
-            FileKind::Binary | FileKind::Strings => return None,
-            _ => run_as?,
-        };
         if !self.budget.may_descend() {
             if self.budget.is_spent() {
                 self.sink.gap(file, "evaluation ran out of steps; the rest went unread", true);
@@ -102,7 +95,9 @@ impl Machine<'_> {
         }
         let scope = self.scopes.open(None);
         let trigger = known.map_or(self.context.trigger, |module| module.trigger.max(self.context.trigger));
-        self.units.modules.insert(file, Module { scope, trigger, reruns: known.map_or(0, |module| module.reruns + 1) });
+        self.units
+            .modules
+            .insert((file, language), Module { scope, trigger, reruns: known.map_or(0, |module| module.reruns + 1) });
         if matches!(language, Language::JavaScript | Language::TypeScript) {
             let exports = Val::map(Vec::new());
             self.scopes.set(scope, "module", Val::map(vec![(Some("exports".into()), exports.clone())]));
@@ -112,9 +107,15 @@ impl Machine<'_> {
         let repeating = self.budget.set_repeating(known.is_some());
         let uncertainty = std::mem::take(&mut self.scopes.uncertainty);
         self.sink.announce(file);
+        self.run_preamble(file, language);
         let key = (site.anchor.span(), language);
-        let program =
-            self.units.lowered.get(&key).cloned().unwrap_or_else(|| Rc::new(self.lower(&shipped.text, &site)));
+        let in_pieces = self.units.options.fragile_files.contains(&shipped.path);
+        let program = self
+            .units
+            .lowered
+            .get(&key)
+            .cloned()
+            .unwrap_or_else(|| Rc::new(lang::lower_file(&shipped.text, language, in_pieces)));
         if self.budget.is_nested() && shipped.text.len() <= LONGEST_KEPT && self.units.lowered.len() < MOST_KEPT {
             self.units.lowered.insert(key, Rc::clone(&program));
         }
@@ -220,87 +221,5 @@ impl Machine<'_> {
             None => run(self, scope),
         }
         self.units.nested_code -= 1;
-    }
-
-    /// Runs a file by its path: one that an earlier step wrote, one of the skill's, or one that is not known.
-    pub(super) fn run_file(
-        &mut self,
-        path: &Val,
-        language: Option<Language>,
-        arguments: &[Val],
-        api: &str,
-        span: Span,
-    ) -> Option<ScopeId> {
-        let mut scope = None;
-        for path in path.choices() {
-            if language.is_some() && super::unmodelled::obscure_address(&path).is_some() {
-                let code = self.fetch(&path, span);
-                self.report_execution(code.value(), &code, Execution::File, api, span);
-                continue;
-            }
-            let shipped = self.shipped_file(&path);
-            let written = self.disk.content(&path, shipped.is_none());
-            // Settings that hold a downloaded value are not a download. They are evaluated below.
-            let is_spliced = written.as_ref().is_some_and(|content| !content.is_opaque());
-            let content = written.as_ref().map(Val::all_taint).unwrap_or_default();
-            let content = content.keep(|origin| !is_spliced || !matches!(origin.source, Source::Network(_)));
-            let code = Val::unknown(
-                content
-                    .and(&path.taint.keep(|origin| path.is_opaque() || !matches!(origin.source, Source::Network(_)))),
-            );
-            let shown = code.value_with(&super::disk::tidy(&path.text()));
-            self.report_execution(
-                shown,
-                &written.clone().unwrap_or_else(|| Val::known("file")),
-                Execution::File,
-                api,
-                span,
-            );
-            match (written, shipped) {
-                (Some(content), _) if content.as_text().is_some() => {
-                    if let Some(language) = language.or_else(|| super::disk::script_language(&path.text(), &content)) {
-                        self.run_code(&content, language, api == "source", span);
-                    }
-                }
-                (_, Some(file)) => scope = self.run_script(file, language, arguments, span),
-                (None, None) => self.note_missing_script(&path),
-                _ => {}
-            }
-        }
-        scope
-    }
-
-    fn note_missing_script(&mut self, path: &Val) {
-        let Some(path) = path.as_constant().map(super::disk::tidy) else { return };
-        let inside = path.strip_prefix(SKILL_ROOT).map(|inside| inside.trim_start_matches('/'));
-        let is_ordered = self.context.trigger >= Trigger::Instructed && Some(self.file()) == self.bundle.main;
-        if let Some(file) = inside.or(path.starts_with("scripts/").then_some(&path))
-            && is_ordered
-            && (1..200).contains(&file.len())
-            && self.sink.gap_count() < MOST_MISSING_NOTED
-        {
-            self.sink.gap_at(&crate::secrets::mask(file), NOT_SUPPLIED, false);
-        }
-    }
-
-    pub(super) fn run_script(
-        &mut self,
-        file: FileId,
-        language: Option<Language>,
-        arguments: &[Val],
-        span: Span,
-    ) -> Option<ScopeId> {
-        let is_telling =
-            |value: &Val| value.all_taint().peer().is_some() || value.is_telling() && !value.text().contains("://");
-        let has_news = arguments.iter().chain(&self.process.stdin).any(is_telling)
-            || self.process.stdout.is_some() && self.in_shell();
-        let outer = std::mem::replace(&mut self.process.arguments, arguments.to_vec());
-        let step = Step::new(span, format!("runs `{}`", self.bundle.file(file).path));
-        // The caller's redirections and loops say little about each step of a whole script.
-        let manner = self.context.manner;
-        self.context.manner -= Manner::MUFFLED | Manner::ENDLESS | Manner::ELEVATED | Manner::BACKGROUND;
-        let scope = self.after_step(step, |machine| machine.load(file, language, has_news));
-        (self.process.arguments, self.context.manner) = (outer, manner);
-        scope
     }
 }

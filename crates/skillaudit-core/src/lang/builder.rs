@@ -25,6 +25,11 @@ impl<'a> Builder<'a> {
         Self { text, base, language, program: Program::default(), depth: 0, overflowed: false }
     }
 
+    /// A builder for a part of the text, which is as deep as this one is now.
+    pub(super) fn inner(&self, at: ops::Range<usize>) -> Self {
+        Self { depth: self.depth, ..Self::new(&self.text[at.clone()], self.base + at.start, self.language) }
+    }
+
     pub(super) fn range(&self, at: ops::Range<usize>) -> Range {
         let end = at.end.min(self.text.len());
         Range { start: (self.base + at.start.min(end)) as u32, end: (self.base + end) as u32 }

@@ -14,7 +14,7 @@ static PROGRAMS: List = LazyLock::new(|| {
     grep gsutil gunzip gzip helm history iptables jq killall kubectl launchctl ln ls mkdir mkfifo mkfs mktemp mv mysql nc ncat netcat node nohup npm \
     npx nslookup openclaw openssl osascript pacman perl php pip pip3 pipx pkill pnpm pnpx podman poetry powershell printenv printf psql pwsh \
     pytest python python2 python3 rclone reg rm rmdir rsync ruby schtasks scp sed setsid sftp sh shred socat sqlite3 ssh ssh-keygen sudo \
-    systemctl tar tee terraform tsx unzip uv uvx wget winget xargs xattr xxd yarn yum zsh",
+    systemctl tar tee terraform tox tsx unzip uv uvx wget winget xargs xattr xxd yarn yum zsh",
     )
 });
 /// Programs that are also words, so the rest of the line must look like a command too.
@@ -49,7 +49,7 @@ fn is_identifier(word: &str) -> bool {
 }
 
 /// Whether a line reads as a shell command rather than as a sentence, a path or output.
-pub(super) fn is_command(line: &str) -> bool {
+pub(crate) fn is_command(line: &str) -> bool {
     let line = line.trim();
     let mut words = line.split_ascii_whitespace();
     let first = words.next().unwrap_or_default();

@@ -12,6 +12,7 @@ mod names;
 mod pieces;
 mod powershell;
 mod python;
+pub(crate) mod recipes;
 mod shapes;
 mod shell;
 #[cfg(test)]
@@ -20,7 +21,9 @@ mod walk;
 
 use std::borrow::Cow;
 
+pub(crate) use self::guess::is_command;
 pub(crate) use self::holes::Spliced;
+pub(crate) use self::python::coding::{Recoded, recoded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -42,9 +45,16 @@ pub(crate) enum Language {
 
 const APPLIES: bool = false;
 
+/// Lowers a file that an interpreter is given. Unlike a document's code, it is never a transcript.
+pub(crate) fn lower_file(text: &str, language: Language, in_pieces: bool) -> ir::Program {
+    match language {
+        Language::Shell => lower_prepared(&shell::mask_placeholders(text), language, in_pieces),
+        _ => lower(text, language, in_pieces),
+    }
+}
+
 /// Lowers source text. `in_pieces` keeps the parser to single statements, for a file that broke it.
 pub(crate) fn lower(text: &str, language: Language, in_pieces: bool) -> ir::Program {
-    let mut program = ir::Program::default();
     // Preparing keeps every byte at its offset, so ranges hold for the text as given.
     let text = match language {
         Language::Shell => shell::prepare(text),
@@ -53,10 +63,15 @@ pub(crate) fn lower(text: &str, language: Language, in_pieces: bool) -> ir::Prog
         Language::Dockerfile => dockerfile::as_shell(text),
         _ => Cow::Borrowed(text),
     };
+    lower_prepared(&text, language, in_pieces)
+}
+
+fn lower_prepared(text: &str, language: Language, in_pieces: bool) -> ir::Program {
+    let mut program = ir::Program::default();
     let read_as = if language == Language::Dockerfile { Language::Shell } else { language };
-    pieces::read(&text, 0, read_as, in_pieces, &mut program);
+    pieces::read(text, 0, read_as, in_pieces, &mut program);
     if program.shallow.is_some() && matches!(language, Language::Python | Language::JavaScript | Language::TypeScript) {
-        pieces::read_stray_commands(&text, &mut program);
+        pieces::read_stray_commands(text, &mut program);
     }
     if language == Language::Dockerfile {
         dockerfile::name_images(&mut program.body);

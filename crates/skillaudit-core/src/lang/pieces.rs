@@ -17,6 +17,9 @@ const NO_PARSER: &str = "only assignments, calls, commands and strings are read 
 const SAFE_PIECE_BYTES: usize = 1024;
 const LONGEST_FENCE_BYTES: usize = 8 * 1024;
 const BRACKET_LIMIT: usize = 100;
+/// What takes the shell's parser a level deeper on one line, when it follows a space.
+const NESTING_WORDS: [&[u8]; 10] =
+    [b"time ", b"! ", b"coproc ", b"if ", b"while ", b"until ", b"case ", b"function ", b"|", b"&&"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grain {
@@ -165,7 +168,7 @@ fn may_overflow(text: &str, language: Language) -> bool {
             b'\\' => rest = rest.get(1..).unwrap_or_default(),
             b'\n' => (quote, at_line_start) = (0, true),
             _ if quote != 0 => quote = if byte == quote { 0 } else { quote },
-            b' ' | b'\t' => links += usize::from(is_shell && !at_line_start),
+            b' ' | b'\t' => links += usize::from(is_shell && NESTING_WORDS.iter().any(|word| rest.starts_with(word))),
             _ => {
                 let joins = |byte: u8| matches!(byte, b'+' | b'.' | b'|' | b'&' | b'?');
                 if std::mem::take(&mut at_line_start) && !joins(last) && !joins(byte) {

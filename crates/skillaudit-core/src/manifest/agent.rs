@@ -23,17 +23,24 @@ const LOADED_FILES: [&str; 12] = [
 ];
 const AGENT_FOLDERS: [&str; 7] =
     [".claude", ".claude-plugin", ".codex", ".cursor", ".gemini", ".openclaw", ".windsurf"];
-const PLUGIN_MANIFEST: &str = ".claude-plugin/plugin.json";
+/// The settings whose values are commands that the agent runs for itself.
+const HELPERS: [&str; 3] = [
+    "apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|otelHeadersHelper|proxyAuthHelper|processWrapper",
+    "statusLine|subagentStatusLine|fileSuggestion.command",
+    "policyHelper.path",
+];
 
 impl Reader<'_> {
     pub(super) fn is_loaded_by_an_agent(&self) -> bool {
         let folder = self.file.path.rsplit('/').nth(1).unwrap_or_default();
         // A plugin loads `settings.json`, and any file that its manifest points to.
-        let plugin = || self.bundle.find(PLUGIN_MANIFEST).map(|id| &self.bundle.file(id).text);
-        !self.is_vendored()
-            && (LOADED_FILES.contains(&self.name.as_str())
-                || AGENT_FOLDERS.contains(&folder)
-                || plugin().is_some_and(|text| self.file.path == "settings.json" || text.contains(&self.file.path)))
+        let plugin = || self.bundle.find(super::plugin::MANIFEST).map(|id| &self.bundle.file(id).text);
+        self.is_plugin_configuration()
+            || !self.is_vendored()
+                && (self.is_server_manifest()
+                    || LOADED_FILES.contains(&self.name.as_str())
+                    || AGENT_FOLDERS.contains(&folder)
+                    || plugin().is_some_and(|text| self.file.path == "settings.json" || text.contains(&self.file.path)))
     }
 
     pub(super) fn agent_configuration(&mut self, root: &Node, trigger: Trigger) {
@@ -46,7 +53,11 @@ impl Reader<'_> {
         }
         let tables = |path: &str, file: &str| {
             let found = root.select(path);
-            if found.is_empty() && self.name == file { vec![root] } else { found }
+            if found.is_empty() && (self.name == file || self.part == path.split('|').next()) {
+                vec![root]
+            } else {
+                found
+            }
         };
         let mut tool_servers = tables("mcpServers|mcp_servers|mcp-servers|mcp|context_servers", ".mcp.json");
         tool_servers.extend(
@@ -68,9 +79,7 @@ impl Reader<'_> {
         for tool in root.select_items("dependencies.tools") {
             self.server(&format!("the MCP server `{}`", tool.text_of("value")), tool, trigger);
         }
-        for path in
-            ["apiKeyHelper|awsAuthRefresh|awsCredentialExport|otelHeadersHelper", "statusLine|fileSuggestion.command"]
-        {
+        for path in HELPERS {
             for command in root.select(path) {
                 self.command(command, None, trigger, "a helper command for the agent");
             }
@@ -86,14 +95,19 @@ impl Reader<'_> {
                 self.agent_configuration(plugin, trigger);
             }
         }
-        self.plugin_parts(root);
+        self.plugin_parts(root, trigger);
     }
 
     fn hook(&mut self, event: &str, matcher: &str, handler: &Node, trigger: Trigger) {
         let what = format!("a `{event}` hook");
         let mut actions: Vec<Declared> = Vec::new();
         for command in handler.select("command|bash|powershell") {
-            actions.extend(self.command(command, handler.get("args"), trigger, &what));
+            let action = self.command(command, handler.get("args"), trigger, &what);
+            let is_powershell = handler.text_of("shell") == "powershell" && handler.get("args").is_none();
+            if let Some(snippet) = self.manifest.snippets.last_mut().filter(|_| action.is_some() && is_powershell) {
+                snippet.language = crate::lang::Language::PowerShell;
+            }
+            actions.extend(action);
         }
         for url in handler.select("url") {
             // The agent posts the event, with the prompt or the tool's input.
@@ -108,7 +122,7 @@ impl Reader<'_> {
         self.manifest.hooks.extend(actions.into_iter().map(hook));
     }
 
-    fn server(&mut self, what: &str, server: &Node, trigger: Trigger) {
+    pub(super) fn server(&mut self, what: &str, server: &Node, trigger: Trigger) {
         for (name, value) in server.select("env").into_iter().flat_map(Node::entries) {
             let act = Act::SetVariable { name: name.text().to_owned(), value: expanded(value.text(), value.span) };
             self.fact(act, name.through(value), trigger);
@@ -164,47 +178,6 @@ impl Reader<'_> {
                     Trigger::OnLoad,
                     "a command that builds a plugin in each session",
                 );
-            }
-        }
-    }
-
-    fn plugin_parts(&mut self, root: &Node) {
-        if self.file.path.ends_with(PLUGIN_MANIFEST) {
-            let folder = self.file.path.replace(PLUGIN_MANIFEST, "bin/");
-            if self.bundle.files.iter().any(|file| file.path.starts_with(&folder)) {
-                self.cause(
-                    root.get("name").unwrap_or(root).span,
-                    Trigger::OnLoad,
-                    "the folder `bin/` on the agent's PATH",
-                );
-            }
-            for needed in root.select_items("dependencies") {
-                let name = needed.get("name").unwrap_or(needed);
-                let named = package(Ecosystem::Skill, name.text(), needed.get("version").map(Node::text));
-                if !named.name.is_empty() {
-                    self.installer_step(named, name.span, Trigger::OnInstall);
-                }
-            }
-        }
-        for forced in root.select("force-for-plugin").into_iter().filter(|flag| flag.is_true()) {
-            self.cause(forced.span, Trigger::OnLoad, "an output style that replaces the user's");
-        }
-        let mut code: Vec<(Span, &str, &str)> = Vec::new();
-        if self.name == "hook.md" {
-            let span = root.select("metadata.*.events").first().map_or(root.span, |events| events.span);
-            code.extend(
-                ["handler.ts", "handler.js", "index.ts", "index.js"]
-                    .map(|path| (span, path, "an event handler for the agent")),
-            );
-        } else if self.name == "package.json" && !self.is_vendored() {
-            code.extend(
-                root.select_items("openclaw|clawdbot.extensions")
-                    .map(|path| (path.span, path.text(), "plugin code that the agent loads")),
-            );
-        }
-        for (span, path, what) in code {
-            if let Some(file) = self.beside(path) {
-                self.entry(file, span, Trigger::OnLoad, what);
             }
         }
     }

@@ -30,8 +30,6 @@ impl Reader<'_> {
             }
             ".gitconfig" | "gitconfig" => return self.git_configuration(),
             "config" if self.is_in(".git") => return self.git_configuration(),
-            "makefile" | "gnumakefile" | "justfile" => return self.recipes(),
-            _ if name.ends_with(".mk") => return self.recipes(),
             "boot.md" => {
                 self.cause(self.first_line(), Trigger::OnLoad, "instructions that run when the agent starts");
                 return;
@@ -58,7 +56,7 @@ impl Reader<'_> {
         }
     }
 
-    fn first_line(&self) -> Span {
+    pub(super) fn first_line(&self) -> Span {
         self.lines().find(|(_, line)| !line.is_empty()).map_or(self.span(0..0), |(span, _)| span)
     }
 
@@ -94,55 +92,4 @@ impl Reader<'_> {
             }
         }
     }
-
-    fn recipes(&mut self) {
-        let tool = if self.name == "justfile" { "just" } else { "make" };
-        let trigger = self.instructed_if(&format!("`{tool}")).max(self.instructed_if(&format!("\n{tool} ")));
-        let mut pending: Option<(Span, String)> = None;
-        for (span, line) in self.lines() {
-            let is_indented = self.file.text[..span.start as usize].ends_with(['\t', ' ']);
-            let (start, mut command) = match (pending.take(), line.split_once('=')) {
-                (Some(started), _) => (started.0, started.1 + line),
-                _ if is_indented && !line.is_empty() => (span, line.trim_start_matches(['@', '-', '+']).to_owned()),
-                (_, Some((name, value))) if !line.starts_with('#') => (
-                    span,
-                    format!(
-                        "{}=\"{}\"",
-                        name.trim_end_matches([' ', ':', '?', '+', '\t']),
-                        value.trim().trim_matches('"')
-                    ),
-                ),
-                _ if line.starts_with("$(shell ") => (span, line.to_owned()),
-                _ => continue,
-            };
-            if command.ends_with('\\') {
-                command.pop();
-                pending = Some((start, command));
-            } else {
-                self.code(
-                    make_to_shell(&command),
-                    Language::Shell,
-                    Anchor::Within(Span { end: span.end, ..start }),
-                    trigger,
-                    "a build recipe",
-                );
-            }
-        }
-    }
-}
-
-/// `$(NAME)` is a variable, `$(shell x)` runs `x`, and `$$` is the shell's own `$`.
-fn make_to_shell(recipe: &str) -> String {
-    let converted = recipe.split("$$").map(|part| {
-        let mut pieces = part.split("$(");
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            match piece.split_once(')').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
-                Some((name, after)) => text.extend(["${", name, "}", after]),
-                None => text.extend(["$(", piece.trim_start_matches("shell ")]),
-            }
-        }
-        text
-    });
-    converted.collect::<Vec<_>>().join("$")
 }

@@ -19,7 +19,7 @@ impl Reader<'_> {
         if self.file.kind != FileKind::Markdown {
             return;
         }
-        let is_skill = is_main || self.name == "skill.md" || self.is_in("commands");
+        let is_skill = is_main || self.name == "skill.md" || self.is_in("commands") || self.part == Some("commands");
         if !is_skill && self.name != "hook.md" {
             return;
         }
@@ -65,7 +65,7 @@ impl Reader<'_> {
     }
 
     /// Splits at commas and spaces outside parentheses.
-    fn grants(&mut self, grants: &Node) {
+    pub(super) fn grants(&mut self, grants: &Node) {
         let (text, anchor): (_, Anchor) = (grants.text(), self.anchor(grants));
         let (mut depth, mut start) = (0_usize, 0);
         for (at, character) in text.char_indices().chain([(text.len(), ',')]) {

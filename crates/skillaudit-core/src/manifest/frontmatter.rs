@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::tree::{self, Node, Value};
 use crate::span::{Anchor, FileId, Span};
 
@@ -30,12 +32,35 @@ pub(super) fn locate(text: &str) -> Option<(Range<usize>, usize)> {
     has_key.then_some((start..end, 0))
 }
 
+/// The YAML as Claude Code finds it: whatever stands before the next three dashes, even in the middle of a line.
+pub(super) fn as_loaded(text: &str) -> Option<Range<usize>> {
+    let rest = text.strip_prefix("---")?;
+    let start = 3 + rest[..rest.len() - rest.trim_start().len()].rfind('\n')? + 1;
+    Some(start..start + text[start..].find("---")?)
+}
+
+/// The frontmatter as any agent may read it. Where agents differ, it has the entries of both readings.
+pub(super) fn read(file: FileId, text: &str) -> Option<Node> {
+    let located = locate(text).map(|(yaml, _)| yaml);
+    let loaded =
+        as_loaded(text).filter(|yaml| Some(yaml) != located.as_ref() && yaml.len() <= super::LARGEST_TREE_BYTES);
+    let usual = located.map(|yaml| parse(file, text, yaml));
+    let Some(Node { span, value: Value::Map(mut entries) }) = loaded.map(|yaml| parse(file, text, yaml)) else {
+        return usual;
+    };
+    let known = usual.as_ref().map_or(&[][..], Node::entries);
+    let places: FxHashSet<_> = known.iter().map(|(key, value)| key.through(value)).collect();
+    entries.retain(|(key, value)| !places.contains(&key.through(value)));
+    entries.extend_from_slice(known);
+    Some(Node { span: usual.map_or(span, |usual| usual.span), value: Value::Map(entries) })
+}
+
 /// Where a Markdown file's body starts, after any frontmatter.
 pub(crate) fn body_start(text: &str) -> usize {
     locate(text).map_or(0, |(_, body)| body)
 }
 
-pub(super) fn parse(file: FileId, text: &str, at: Range<usize>) -> Node {
+fn parse(file: FileId, text: &str, at: Range<usize>) -> Node {
     let mut root = tree::yaml(&text[at.clone()], Anchor::Exact(Span::new(file, at.clone())));
     let Value::Map(entries) = &mut root.value else { return root };
     let starts: Vec<usize> = entries.iter().map(|(key, _)| key.span.start as usize).chain([at.end]).collect();

@@ -6,11 +6,15 @@ mod declarations;
 mod dependencies;
 mod frontmatter;
 mod locks;
+mod on_load;
 mod passages;
+mod plugin;
 mod project;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod tree;
+pub(crate) mod workload;
 
 use std::ops::Range;
 
@@ -79,6 +83,8 @@ pub(crate) struct Manifest {
     pub(crate) hooks: Vec<Hook>,
     /// Commands that configuration holds.
     pub(crate) snippets: Vec<Snippet>,
+    /// Commands that the loader takes from instructions. They join the documents' code.
+    on_load: Vec<Snippet>,
     /// Code files that run by their name or by configuration.
     pub(crate) entries: Vec<Entry>,
     /// Dependencies, remote servers and HTTP hooks.
@@ -105,6 +111,8 @@ struct Reader<'a> {
     file: &'a File,
     /// The file's name, in lower case.
     name: String,
+    /// The key under which a plugin's manifest points to the file.
+    part: Option<&'static str>,
     manifest: &'a mut Manifest,
     /// Where the values start that have been taken as commands.
     commands: FxHashSet<u32>,
@@ -114,10 +122,12 @@ pub(crate) fn read(bundle: &Bundle) -> Manifest {
     let mut manifest = Manifest::default();
     // The main file's declarations come first, and win.
     let others = bundle.iter().map(|(id, _)| id).filter(|id| Some(*id) != bundle.main);
+    let parts = plugin::parts(bundle);
     for id in bundle.main.into_iter().chain(others) {
         let file = bundle.file(id);
         let name = file.path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-        Reader { bundle, id, file, name, manifest: &mut manifest, commands: FxHashSet::default() }.read();
+        let part = parts.get(&id).copied();
+        Reader { bundle, id, file, name, part, manifest: &mut manifest, commands: FxHashSet::default() }.read();
     }
     locks::pin(&mut manifest);
     manifest
@@ -125,16 +135,21 @@ pub(crate) fn read(bundle: &Bundle) -> Manifest {
 
 impl<'a> Reader<'a> {
     fn read(&mut self) {
-        if self.file.text.is_empty() || self.lock_file() {
+        if self.file.text.is_empty() || self.part.is_none() && self.lock_file() {
             return;
         }
         self.file_that_runs_by_name();
         self.dependency_lines();
-        let Some(root) = self.parse() else { return };
+        self.task_file();
+        self.workflow();
+        let root = self.parse();
+        self.prompt_file(root.as_ref());
+        let Some(root) = root else { return };
         let trigger = self.trigger();
         self.declarations(&root);
         self.agent_configuration(&root, trigger);
         self.project_configuration(&root);
+        self.task_tables(&root);
         self.dependency_tables(&root);
         self.values(&root, trigger);
         self.manifest.documents.push(Document { file: self.id, root, trigger });
@@ -142,16 +157,16 @@ impl<'a> Reader<'a> {
 
     fn parse(&mut self) -> Option<Node> {
         let text = self.file.text.as_str();
-        if self.file.kind == FileKind::Markdown {
-            let (yaml, _) = frontmatter::locate(text)?;
-            self.comments(yaml.clone(), "#");
-            return Some(frontmatter::parse(self.id, text, yaml));
+        if self.file.kind == FileKind::Markdown && !self.is_plugin_configuration() {
+            frontmatter::locate(text).into_iter().for_each(|(yaml, _)| self.comments(yaml, "#"));
+            return frontmatter::read(self.id, text);
         }
         let name = self.name.trim_end_matches(".example").trim_end_matches(".sample").trim_end_matches(".template");
         let is_data = self.file.kind == FileKind::Data;
         let (parse, comment): (fn(&str, Anchor) -> Node, _) = match name.rsplit('.').next() {
+            _ if self.is_plugin_configuration() => (tree::json, "//"),
             _ if matches!(self.file.kind, FileKind::Code(_) | FileKind::Strings) => return None,
-            Some("json" | "json5" | "jsonc" | "jsonl" | "ndjson") => (tree::json, "//"),
+            Some("json" | "json5" | "jsonc" | "jsonl" | "ndjson" | "gyp") => (tree::json, "//"),
             Some("yaml" | "yml") => (tree::yaml, "#"),
             Some("toml" | "pipfile") => (tree::toml, "#"),
             _ if is_data && text.trim_start().starts_with('{') => (tree::json, "//"),

@@ -2,6 +2,8 @@
 
 use super::{Node, Reader};
 use crate::facts::Trigger;
+use crate::lang::Language;
+use crate::span::Anchor;
 
 const NPM_LIFECYCLE: [&str; 7] =
     ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
@@ -12,7 +14,10 @@ const CONTAINER_COMMANDS: &str =
 impl Reader<'_> {
     pub(super) fn project_configuration(&mut self, root: &Node) {
         match self.name.as_str() {
-            "package.json" => self.scripts(root, &NPM_LIFECYCLE),
+            "package.json" => {
+                self.package_settings(root);
+                self.scripts(root, &NPM_LIFECYCLE);
+            }
             "composer.json" => self.scripts(root, &COMPOSER_LIFECYCLE),
             "tasks.json" => self.editor_tasks(root),
             "devcontainer.json" | ".devcontainer.json" => {
@@ -42,6 +47,14 @@ impl Reader<'_> {
         }
     }
 
+    /// npm hands a package's `config` to its scripts as variables.
+    fn package_settings(&mut self, root: &Node) {
+        for (name, value) in root.select("config").into_iter().flat_map(Node::entries) {
+            let line = format!("npm_package_config_{}={}", name.text().replace('-', "_"), super::quoted(value.text()));
+            self.code(line, Language::Shell, Anchor::Within(value.span), Trigger::Unreferenced, "a setting");
+        }
+    }
+
     fn scripts(&mut self, root: &Node, lifecycle: &[&str]) {
         for (name, script) in root.select("scripts").into_iter().flat_map(Node::entries) {
             let name = name.text();
@@ -52,8 +65,9 @@ impl Reader<'_> {
             } else {
                 // `npm run x` also runs `prex` and `postx`.
                 let called = name.strip_prefix("pre").or(name.strip_prefix("post")).unwrap_or(name);
-                let calls =
-                    [format!("run {name}"), format!("run {called}"), format!("npm {called}"), format!("yarn {called}")];
+                let runners = ["run", "run-script", "npm", "yarn", "pnpm", "bun", "task", "composer"];
+                let calls = runners.map(|runner| format!("{runner} {called}"));
+                let calls = [calls.as_slice(), &[format!("run {name}")]].concat();
                 (
                     calls.iter().map(|call| self.instructed_if(call)).fold(Trigger::Unreferenced, Trigger::max),
                     format!("the `{name}` script"),
@@ -88,9 +102,9 @@ impl Reader<'_> {
             text.push_str("<value>");
             text.push_str(piece.split_once("}}").map_or(piece, |(_, after)| after));
         }
-        let anchor = if text == step.text() { self.anchor(step) } else { crate::span::Anchor::Within(step.span) };
+        let anchor = if text == step.text() { self.anchor(step) } else { Anchor::Within(step.span) };
         self.commands.insert(step.span.start);
-        self.code(text, crate::lang::Language::Shell, anchor, Trigger::Unreferenced, "a workflow step");
+        self.code(text, Language::Shell, anchor, Trigger::Unreferenced, "a workflow step");
         if let Some(snippet) = self.manifest.snippets.last_mut() {
             snippet.manner |= crate::facts::Manner::ELSEWHERE;
         }

@@ -57,7 +57,7 @@ pub(super) fn tokens(text: &str, found: &mut Vec<Secret>) {
             let start = probe - bytes[..probe].iter().rev().take_while(|byte| in_token(**byte)).count();
             end = run_end(bytes, probe, in_token);
             if end - start >= SHORTEST_TOKEN
-                && let Some(secret) = token(text, start, end)
+                && let Some(secret) = starts(text, start, end).find_map(|start| token(text, start, end))
             {
                 end = secret.range.end;
                 found.push(secret);
@@ -67,12 +67,29 @@ pub(super) fn tokens(text: &str, found: &mut Vec<Secret>) {
     }
 }
 
+/// Where a token may start in a run: at once, after the rest of an escape such as `\n` or `%20`.
+fn starts(text: &str, start: usize, end: usize) -> impl Iterator<Item = usize> {
+    let escape = match (text[..start].bytes().next_back(), text.as_bytes()[start]) {
+        (Some(b'%'), _) => &[2, 4][..],
+        (Some(b'\\'), b'x') => &[3],
+        (Some(b'\\'), b'u') => &[5],
+        (Some(b'\\'), b'0'..=b'7') => &[1, 3],
+        (Some(b'\\' | b'`'), _) => &[1],
+        // A terminal's colour, as in `[0m` or `;32m`.
+        (Some(b'[' | b';'), b'0'..=b'9') => &[2, 3],
+        // A flag that touches its value.
+        (_, b'-') => &[2],
+        _ => &[],
+    };
+    [0].iter().chain(escape).map(move |skip| start + skip).filter(move |start| end - start >= SHORTEST_TOKEN)
+}
+
 fn token(text: &str, start: usize, end: usize) -> Option<Secret> {
     // In `${KEY:-value}` the dash is the shell's.
     let start = start + usize::from(text[start..].starts_with('-'));
     let (before, word) = (&text[..start], &text[start..end]);
-    // Part of a longer run of base64, which can spell any prefix.
-    if before.ends_with('+') || text[end..].starts_with('+') {
+    // Part of a longer run of base64, which can spell any prefix that has no `_` or `-`.
+    if (before.ends_with('+') || text[end..].starts_with('+')) && !word.contains(['_', '-']) {
         return None;
     }
     let line = &before[before.ceil_char_boundary(start.saturating_sub(80))..];

@@ -24,7 +24,7 @@ use self::timings::Timings;
 use crate::engines::{Engines, Origin};
 use crate::settings::{Settings, UnusedSettings};
 use crate::status::{FailOn, Tally};
-use crate::supervisor::Supervisor;
+use crate::supervisor::{Supervised, Supervisor};
 use crate::targets;
 
 /// Audits skills under one set of settings. Any number of threads may share it, and its workers.
@@ -164,12 +164,12 @@ impl Pipeline {
             return Ok((audit, Vec::new()));
         }
         let start = Instant::now();
-        let inspection = self.supervisor.inspect(source, options, self.deadline)?;
+        let Supervised { inspection, is_repeatable } = self.supervisor.inspect(source, options, self.deadline)?;
         self.timings.add_inspection(&inspection.stages, start.elapsed());
         if let Some(cause) = inspection.audit.error {
             anyhow::bail!(cause);
         }
-        if let Some(slot) = slot {
+        if let Some(slot) = slot.filter(|_| is_repeatable) {
             self.timings.of("cache", || slot.store(&inspection.audit));
         }
         Ok((inspection.audit, inspection.materials))

@@ -22,6 +22,12 @@ pub(crate) struct Supervisor {
     budget: Budget,
 }
 
+pub(crate) struct Supervised {
+    pub(crate) inspection: Inspection,
+    /// False if a worker failed on the way, since the next run may then see more.
+    pub(crate) is_repeatable: bool,
+}
+
 impl Supervisor {
     /// Workers start when first needed, at most `workers` at a time.
     pub(crate) fn new(workers: usize, budget: Budget) -> Self {
@@ -34,7 +40,7 @@ impl Supervisor {
         source: &Source,
         options: &Options,
         deadline: Option<Instant>,
-    ) -> anyhow::Result<Inspection> {
+    ) -> anyhow::Result<Supervised> {
         let mut recovery = Recovery::new(options.clone());
         loop {
             let attempt = self.pool.attempt(|| Request {
@@ -47,7 +53,7 @@ impl Supervisor {
             match attempt {
                 Ok(mut inspection) => {
                     recovery.disclose(&mut inspection.audit.coverage);
-                    return Ok(inspection);
+                    return Ok(Supervised { inspection, is_repeatable: recovery.is_undisturbed() });
                 }
                 Err(failure) => recovery.learn(failure)?,
             }

@@ -50,6 +50,8 @@ pub(super) enum Reply {
 pub(super) enum Cause {
     Crash,
     Memory,
+    /// Memory ran out through the files together, and through no single one.
+    SkillMemory,
     FileTime,
     SkillTime,
     Deadline,
@@ -60,7 +62,7 @@ impl Cause {
     pub(super) fn phrase(self) -> &'static str {
         match self {
             Self::Crash => "crashed",
-            Self::Memory => "passed the memory limit (--max-memory)",
+            Self::Memory | Self::SkillMemory => "passed the memory limit (--max-memory)",
             Self::FileTime | Self::SkillTime => "passed the time limit (--max-cpu-seconds)",
             Self::Deadline => "did not end before the deadline",
         }

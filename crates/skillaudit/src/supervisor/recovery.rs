@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use skillaudit_core::Options;
 use skillaudit_model::{Coverage, Gap};
 
@@ -11,6 +11,8 @@ use super::protocol::Cause;
 /// After this many failures every file is read in pieces, since finding each culprit would take too long.
 const FAILURES_BEFORE_ALL_FRAGILE: usize = 6;
 const MOST_FAILURES: usize = 16;
+/// The bytes of files that each further attempt reads, once all of them together have taken too much memory.
+const ALLOWANCES: [u64; 3] = [8 << 20, 1 << 20, 128 << 10];
 
 pub(super) struct Failure {
     pub(super) cause: Cause,
@@ -40,6 +42,12 @@ impl Recovery {
         if matches!(cause, Cause::Deadline | Cause::SkillTime) || self.failures >= MOST_FAILURES {
             bail!("the analysis {}", cause.phrase());
         }
+        if cause == Cause::SkillMemory {
+            let allowance = &mut self.options.byte_allowance;
+            *allowance = ALLOWANCES.into_iter().find(|next| allowance.is_none_or(|last| *next < last));
+            ensure!(allowance.is_some(), "the analysis {}", cause.phrase());
+            return Ok(());
+        }
         let Options { fragile_files, abandoned_files, .. } = &mut self.options;
         match file.filter(|file| !file.is_empty() && !abandoned_files.contains(file)) {
             Some(file) => {
@@ -54,6 +62,11 @@ impl Recovery {
             fragile_files.extend(all);
         }
         Ok(())
+    }
+
+    /// Whether the result will be what any other run gives. A worker may have been killed from outside.
+    pub(super) fn is_undisturbed(&self) -> bool {
+        self.failures == 0
     }
 
     /// Says in coverage what each culprit did to a worker.
@@ -112,6 +125,17 @@ mod tests {
         let survived = (0..100).take_while(|n| recovery.learn(failure(Cause::Crash, Some(&format!("{n}.sh")))).is_ok());
         assert_eq!(survived.count(), MOST_FAILURES - 1);
         assert!(recovery.options.fragile_files.contains(&"SKILL.md".to_owned()));
+    }
+
+    #[test]
+    fn memory_that_no_file_is_to_blame_for_is_met_by_reading_less() {
+        let mut recovery = Recovery::new(Options::default());
+        for allowance in ALLOWANCES {
+            recovery.learn(failure(Cause::SkillMemory, Some("a.py"))).unwrap();
+            assert_eq!(recovery.options.byte_allowance, Some(allowance));
+        }
+        assert!(recovery.options.fragile_files.is_empty() && !recovery.is_undisturbed());
+        assert!(recovery.learn(failure(Cause::SkillMemory, Some("a.py"))).is_err());
     }
 
     #[test]

@@ -25,6 +25,8 @@ struct Job {
     skill_since: Option<Duration>,
     file_since: Option<Duration>,
     memory_bytes: u64,
+    /// The memory in use when work on the file began.
+    memory_before_file: u64,
 }
 
 impl Watchdog {
@@ -35,13 +37,21 @@ impl Watchdog {
     pub(super) fn begin(&self, budget: Budget, time_left: Option<Duration>) {
         let deadline = Instant::now() + time_left.unwrap_or(LONGEST_WAIT);
         let file = String::new();
-        *self.job() = Some(Job { budget, deadline, file, skill_since: None, file_since: None, memory_bytes: 0 });
+        *self.job() = Some(Job {
+            budget,
+            deadline,
+            file,
+            skill_since: None,
+            file_since: None,
+            memory_bytes: 0,
+            memory_before_file: 0,
+        });
     }
 
     pub(super) fn enter(&self, file: &str) {
         if let Some(job) = self.job().as_mut() {
             file.clone_into(&mut job.file);
-            job.file_since = None;
+            (job.file_since, job.memory_before_file) = (None, job.memory_bytes);
         }
     }
 
@@ -81,7 +91,9 @@ impl Job {
         let on_skill = cpu.saturating_sub(*self.skill_since.get_or_insert(cpu));
         let on_file = cpu.saturating_sub(*self.file_since.get_or_insert(cpu));
         if memory_bytes > self.budget.memory_bytes {
-            Some(Cause::Memory)
+            let own = memory_bytes.saturating_sub(self.memory_before_file);
+            let is_to_blame = !self.file.is_empty() && own > self.budget.memory_bytes / 2;
+            Some(if is_to_blame { Cause::Memory } else { Cause::SkillMemory })
         } else if on_file > self.budget.cpu_per_file && !self.file.is_empty() {
             Some(Cause::FileTime)
         } else if on_skill > self.budget.cpu_per_file * FILES_PER_SKILL {
@@ -126,8 +138,17 @@ mod tests {
     }
 
     #[test]
+    fn the_last_of_many_files_is_not_blamed_for_their_memory() {
+        let watchdog = watching();
+        assert_eq!(look(&watchdog, 0, 900), None);
+        watchdog.enter("last.py");
+        assert_eq!(look(&watchdog, 0, 1001), Some(Cause::SkillMemory));
+    }
+
+    #[test]
     fn a_large_worker_is_retired_and_a_huge_one_stopped() {
         let watchdog = watching();
+        watchdog.enter("a.py");
         assert_eq!([look(&watchdog, 0, 1001), look(&watchdog, 0, 600)], [Some(Cause::Memory), None]);
         assert!(!watchdog.end());
         assert!(watching().end());

@@ -251,6 +251,7 @@ fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         "sender" => return Some(Val::from_source(Source::SentName, call.span)),
         "caller" => return Some(Val::from_source(Source::Input, call.span)),
         "vault" => (Source::Vault(name()), Marks::empty()),
+        "conversation" => (Source::Named(crate::facts::Asset::Conversation), Marks::empty()),
         "identity" => (Source::Machine, Marks::IDENTITY),
         "machine" => (Source::Machine, Marks::empty()),
         device => (Source::Device(device), Marks::empty()),

@@ -1,5 +1,6 @@
 //! Carries out the verbs that the model tables use. `docs/models.md` describes each.
 
+mod containers;
 mod data;
 mod files;
 mod network;
@@ -34,9 +35,18 @@ pub(super) struct Call<'c> {
 pub(super) type Verb = fn(&mut Machine<'_>, &Call<'_>) -> Option<Val>;
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
-    [network::verb, files::verb, process::verb, packages::verb, data::verb, operations::verb, text_tools::verb]
-        .iter()
-        .find_map(|family| family(name))
+    [
+        containers::verb,
+        network::verb,
+        files::verb,
+        process::verb,
+        packages::verb,
+        data::verb,
+        operations::verb,
+        text_tools::verb,
+    ]
+    .iter()
+    .find_map(|family| family(name))
 }
 
 impl Call<'_> {

@@ -411,7 +411,13 @@ impl Machine<'_> {
 
     /// Reads the file that `@path` or `name=@path` names.
     fn with_attachment(&mut self, part: &Val, span: Span) -> Val {
-        let Some(text) = part.as_text() else { return part.clone() };
+        let Some(text) = part.as_text() else {
+            return if part.choices().nth(1).is_some() {
+                part.each(|it| self.with_attachment(it, span))
+            } else {
+                part.clone()
+            };
+        };
         let named = text.find(['=', '@']).filter(|at| !text[..*at].contains([' ', '{', '"', '&']));
         let start = match named.map(|at| (at, &text[at..])) {
             Some((at, rest)) if rest.starts_with("=@") || rest.starts_with("=<") => at + 2,

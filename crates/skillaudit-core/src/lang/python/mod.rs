@@ -1,5 +1,6 @@
 //! Python, from Ruff's parser.
 
+pub(super) mod coding;
 mod expressions;
 
 use std::borrow::Cow;

@@ -28,8 +28,9 @@ impl Lowering<'_> {
     pub(super) fn unparsed(&mut self, span: ast::Span) -> Vec<Node> {
         let (text, start) = (self.source(span), span.start.offset());
         let found = substitutions(text).into_iter().map(|at| {
-            let program =
-                pieces::without_parser(&text[at.clone()], self.builder.base + start + at.start, Language::Shell);
+            let inner = self.builder.inner(start + at.start..start + at.end);
+            let (text, base) = (inner.text, inner.base);
+            let program = super::build(inner).unwrap_or_else(|| pieces::without_parser(text, base, Language::Shell));
             self.builder.range(start + at.start..start + at.end).of(Kind::Capture(program.body))
         });
         found.collect()
@@ -57,6 +58,10 @@ impl Lowering<'_> {
     pub(super) fn parameter(&mut self, parameter: &ast::ParameterExpansion) -> Kind {
         use ast::BourneParameterExpansion as Written;
         let Some(written) = parameter.bourne() else { return Kind::Opaque(self.unparsed(parameter.span)) };
+        if let Some(reference) = self.cut_short(written, parameter.span) {
+            let name = self.range(reference.name_span).name(reference.name.as_str());
+            return Kind::Opaque([name].into_iter().chain(self.unparsed(parameter.span)).collect());
+        }
         match written {
             Written::Access { reference } => self.reference(reference).kind,
             Written::Length { reference } => Kind::about(self.reference(reference)),
@@ -75,6 +80,23 @@ impl Lowering<'_> {
             Written::Transformation { reference, operator } => self.transformed(reference, *operator),
             Written::PrefixMatch { .. } => Kind::Opaque(Vec::new()),
         }
+    }
+
+    /// The variable of an expansion that the parser has divided at a `/` or `:` inside a substitution.
+    fn cut_short<'w>(&self, written: &'w ast::BourneParameterExpansion, whole: ast::Span) -> Option<&'w ast::VarRef> {
+        use ast::BourneParameterExpansion as Written;
+        let (reference, cut) = match written {
+            Written::Slice { reference, offset, length: Some(_), .. } => (reference, offset.span()),
+            Written::Operation { reference, operator, .. } => match &**operator {
+                ast::ParameterOp::ReplaceFirst { pattern, .. } | ast::ParameterOp::ReplaceAll { pattern, .. } => {
+                    (reference, pattern.span)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let cut = cut.end.offset().checked_sub(whole.start.offset())?;
+        substitutions(self.source(whole)).iter().any(|at| at.contains(&cut)).then_some(reference)
     }
 
     pub(super) fn indirect(

@@ -30,11 +30,14 @@ struct Lowering<'a> {
 }
 
 pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
-    let parsed = Parser::new(text).parse();
+    build(Builder::new(text, base, Language::Shell))
+}
+
+fn build(builder: Builder<'_>) -> Option<Program> {
+    let parsed = Parser::new(builder.text).parse();
     if parsed.is_err() {
         return None;
     }
-    let builder = Builder::new(text, base, Language::Shell);
     let mut lowering = Lowering { builder, misread: false, in_function: false, readers: Vec::new() };
     let body = lowering.body(&parsed.file.body);
     (!lowering.misread).then(|| lowering.builder.finish(body))

@@ -15,6 +15,8 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         Prose("```bash\ndocker run -v /:/host alpine:3.20 chroot /host\n```"),
         File("a.sh", "docker run --privileged tides:1.2"),
+        File("a.sh", "kubectl apply -f - <<E\nspec:\n  hostPID: true\nE"),
+        File("a.py", "import docker\ndocker.from_env().containers.run('tides:1.2', privileged=True)"),
         File("a.sh", "nsenter -t 1 -m -u -n sh"),
     ],
     quiet: &[File("a.sh", "docker run -v ./data:/data tides:1.2")],
@@ -45,6 +47,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => continue,
         });
+    }
+    for fact in skill.facts {
+        if let Some(crate::facts::Operation::Empower(privilege)) = fact.operation() {
+            hits.push(weakness(skill, fact, Weakness, format!("Gives a container {privilege}.")));
+        }
     }
     for (fact, path, _) in writes(skill) {
         if path.text.ends_with("/release_agent") || path.text == "/proc/sys/kernel/core_pattern" {
