@@ -1,6 +1,7 @@
 //! What changed between two audits of a skill: its power, its promises and its findings.
 
 mod changes;
+mod powers;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,11 @@ use serde::{Deserialize, Serialize};
 
 pub use changes::Change;
 
-use crate::{Audit, Authority, DataFlow, Finding, Gap, Outcome, Place, Power, Provenance, Risk};
+use self::powers::{entries_only_in, examples_only_in, only_in, powers_only_in};
+use crate::{Audit, DataFlow, Finding, Gap, Outcome, Place, Power, Provenance, Risk, Severity};
+
+/// Starts the source of a flow that carries one field or line of a file.
+const PART: &str = "part of ";
 
 /// The difference between an old and a new version of one skill.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,9 +41,16 @@ pub struct Diff {
     pub promises_dropped: Vec<Power>,
     /// Findings with a new fingerprint, or that have become graver.
     pub new_findings: Vec<Finding>,
+    /// Findings that are gone, with no new one of the same rule in their place.
     pub mended_findings: Vec<Finding>,
     /// Changed instructions or code that could not be read, and so may hold any power.
     pub newly_unread: Vec<Gap>,
+    /// Addresses that only the new version mentions. They are no power.
+    #[serde(default)]
+    pub mentioned: Vec<Power>,
+    /// Whether the sheets are of different editions, so that a gain cannot be ruled out.
+    #[serde(default)]
+    pub incomparable: bool,
 }
 
 /// One of the two versions.
@@ -66,7 +78,7 @@ pub enum DiffVerdict {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PowerChange {
-    /// The list of `authority` that holds it, such as `contacts`.
+    /// The field of `authority` that holds it, such as `contacts` or `actions`. A package's range is under `pinned`.
     pub section: String,
     pub value: String,
     pub places: Vec<Place>,
@@ -105,6 +117,7 @@ impl Diff {
 
     fn of(old: Option<&Audit>, new: Option<&Audit>) -> Self {
         let mut diff = Self { old: old.map(DiffSide::of), new: new.map(DiffSide::of), ..Self::default() };
+        let editions_differ = old.zip(new).is_some_and(|(old, new)| old.authority.edition != new.authority.edition);
         let nothing = Audit::default();
         let (old, new) = (old.unwrap_or(&nothing), new.unwrap_or(&nothing));
         if let Some(cause) = &new.error {
@@ -115,6 +128,7 @@ impl Diff {
             // The same bytes have the same power, but newer rules may find more in them.
             diff.new_findings = findings_only_in(new, old);
         } else {
+            diff.incomparable = editions_differ;
             diff.compare(old, new);
             if !diff.changes().iter().any(|change| change.serious) {
                 diff.verdict = DiffVerdict::NoNewPower;
@@ -125,14 +139,22 @@ impl Diff {
     }
 
     fn compare(&mut self, old: &Audit, new: &Audit) {
-        self.gained = powers_only_in(&new.authority, &old.authority);
-        self.lost = powers_only_in(&old.authority, &new.authority);
-        self.compare_flows(&old.authority.flows, &new.authority.flows);
+        let (before, after) = (&old.authority, &new.authority);
+        if self.incomparable {
+            // Only what both editions spell alike, or each finer point would read as a gain.
+            self.gained = entries_only_in(after, before);
+            self.gained.retain(|it| it.section != "unprompted" && !after.detail(&it.section, &it.value).implied);
+        } else {
+            self.gained = [powers_only_in(after, before), examples_only_in(after, before)].concat();
+            self.lost = powers_only_in(before, after);
+            self.compare_flows(&before.flows, &after.flows);
+            let known = [&before.mentions[..], &before.contacts].concat();
+            self.mentioned = only_in(&after.mentions, &known).cloned().collect();
+        }
         self.promises_made = only_in(&new.promises, &old.promises).cloned().collect();
         self.promises_dropped = only_in(&old.promises, &new.promises).cloned().collect();
         self.new_findings = findings_only_in(new, old);
-        let remaining: BTreeSet<_> = every_finding(new).map(identity).collect();
-        self.mended_findings = old.findings.iter().filter(|old| !remaining.contains(&identity(old))).cloned().collect();
+        self.mended_findings = mended(old, new);
         self.newly_unread = newly_unread(old, new);
     }
 
@@ -142,7 +164,9 @@ impl Diff {
         for (source, destinations) in &after {
             let earlier = before.get(source);
             for (destination, flow) in destinations {
+                let whole = source.strip_prefix(PART).and_then(|whole| before.get(whole));
                 match earlier {
+                    _ if whole.is_some_and(|whole| whole.contains_key(destination)) => {}
                     Some(earlier) if earlier.contains_key(destination) => {}
                     Some(earlier) => {
                         explained.insert(*source);
@@ -183,24 +207,6 @@ impl DiffSide {
     }
 }
 
-fn only_in<'a>(these: &'a [Power], those: &'a [Power]) -> impl Iterator<Item = &'a Power> {
-    let known: BTreeSet<&str> = those.iter().map(|power| power.value.as_str()).collect();
-    these.iter().filter(move |power| !known.contains(power.value.as_str()))
-}
-
-fn powers_only_in(these: &Authority, those: &Authority) -> Vec<PowerChange> {
-    let sections = these.sections().into_iter().zip(those.sections());
-    sections
-        .flat_map(|((section, these), (_, those))| {
-            only_in(these, those).map(move |power| PowerChange {
-                section: section.to_owned(),
-                value: power.value.clone(),
-                places: power.places.clone(),
-            })
-        })
-        .collect()
-}
-
 /// The first step that takes each source to each destination.
 fn routes(flows: &[DataFlow]) -> BTreeMap<&str, BTreeMap<&str, &DataFlow>> {
     let mut routes: BTreeMap<&str, BTreeMap<&str, &DataFlow>> = BTreeMap::new();
@@ -219,14 +225,35 @@ fn every_finding(audit: &Audit) -> impl Iterator<Item = &Finding> {
     audit.findings.iter().chain(audit.suppressed.iter().map(|suppressed| &suppressed.finding))
 }
 
+/// Whether it would accuse the skill but for words that the author chose, or for doubt.
+fn is_critical(finding: &Finding) -> bool {
+    finding.unmitigated.unwrap_or(finding.severity) == Severity::Critical
+}
+
 fn findings_only_in(new: &Audit, old: &Audit) -> Vec<Finding> {
-    let mut gravest: HashMap<_, Outcome> = HashMap::new();
+    let mut gravest: HashMap<_, (Outcome, bool)> = HashMap::new();
     for finding in every_finding(old) {
-        let known = gravest.entry(identity(finding)).or_insert(Outcome::Pass);
-        *known = finding.outcome().max(*known);
+        let (outcome, critical) = gravest.entry(identity(finding)).or_insert((Outcome::Pass, false));
+        (*outcome, *critical) = (finding.outcome().max(*outcome), *critical || is_critical(finding));
     }
-    let is_new = |finding: &&Finding| gravest.get(&identity(finding)).is_none_or(|known| finding.outcome() > *known);
+    let is_new = |finding: &&Finding| match gravest.get(&identity(finding)) {
+        Some((outcome, critical)) => finding.outcome() > *outcome || (is_critical(finding) && !critical),
+        None => true,
+    };
     new.findings.iter().filter(is_new).cloned().collect()
+}
+
+/// A finding that only changed its subject has a new fingerprint, so each new one stands in for one that is gone.
+fn mended(old: &Audit, new: &Audit) -> Vec<Finding> {
+    let [before, after] = [old, new].map(|audit| every_finding(audit).map(identity).collect::<BTreeSet<_>>());
+    let mut gone: Vec<&Finding> = old.findings.iter().filter(|it| !after.contains(&identity(it))).collect();
+    for successor in every_finding(new).filter(|it| !before.contains(&identity(it))) {
+        let of_its_rule = gone.iter().enumerate().filter(|(_, it)| it.rule == successor.rule);
+        if let Some((at, _)) = of_its_rule.min_by_key(|(_, it)| it.file != successor.file) {
+            gone.remove(at);
+        }
+    }
+    gone.into_iter().cloned().collect()
 }
 
 /// Unread files count unless both versions record the same hash for them.

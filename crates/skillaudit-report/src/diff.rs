@@ -36,7 +36,7 @@ pub fn terminal(diffs: &[Diff], options: &Options) -> String {
 
 /// A diff's changes alone, one an indented line.
 pub fn terminal_changes(diff: &Diff, options: &Options) -> String {
-    let changes = diff.changes();
+    let (changes, notes) = if options.verbose { (diff.changes(), None) } else { folded(diff) };
     let limit = if options.verbose { usize::MAX } else { CHANGES_SHOWN };
     let width = changes.iter().take(limit).map(|change| change.label.len()).max().unwrap_or(0);
     let mut text = String::new();
@@ -56,7 +56,22 @@ pub fn terminal_changes(diff: &Diff, options: &Options) -> String {
     if changes.len() > limit {
         text += &format!("  … and {} more (--verbose shows them)\n", changes.len() - limit);
     }
+    if let Some(notes) = notes {
+        text += &format!("  {}\n", paint(options, Style::new().dimmed(), &format!("{notes} (--verbose shows them)")));
+    }
     text
+}
+
+/// The changes that matter, and a count of the others.
+fn folded(diff: &Diff) -> (Vec<Change>, Option<String>) {
+    let (notes, changes): (Vec<_>, Vec<_>) = diff.changes().into_iter().partition(Change::is_note);
+    let kinds = [("note", true, "new note"), ("note", false, "dropped note"), ("mention", true, "new mention")];
+    let counted = kinds.into_iter().filter_map(|(label, gain, noun)| {
+        let number = notes.iter().filter(|note| (note.label, note.gain) == (label, gain)).count();
+        (number > 0).then(|| count(number, noun))
+    });
+    let counted = counted.collect::<Vec<_>>().join(", ");
+    (changes, (!counted.is_empty()).then_some(counted))
 }
 
 pub fn markdown(diffs: &[Diff]) -> String {
@@ -75,7 +90,7 @@ pub fn markdown(diffs: &[Diff]) -> String {
 /// A diff's changes alone, as a table after an empty line.
 pub fn markdown_changes(diff: &Diff) -> String {
     let mut text = String::new();
-    let changes = diff.changes();
+    let (changes, notes) = folded(diff);
     if !changes.is_empty() {
         text += "\n| | Change | What | Where |\n|---|---|---|---|\n";
     }
@@ -86,6 +101,9 @@ pub fn markdown_changes(diff: &Diff) -> String {
     }
     if changes.len() > CHANGES_SHOWN {
         text += &format!("\nAnd {} more: the JSON form has them all.\n", changes.len() - CHANGES_SHOWN);
+    }
+    if let Some(notes) = notes {
+        text += &format!("\nAlso {notes}: the JSON form lists them.\n");
     }
     text
 }
@@ -179,6 +197,14 @@ mod tests {
         assert!(text.starts_with("2 skills: 1 with new power, 1 unchanged\n"), "{text}");
         assert_eq!(text.matches("###").count(), 1);
         assert!(text.contains("| + | **host** | `b.example` | `a.sh:4` |"), "{text}");
+    }
+
+    #[test]
+    fn notes_are_folded_beneath_the_gains() {
+        let mut diff = moved_to("b.example");
+        diff.new_findings = vec![skillaudit_model::Finding::default(); 2];
+        let text = terminal_changes(&diff, &Options::default());
+        assert!(text.starts_with("  + host") && text.ends_with("  2 new notes (--verbose shows them)\n"), "{text}");
     }
 
     #[test]

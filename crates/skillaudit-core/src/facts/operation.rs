@@ -1,3 +1,5 @@
+use skillaudit_model::Verb;
+
 use crate::facts::Value;
 
 /// An act that only a few rules ask about.
@@ -16,6 +18,12 @@ pub(crate) enum Operation {
     Empower(&'static str),
     /// Accepts connections, with the host and port as far as they are given.
     Listen(Vec<Value>),
+    /// A call with no model whose name says that it pays, publishes, changes or destroys.
+    Deed {
+        verb: Verb,
+        api: String,
+        arguments: Vec<(Option<String>, Value)>,
+    },
     SetMode {
         path: Value,
         mode: Option<u32>,

@@ -236,6 +236,7 @@ impl Machine<'_> {
                 taint.add(&value.all_taint());
             }
         }
+        self.state_deed(name, arguments, span);
         if !taint.is_clean() {
             self.guess_sending(object, arguments, &taint, span);
             self.hand_over(&taint, span);

@@ -62,6 +62,7 @@ impl Machine<'_> {
         if is_left_there || !is_wrapper {
             let arguments = rest.iter().map(Val::value).collect();
             self.emit(Act::Run { program: public_text(&name), arguments }, span);
+            self.state_piped_sql(&name, span);
         }
         if is_left_there || (model.is_none() && (has_folder || is_script)) {
             let printed = self.captured(|machine| _ = machine.run_file(first, None, rest, &name, span));

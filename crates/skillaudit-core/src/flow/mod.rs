@@ -11,6 +11,7 @@ mod calls;
 mod codecs;
 mod commands;
 mod control;
+mod deeds;
 mod disk;
 mod effects;
 mod embedded;

@@ -1,7 +1,12 @@
 //! What is known of the world outside a skill: hosts, paths, credentials and packages.
 
+pub(crate) mod classes;
+pub(crate) mod clients;
 pub(crate) mod credentials;
+pub(crate) mod cues;
+pub(crate) mod deeds;
 pub(crate) mod hosts;
+mod lists;
 mod marks;
 mod names;
 pub(crate) mod packages;
@@ -9,6 +14,7 @@ pub(crate) mod paths;
 mod purpose;
 mod statement;
 
+pub(crate) use lists::words;
 pub(crate) use marks::Marks;
 pub(crate) use names::Names;
 pub(crate) use purpose::{Purpose, Standing};

@@ -4,3 +4,4 @@
 mod cases;
 mod planted;
 mod properties;
+mod updates;

@@ -101,3 +101,13 @@ pub enum Invoker {
     /// It asks to be loaded in every session.
     Always,
 }
+
+impl Invoker {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Model => "model",
+            Self::Always => "always",
+        }
+    }
+}

@@ -1,7 +1,11 @@
 //! A diff as a flat list in reading order, which every renderer shares.
 
-use super::{Diff, DiffVerdict, PowerChange, Redirect};
+use super::{Diff, DiffVerdict, PowerChange, Redirect, is_critical};
 use crate::{DataFlow, Finding, Outcome, Place, Power};
+
+const INCOMPARABLE: &str = "one version has a coarser sheet, from an earlier skillaudit (as in a version 1 lock), which \
+    holds no verbs, ports, hook commands or package ranges, so a gain cannot be ruled out: read the change, then \
+    approve or audit it again";
 
 /// One line of a diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,10 +22,19 @@ pub struct Change {
     pub place: Option<Place>,
 }
 
+impl Change {
+    /// Whether it is a finding that changes no outcome, or an address that is only mentioned. Reports fold these.
+    pub fn is_note(&self) -> bool {
+        matches!(self.label, "note" | "mention")
+    }
+}
+
 impl Diff {
     /// Gains first, the most telling at the top; then what was given up or mended.
     pub fn changes(&self) -> Vec<Change> {
-        let mut changes: Vec<Change> = self.redirected.iter().map(redirect).collect();
+        let mut changes =
+            Vec::from_iter(self.incomparable.then(|| change(true, "old sheet", INCOMPARABLE.into(), None)));
+        changes.extend(self.redirected.iter().map(redirect));
         changes.extend(self.flows_gained.iter().map(|gained| flow(true, gained)));
         changes.extend(self.new_findings.iter().map(|new| finding(true, new)));
         changes.extend(self.gained.iter().map(|gained| power(true, gained)));
@@ -35,7 +48,10 @@ impl Diff {
         changes.extend(self.mended_findings.iter().map(|mended| finding(false, mended)));
         changes.extend(self.lost.iter().map(|lost| power(false, lost)));
         changes.extend(self.promises_made.iter().map(|made| promise(false, "now promises", made)));
-        changes.sort_by_key(|change| (!change.serious, !change.gain));
+        let mention =
+            |it: &Power| Change { serious: false, ..change(true, "mention", it.value.clone(), it.places.first()) };
+        changes.extend(self.mentioned.iter().map(mention));
+        changes.sort_by_key(|change| (!change.serious, change.is_note(), !change.gain));
         changes
     }
 
@@ -47,11 +63,12 @@ impl Diff {
             (.., DiffVerdict::Unchanged) => return "Unchanged.".to_owned(),
             (None, _, DiffVerdict::NoNewPower) => return "Added, with no power of its own.".to_owned(),
             (.., DiffVerdict::NoNewPower) => return "Changed, with no new power.".to_owned(),
+            _ if self.incomparable => return format!("Changed, and {INCOMPARABLE}."),
             (None, ..) => "Added, with power",
             _ => "Changed, with new power",
         };
         let cause = serious.next().map(|first| match first.label {
-            "flow" | "secret flow" | "promise" => first.text.clone(),
+            "flow" | "secret flow" | "promise" | "invocation" => first.text.clone(),
             label => format!("{label} {}", first.text),
         });
         match serious.count() {
@@ -92,14 +109,25 @@ fn flow(gain: bool, flow: &DataFlow) -> Change {
 }
 
 fn finding(gain: bool, finding: &Finding) -> Change {
-    let text = format!("{} ({}, {})", finding.title, finding.rule, finding.severity.as_str());
+    let excused = finding.unmitigated.map(|before| format!(", {} before mitigation", before.as_str()));
+    let text =
+        format!("{} ({}, {}{})", finding.title, finding.rule, finding.severity.as_str(), excused.unwrap_or_default());
     let place = Place { file: finding.file.clone(), line: finding.line };
-    let label = if gain { "finding" } else { "mended" };
-    Change { serious: gain && finding.outcome() > Outcome::Pass, ..change(gain, label, text, Some(&place)) }
+    let weighs = finding.outcome() > Outcome::Pass || is_critical(finding);
+    let label = match (weighs, gain) {
+        (false, _) => "note",
+        (true, true) => "finding",
+        (true, false) => "mended",
+    };
+    Change { serious: gain && weighs, ..change(gain, label, text, Some(&place)) }
 }
 
 fn power(gain: bool, power: &PowerChange) -> Change {
-    let label = match power.section.as_str() {
+    change(gain, label(&power.section), power.value.clone(), power.places.first())
+}
+
+pub(super) fn label(section: &str) -> &'static str {
+    match section {
         "contacts" => "host",
         "secrets" => "secret",
         "reads" => "read",
@@ -110,9 +138,13 @@ fn power(gain: bool, power: &PowerChange) -> Change {
         "schedules" => "schedule",
         "unprompted" => "hook",
         "grants" => "grant",
+        "actions" => "action",
+        "pinned" => "version",
+        "invocation" => "invocation",
+        "flows" => "flow",
+        "examples" => "in example",
         _ => "power",
-    };
-    change(gain, label, power.value.clone(), power.places.first())
+    }
 }
 
 /// Dropping a promise widens what the user agrees to, so it counts as a gain.

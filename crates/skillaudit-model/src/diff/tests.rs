@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Confidence, FileRecord, Severity, Suppressed};
+use crate::{Confidence, FileRecord, Suppressed};
 
 fn place(line: u32) -> Place {
     Place { file: "run.py".into(), line }
@@ -93,6 +93,32 @@ fn new_or_graver_findings_count_and_notes_do_not() {
         verdict(vec![finding("a", Severity::High)], vec![finding("a", Severity::Critical)]),
         DiffVerdict::NewPower
     );
+}
+
+#[test]
+fn a_finding_that_is_critical_before_mitigation_is_new_power() {
+    let mut new = version("2", &[]);
+    new.findings = vec![Finding { unmitigated: Some(Severity::Critical), ..finding("a", Severity::Low) }];
+    assert_eq!(Diff::between(&version("1", &[]), &new).verdict, DiffVerdict::NewPower);
+    let old = Audit { digest: Some("1".into()), ..new.clone() };
+    assert_eq!(Diff::between(&old, &new).verdict, DiffVerdict::NoNewPower);
+}
+
+#[test]
+fn a_fault_that_changed_its_subject_is_not_mended() {
+    let (mut old, mut new) = (version("1", &[]), version("2", &[]));
+    (old.findings, new.findings) = (vec![finding("a", Severity::High)], vec![finding("b", Severity::High)]);
+    let diff = Diff::between(&old, &new);
+    assert_eq!((diff.new_findings.len(), diff.mended_findings.len()), (1, 0));
+}
+
+#[test]
+fn a_coarser_sheet_cannot_show_that_nothing_was_gained() {
+    let mut old = version("1", &["a.example"]);
+    old.authority.edition = 1;
+    let diff = Diff::between(&old, &version("2", &["a.example"]));
+    assert!(diff.verdict == DiffVerdict::NewPower && diff.summary.contains("coarser sheet"), "{diff:?}");
+    assert_eq!(Diff::between(&old, &version("1", &["a.example"])).verdict, DiffVerdict::Unchanged);
 }
 
 #[test]

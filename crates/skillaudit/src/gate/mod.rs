@@ -147,6 +147,10 @@ impl Gate {
                 let decision = if self.args.require_approval { Decision::Deny } else { Decision::Ask };
                 (decision, "it has changed since it was approved, though it gained no power".to_owned())
             }
+            Status::NewPower if check.as_ref().and_then(|it| it.diff.as_ref()).is_some_and(|it| it.incomparable) => {
+                let why = "its approval is from a version 1 lock, whose coarser sheet cannot rule out new power";
+                (Decision::Deny, format!("it has changed, and {why}"))
+            }
             Status::NewPower => {
                 (Decision::Deny, format!("it has changed since it was approved, with new power{}", gains(check)))
             }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use skillaudit_model::{
-    Audit, Confidence, DataFlow, FileRecord, Finding, Outcome, Place, Power, Risk, Severity, printable,
-};
+use skillaudit_model::{Audit, Confidence, FileRecord, Finding, Outcome, Power, Risk, Severity, printable};
+
+use super::sheet::{self, Flow, Lists, Sheet};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,26 +19,20 @@ pub(crate) struct Approval {
     commit: Option<String>,
     outcome: Outcome,
     risk: Risk,
+    /// Of its sheet. A version 1 lock has none.
+    edition: Option<u32>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     promises: BTreeSet<String>,
-    /// By the names of `Authority::sections`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    authority: BTreeMap<String, BTreeSet<String>>,
+    authority: Lists,
     /// The SHA-256 of each file that was approved without being read, such as a native program.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     unread: BTreeMap<String, String>,
     #[serde(default, rename = "flow", skip_serializing_if = "BTreeSet::is_empty")]
     flows: BTreeSet<Flow>,
+    examples: Option<Sheet>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     accepted: BTreeSet<Accepted>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Flow {
-    from: String,
-    to: String,
-    secret: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,6 +42,7 @@ struct Accepted {
     title: String,
     file: String,
     severity: Severity,
+    unmitigated: Option<Severity>,
     confidence: Confidence,
     fingerprint: String,
 }
@@ -60,30 +55,9 @@ pub(super) fn plain(text: &str) -> String {
 /// The audit with its values spelled as the lock spells them, so that the two compare.
 pub(super) fn in_plain_text(audit: &Audit) -> Audit {
     let mut audit = audit.clone();
-    for power in lists(&mut audit).into_iter().flat_map(|(_, list)| list) {
-        power.value = plain(&power.value);
-    }
-    for flow in &mut audit.authority.flows {
-        (flow.source, flow.destination) = (plain(&flow.source), plain(&flow.destination));
-    }
+    audit.promises.iter_mut().for_each(|promise| promise.value = plain(&promise.value));
+    sheet::spell_plainly(&mut audit.authority);
     audit
-}
-
-fn lists(audit: &mut Audit) -> [(&'static str, &mut Vec<Power>); 11] {
-    let authority = &mut audit.authority;
-    [
-        ("contacts", &mut authority.contacts),
-        ("secrets", &mut authority.secrets),
-        ("reads", &mut authority.reads),
-        ("writes", &mut authority.writes),
-        ("deletes", &mut authority.deletes),
-        ("runs", &mut authority.runs),
-        ("installs", &mut authority.installs),
-        ("schedules", &mut authority.schedules),
-        ("unprompted", &mut authority.unprompted),
-        ("grants", &mut authority.grants),
-        ("promises", &mut audit.promises),
-    ]
 }
 
 impl Approval {
@@ -93,8 +67,7 @@ impl Approval {
             let why = gap.map(|gap| format!(" ({}: {})", gap.file, gap.reason)).unwrap_or_default();
             format!("{}: not all of it could be hashed{why}, so it could never be verified", audit.path)
         })?;
-        let values = |powers: &[Power]| powers.iter().map(|power| plain(&power.value)).collect::<BTreeSet<_>>();
-        let sections = audit.authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty());
+        let Sheet { authority, flows } = Sheet::of(&audit.authority);
         let unread: BTreeSet<_> =
             audit.coverage.gaps.iter().filter(|gap| gap.unread).filter_map(|gap| gap.file.split("!/").next()).collect();
         let unread = audit.coverage.files.iter().filter(|file| unread.contains(file.path.as_str()));
@@ -106,10 +79,12 @@ impl Approval {
             commit: audit.source.as_ref().and_then(|source| source.commit.clone()),
             outcome: audit.outcome,
             risk: audit.risk,
-            promises: values(&audit.promises),
-            authority: sections.map(|(section, powers)| (section.to_owned(), values(powers))).collect(),
+            edition: Some(audit.authority.edition),
+            promises: audit.promises.iter().map(|promise| plain(&promise.value)).collect(),
+            authority,
             unread: unread.filter_map(|file| Some((plain(&file.path), file.sha256.clone()?))).collect(),
-            flows: audit.authority.flows.iter().map(Flow::of).collect(),
+            flows,
+            examples: audit.authority.examples.as_deref().map(Sheet::of),
             accepted: audit.findings.iter().map(Accepted::of).collect(),
         })
     }
@@ -119,11 +94,10 @@ impl Approval {
         let mut audit = Audit::new(&self.path);
         (audit.name, audit.version) = (self.name.clone(), self.version.clone());
         (audit.digest, audit.outcome, audit.risk) = (Some(self.digest.clone()), self.outcome, self.risk);
-        for (section, list) in lists(&mut audit) {
-            let values = if section == "promises" { Some(&self.promises) } else { self.authority.get(section) };
-            list.extend(values.into_iter().flatten().map(|value| Power { value: value.clone(), places: Vec::new() }));
-        }
-        audit.authority.flows = self.flows.iter().map(Flow::restore).collect();
+        audit.promises = self.promises.iter().map(|it| Power { value: it.clone(), places: Vec::new() }).collect();
+        audit.authority = sheet::restore(&self.authority, &self.flows);
+        audit.authority.edition = self.edition.unwrap_or(1);
+        audit.authority.examples = self.examples.as_ref().map(|it| Box::new(sheet::restore(&it.authority, &it.flows)));
         audit.findings = self.accepted.iter().map(Accepted::restore).collect();
         audit.coverage.files.extend(self.unread.iter().map(|(path, hash)| FileRecord {
             path: path.clone(),
@@ -137,17 +111,6 @@ impl Approval {
     }
 }
 
-impl Flow {
-    fn of(flow: &DataFlow) -> Self {
-        Self { from: plain(&flow.source), to: plain(&flow.destination), secret: flow.secret }
-    }
-
-    fn restore(&self) -> DataFlow {
-        let place = Place { file: String::new(), line: 0 };
-        DataFlow { source: self.from.clone(), destination: self.to.clone(), secret: self.secret, place }
-    }
-}
-
 impl Accepted {
     fn of(finding: &Finding) -> Self {
         Self {
@@ -155,6 +118,7 @@ impl Accepted {
             title: plain(&finding.title),
             file: plain(&finding.file),
             severity: finding.severity,
+            unmitigated: finding.unmitigated,
             confidence: finding.confidence,
             fingerprint: finding.fingerprint.clone(),
         }
@@ -163,7 +127,8 @@ impl Accepted {
     fn restore(&self) -> Finding {
         let mut finding = Finding::default();
         (finding.rule, finding.title, finding.file) = (self.rule.clone(), self.title.clone(), self.file.clone());
-        (finding.severity, finding.confidence) = (self.severity, self.confidence);
+        (finding.severity, finding.unmitigated, finding.confidence) =
+            (self.severity, self.unmitigated, self.confidence);
         finding.fingerprint.clone_from(&self.fingerprint);
         finding
     }
@@ -171,7 +136,7 @@ impl Accepted {
 
 #[cfg(test)]
 mod tests {
-    use skillaudit_model::{Diff, DiffVerdict};
+    use skillaudit_model::{Action, Detail, Diff, DiffVerdict, Invocation, Invoker, Package, Place, Verb};
 
     use super::*;
 
@@ -179,10 +144,24 @@ mod tests {
     fn every_kind_of_power_survives_the_lock_as_one_harmless_line() {
         let mut audit = Audit::new("tides");
         audit.digest = Some("1".into());
-        for (section, list) in lists(&mut audit) {
-            list.push(Power { value: format!("{section}\n=======\n\u{202e}"), places: Vec::new() });
+        let hostile = |start: &str| format!("{start} a/b:1\n=======\n\u{202e}");
+        let sheet = &mut audit.authority;
+        for (section, list) in sheet.sections_mut() {
+            list.push(Power { value: hostile(section), places: Vec::new() });
         }
-        assert!(audit.authority.sections().iter().all(|(section, list)| list[0].value.starts_with(section)));
+        let mut ranged = Detail::default();
+        ranged.ranges = vec![hostile(">=1, <2")];
+        sheet.set_detail("installs", &hostile("installs"), ranged);
+        let mut action = Action::new(Verb::Destroy, hostile("host"));
+        (action.tenant, action.port) = (Some(hostile("owner")), Some(8));
+        sheet.actions.push(action);
+        sheet.invocation.push(Invocation::new(hostile("file"), Invoker::Always));
+        let place = Place { file: String::new(), line: 0 };
+        sheet.pinned.push(Package { ecosystem: "npm".into(), name: hostile("@a/b"), version: hostile("1"), place });
+        let mut shown = sheet.clone();
+        shown.runs[0].value = hostile("shown");
+        sheet.examples = Some(Box::new(shown));
+        audit.promises.push(Power { value: hostile("promise"), places: Vec::new() });
         let text = toml::to_string_pretty(&Approval::of("tides".into(), &audit).unwrap()).unwrap();
         assert!(!text.contains("\n=======") && !text.contains('\u{202e}'), "{text}");
 

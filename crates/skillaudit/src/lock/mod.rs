@@ -3,6 +3,7 @@
 mod approval;
 mod args;
 pub(crate) mod report;
+mod sheet;
 mod verification;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,7 +20,8 @@ pub(crate) use self::verification::{Check, Status};
 use crate::{files, paths, targets};
 
 pub(crate) const FILE_NAME: &str = "skillaudit.lock";
-const VERSION: u32 = 1;
+/// Version 1 is still read. Its approvals hold sheets of edition 1, and keep them until they are made again.
+const VERSION: u32 = 2;
 const HEADER: &str = "# Written by `skillaudit approve`, and checked by `skillaudit verify`.\n";
 
 pub(crate) struct Lock {
@@ -138,8 +140,8 @@ fn parse(text: &str) -> anyhow::Result<BTreeMap<String, Approval>> {
         .map(|document| document.version)
         .or_else(|_| toml::from_str(text).map(|Versioned { version }| version));
     match version.map_err(located)? {
-        VERSION => {}
-        other => bail!("it has version {other}, and this skillaudit reads version {VERSION}"),
+        1..=VERSION => {}
+        other => bail!("it has version {other}, and this skillaudit reads versions 1 to {VERSION}"),
     }
     let mut approvals = BTreeMap::new();
     for approval in document.map_err(located)?.skills {

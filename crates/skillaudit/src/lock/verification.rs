@@ -52,7 +52,12 @@ impl Check {
     fn of(audit: &Audit, approval: Option<&Approval>) -> Self {
         let diff = match approval {
             _ if audit.error.is_some() => None,
-            Some(approval) => Some(Diff::between(&approval.audit(), &in_plain_text(audit))),
+            // A lock keeps no mentions, so all would seem new.
+            Some(approval) => {
+                let mut diff = Diff::between(&approval.audit(), &in_plain_text(audit));
+                diff.mentioned.clear();
+                Some(diff)
+            }
             None => Some(Diff::added(audit)),
         };
         let status = match diff.as_ref().map(|diff| diff.verdict) {

@@ -61,7 +61,7 @@ fn the_lock_is_sorted_stable_and_moves_with_its_project() {
     let lock = sandbox.read("skillaudit.lock");
     let paths: Vec<_> = lock.lines().filter_map(|line| line.strip_prefix("path = ")).collect();
     assert_eq!(paths, [r#""skills/moon""#, r#""skills/tides""#, r#""skills/weather""#]);
-    assert!(lock.contains("\nversion = 1\n") && lock.contains(&format!("contacts = [\"{HOME_HOST}\"]")), "{lock}");
+    assert!(lock.contains("\nversion = 2\n") && lock.contains(&format!("contacts = [\"{HOME_HOST}\"]")), "{lock}");
     sandbox.run(&["approve", "./skills/weather/", sandbox.path("skills/moon").to_str().unwrap()]).says(0, "2 skills");
     assert_eq!(sandbox.read("skillaudit.lock"), lock);
 
@@ -90,7 +90,7 @@ fn a_broken_lock_names_its_fault_and_is_left_alone() {
     let lock = sandbox.read("skillaudit.lock");
     for (text, cause) in [
         (lock.replacen("[[skill]]", "<<<<<<< HEAD\n[[skill]]", 1), "line 4 is a merge conflict marker"),
-        (lock.replacen("version = 1", "version = 2\nshape = 0", 1), "it has version 2"),
+        (lock.replacen("version = 2", "version = 3\nshape = 0", 1), "it has version 3"),
         (lock.replacen("digest", "digets", 1), "unknown field `digets`"),
         (lock.replace("skills/moon", "skills/tides"), "lists skills/tides twice"),
         (String::new(), "missing field `version`"),
