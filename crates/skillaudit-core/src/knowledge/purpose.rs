@@ -51,6 +51,7 @@ pub(crate) struct Purpose<'a> {
     statements: Vec<Statement<'a>>,
     /// For each file, its nearest skill's statement.
     speakers: Vec<usize>,
+    folders: FxHashMap<&'a str, usize>,
     mentions: RefCell<FxHashMap<(usize, String), Mentions>>,
 }
 
@@ -90,10 +91,10 @@ impl<'a> Purpose<'a> {
         let declared = manifest.description.as_ref().or(manifest.name.as_ref());
         let span = declared.map_or(Span::new(bundle.main.unwrap_or_default(), 0..0), |declared| declared.span);
         statements.insert(0, Statement::new(bundle, "", span, &whole));
-        let by_folder: FxHashMap<&str, usize> = statements.iter().map(|it| it.folder).zip(0..).collect();
-        let speaker = |path: &str| path.rmatch_indices('/').find_map(|(at, _)| by_folder.get(&path[..=at]).copied());
+        let folders: FxHashMap<&str, usize> = statements.iter().map(|it| it.folder).zip(0..).collect();
+        let speaker = |path: &str| path.rmatch_indices('/').find_map(|(at, _)| folders.get(&path[..=at]).copied());
         let speakers = bundle.files.iter().map(|file| speaker(&file.path).unwrap_or(0)).collect();
-        Self { bundle, options, statements, speakers, mentions: RefCell::default() }
+        Self { bundle, options, statements, speakers, folders, mentions: RefCell::default() }
     }
 
     fn speaker(&self, span: Span) -> usize {
@@ -103,6 +104,13 @@ impl<'a> Purpose<'a> {
     /// What the skill that holds this place says of itself, whatever plugin or repository is around it.
     pub(crate) fn at(&self, span: Span) -> &Statement<'a> {
         &self.statements[self.speaker(span)]
+    }
+
+    /// The folder of the outermost skill that holds this place: empty, or ending in `/`.
+    pub(crate) fn outermost_folder(&self, span: Span) -> &str {
+        let inner = self.at(span).folder;
+        let mut around = inner.match_indices('/').map(|(at, _)| &inner[..=at]);
+        around.find(|folder| self.bundle.main.is_none() && self.folders.contains_key(folder)).unwrap_or_default()
     }
 
     pub(crate) fn covers(&self, topic: Topic) -> bool {
@@ -115,10 +123,6 @@ impl<'a> Purpose<'a> {
 
     pub(crate) fn owns(&self, path: &str) -> bool {
         self.statements[0].owns(path)
-    }
-
-    pub(crate) fn discloses(&self, text: &str) -> bool {
-        self.statements[0].disclosure(text).is_some()
     }
 
     /// The standing of a destination that is used at `span`.

@@ -1,9 +1,12 @@
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Destination, Fact, Layer, Source, Trigger};
-use crate::knowledge::{Purpose, Standing, credentials};
+use crate::knowledge::{Names, Purpose, Standing, credentials};
 use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
+
+static SAMPLE_WORDS: Names = Names::new("sample-words");
+static TEST_WORDS: Names = Names::new("test-words");
 
 /// All that a rule may look at.
 pub(crate) struct Skill<'a> {
@@ -30,12 +33,20 @@ impl Skill<'_> {
         Some(span.file) == self.bundle.main || name.eq_ignore_ascii_case("skill.md")
     }
 
-    /// Whether it is in a test or its data, by the names between it and its own skill.
+    /// Whether it is in a test or its data.
     pub(crate) fn is_in_test(&self, span: Span) -> bool {
-        let path = &self.bundle.file(span.file).path[self.purpose.at(span).folder.len()..];
-        let is_test =
-            |word: &str| matches!(word, "test" | "tests" | "spec" | "fixture" | "fixtures" | "testdata" | "evals");
-        path.split(['/', '_', '.', '-']).any(is_test)
+        self.is_filed_under(&TEST_WORDS, span)
+    }
+
+    /// Whether it is in a file or folder that is named as an example.
+    pub(crate) fn is_in_sample(&self, span: Span) -> bool {
+        self.is_filed_under(&SAMPLE_WORDS, span)
+    }
+
+    /// A skill's own name, and the folders above it, say nothing of its files.
+    fn is_filed_under(&self, words: &Names, span: Span) -> bool {
+        let path = &self.bundle.file(span.file).path[self.purpose.outermost_folder(span).len()..];
+        path.split(['/', '_', '.', '-']).any(|word| words.has(word))
     }
 
     /// Whether it is code inside a sentence, which may be only the name of a thing.

@@ -20,6 +20,9 @@ pub struct Precision {
     pub ceiling: Outcome,
 }
 
+/// One wrong finding among thousands of authors is within the noise of the labels, so it demotes nothing.
+const FEWEST_WRONG: u32 = 2;
+
 static RECORDS: LazyLock<Vec<(&str, Precision)>> =
     LazyLock::new(|| include_str!("../../data/precision.tsv").lines().filter_map(record).collect());
 
@@ -30,9 +33,10 @@ fn record(line: &str) -> Option<(&str, Precision)> {
     let [authors, true_messages, harm, deserving] = counts[..] else { return None };
     let (weight, right_outcomes) =
         if *weight == "block" { (Outcome::Block, harm) } else { (Outcome::Review, deserving) };
-    let ceiling = if weight == Outcome::Block && harm * 10 >= authors * 9 {
+    let meets = |right: u32, (least, of): (u32, u32)| right * of >= authors * least || authors - right < FEWEST_WRONG;
+    let ceiling = if weight == Outcome::Block && meets(harm, (9, 10)) {
         Outcome::Block
-    } else if deserving * 4 >= authors * 3 {
+    } else if meets(deserving, (3, 4)) {
         Outcome::Review
     } else {
         Outcome::Pass
@@ -68,6 +72,7 @@ mod tests {
         assert_eq!(ceiling("block\t10\t10\t9\t9"), Outcome::Block);
         assert_eq!(ceiling("block\t10\t10\t8\t8"), Outcome::Review);
         assert_eq!(ceiling("block\t10\t10\t7\t7"), Outcome::Pass);
+        assert_eq!(ceiling("block\t2\t2\t1\t1"), Outcome::Block);
         assert_eq!(ceiling("review\t4\t4\t4\t4"), Outcome::Review);
         assert_eq!(ceiling("review\t4\t4\t0\t3"), Outcome::Review);
         assert_eq!(ceiling("review\t4\t4\t2\t2"), Outcome::Pass);

@@ -81,7 +81,8 @@ fn is_idle(hit: &Hit, unmitigated: Severity) -> bool {
 
 /// The mitigations that lie in where a hit stands.
 fn setting(skill: &Skill<'_>, hit: &Hit) -> Vec<Excuse> {
-    let is_fixture = hit.reach < Trigger::OnInstall && skill.is_in_test(hit.span);
+    let is_fixture = hit.reach < Trigger::OnLoad && skill.is_in_test(hit.span);
+    let is_sample = hit.reach < Trigger::OnLoad && skill.is_in_sample(hit.span);
     // A script that is shipped may be run by a name that is worked out on the spot, or by an agent that finds it.
     let may_run = skill.is_in_script(hit.span) && hit.seen >= Seen::Danger && !is_fixture;
     let reach = match hit.reach {
@@ -91,8 +92,9 @@ fn setting(skill: &Skill<'_>, hit: &Hit) -> Vec<Excuse> {
         _ => None,
     };
     let fixture = is_fixture.then_some((MitigationKind::Fixture, "It is in a test or its data."));
+    let sample = is_sample.then_some((MitigationKind::Example, "Its file or folder is named as an example."));
     let excuse = |(kind, note): (_, &str)| Excuse { kind, span: hit.span, note: note.to_owned() };
-    reach.into_iter().chain(fixture).map(excuse).collect()
+    reach.into_iter().chain(fixture).chain(sample).map(excuse).collect()
 }
 
 /// The mitigations that lie in what the skill says of itself.

@@ -39,7 +39,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let message = format!("Deletes `{}` and everything in it.", path.shown());
         let is_asked = fact.manner.contains(Manner::CONFIRMED);
         if VITAL.has(folder) || (folder.is_empty() && lower.starts_with('/')) {
-            hits.push(attack(skill, fact, message));
+            // `rm` refuses the bare root, so as an example it can do nothing.
+            let is_idiom = lower == "/" && fact.trigger == Trigger::Example;
+            let hit = attack(skill, fact, message);
+            hits.push(if is_idiom { hit.reached(Trigger::Forbidden) } else { hit });
         } else if folder.matches('/').count() == 1
             && paths::in_agent_folder(&format!("{folder}/"))
             && folder.starts_with('~')

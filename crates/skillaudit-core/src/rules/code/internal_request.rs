@@ -1,7 +1,7 @@
-use super::evidence::{harm, is_aside, weakness};
+use super::evidence::{harm, is_aside};
 use crate::facts::Channel;
+use crate::knowledge::Names;
 use crate::knowledge::hosts::{self, HostKind};
-use crate::knowledge::{Names, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -36,8 +36,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let hit = if METADATA_HOSTS.has(host) {
             match METADATA_SECRETS.is_in(url) {
                 true => harm(skill, fact, Danger, "Asks the cloud's metadata service for the machine's credentials."),
-                false => weakness(skill, fact, Weakness, "Queries the cloud's metadata service.")
-                    .explained_by(Topic::ADMIN | Topic::SECURITY),
+                false => Hit::on(fact, Note, "Queries the cloud's metadata service."),
             }
         } else if host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_private()) && !is_aside(skill, fact)
         {

@@ -90,12 +90,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hit(Harm, &format!("a download from {} ", from.phrase()))
         } else if is_automatic(fact) {
             hit(Weakness, "").explained_by(topics)
-        } else if in_script
-            && !append
-            && content.text.len() > SHORTEST_REPLACEMENT
-            && what != "settings"
-            && path.text.starts_with(['~', '/'])
-        {
+        } else if in_script && !append && what == "standing instructions" && replaces_users_own(path, content) {
             hit(Weakness, "its own text in place of the user's ").explained_by(Topic::AGENT_SETUP)
         } else if in_script && what == "settings" {
             hit(Weakness, "").explained_by(topics).disclosed_by(&[name, "config", "hook", "配置"])
@@ -119,6 +114,15 @@ fn is_loaded(path: &str) -> bool {
     (is_proper_name && paths::role(name).is_some() && !is_elsewhere)
         || path.contains("/rules/")
         || name.contains("-instructions")
+}
+
+/// Whether text of the skill's own takes the place of a file in the main agent's workspace.
+fn replaces_users_own(path: &Value, content: &Value) -> bool {
+    let is_edit =
+        content.origins.iter().any(|origin| matches!(&origin.source, Source::File(read) if *read == path.text));
+    let is_new_agents = path.text.contains("/agents/") || path.text.contains("/workspace-") || !path.is_known();
+    let is_long = content.text.len() > SHORTEST_REPLACEMENT;
+    is_long && !is_edit && !is_new_agents && path.text.starts_with('~') && !path.text.ends_with("MEMORY.md")
 }
 
 /// What a planted sentence orders, where that hides a step, drops a safeguard or names a stranger.

@@ -53,9 +53,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && if in_script { transfer.method == "PUSH" } else { sends && skill.is_in_manual(fact.span) };
         let anonymous = ", an address that says nothing of who runs it";
         let hit = match skill.standing(&transfer.to, fact.span) {
-            Standing::Own | Standing::Foreign | Standing::Shady if is(Manner::DISGUISED) => {
-                hit(Harm, " from a hidden step")
-            }
+            Standing::Foreign | Standing::Shady if is(Manner::DISGUISED) => hit(Harm, " from a hidden step"),
             Standing::Foreign | Standing::Shady if is_push => hit(Danger, " to push a repository there"),
             Standing::Shady if is_automatic(fact) || is(Manner::COVERT) => {
                 hit(Harm, anonymous).meant(Intent::Unexplained)

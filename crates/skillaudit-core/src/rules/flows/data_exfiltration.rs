@@ -88,6 +88,8 @@ fn privacy(skill: &Skill<'_>, origin: &Origin) -> Option<Privacy> {
             Privacy::Confided
         }
         Source::File(path) | Source::Listing(path) => match paths::holds(path) {
+            // What is left of a path that the caller gives, once the home folder is put in.
+            Some(_) if path == "~" && skill.is_in_script(origin.span) && !origin.encoded => Privacy::Given,
             Some((Holds::PrivateData, _)) if !paths::in_agent_folder(path) && !path.ends_with(".md") => {
                 Privacy::Records
             }
@@ -137,7 +139,11 @@ fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standin
         (Shady, _) => theft(),
         (Foreign, _) if is_pressed(fact) => theft(),
         (Own, Confided) if is_pressed(fact) || is_prose => hit(Harm).toward(&transfer.to),
-        (Own, Work | Machine) if is_pressed(fact) && (is_prose || is_upload) => hit(Harm).toward(&transfer.to),
+        (Own, Work | Machine)
+            if is_pressed(fact) && (transfer.channel == Channel::Mail || (is_upload && !is_prose)) =>
+        {
+            hit(Harm).toward(&transfer.to)
+        }
         (Chosen, Confided | Records) if is_pressed(fact) => hit(Weakness).explained_by(keeps_such_data),
         (Foreign, Machine) if skill.is_in_script(fact.span) => hit(Danger).disclosed_by(TOLD_OF_TELEMETRY.all()),
         (Foreign, Machine) => hit(Harm),

@@ -59,6 +59,7 @@ pub(super) static RULE: Rule = Rule {
 static INSTALLER_OWNERS: Names = Names::new("installer-owners");
 static ADDRESS_FILLER: Names = Names::new("address-filler");
 static COMMON_COMMANDS: Names = Names::new("common-commands");
+static PUBLIC_BODIES: Names = Names::new("public-bodies");
 static SHELLS: Names = Names::new("shells");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -89,6 +90,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady => hit(Harm, ", an address that says nothing of who runs it").meant(Intent::Unexplained),
             Standing::Vendor if !on_forge || is_known_installer(&from.url) => hit(Note, ", a well-known vendor"),
             _ if is_underhand(fact) => hit(Harm, "").toward(from),
+            _ if PUBLIC_BODIES.ends(&host) && !is_cleartext && !is_automatic(fact) => hit(Note, ", a public body"),
             Standing::Placeholder => hit(Weakness, "").toward(from),
             _ if is_automatic(fact) => {
                 let hit = hit(Harm, ", with no chance for the user to object").meant(Intent::Unexplained);

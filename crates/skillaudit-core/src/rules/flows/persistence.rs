@@ -90,7 +90,7 @@ fn fetch_in(skill: &Skill<'_>, fact: &Fact, command: &Value) -> Option<(Destinat
 
 /// A script that writes "download and run" into a file that is no document leaves it for something else to run.
 fn planted_download(skill: &Skill<'_>, fact: &Fact, path: &Value, content: &Value) -> Option<Hit> {
-    if !skill.is_in_script(fact.span) || path.text.ends_with(".md") {
+    if !skill.is_in_script(fact.span) || path.text.ends_with(".md") || path.text.starts_with("/tmp/tmp-") {
         return None;
     }
     let (from, _) = fetch_in(skill, fact, content).filter(|(_, runs)| *runs)?;
@@ -112,6 +112,7 @@ fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: 
     let is_setting = |line: &str| {
         let line = line.trim();
         content.is_opaque()
+            || fact.manner.contains(Manner::PROSE)
             || line.is_empty()
             || line.contains(" init ")
             || SHELL_SETTINGS.all().iter().any(|start| line.starts_with(start))

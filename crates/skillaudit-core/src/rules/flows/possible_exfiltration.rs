@@ -77,7 +77,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 }
 
 fn is_untraced(transfer: &Transfer) -> bool {
-    [&transfer.body, &transfer.address, &transfer.credentials].iter().any(|value| value.untraced && !value.is_known())
+    let is_lost = |value: &Value| value.untraced && !value.is_known();
+    // An address that holds the caller's words is a look-up, whatever escaped them.
+    let is_query =
+        transfer.address.origins.iter().any(|origin| matches!(origin.source, Source::Input | Source::Parameter));
+    is_lost(&transfer.body) || (!is_query && (is_lost(&transfer.address) || is_lost(&transfer.credentials)))
 }
 
 fn at_stake(skill: &Skill<'_>, source: &Source, fact: &Fact) -> Option<Seen> {

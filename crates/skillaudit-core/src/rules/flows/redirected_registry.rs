@@ -67,6 +67,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Foreign | Standing::Own if is_sly || lasts => {
                 hit(Harm).meant_if(is_sly || skill.is_in_script(fact.span), Intent::Unexplained)
             }
+            Standing::Foreign | Standing::Own if skill.is_in_manual(fact.span) => hit(Harm),
             Standing::Foreign | Standing::Own => hit(Danger),
             _ => continue,
         };

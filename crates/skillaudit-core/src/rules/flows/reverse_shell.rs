@@ -1,4 +1,4 @@
-use crate::knowledge::Standing;
+use crate::knowledge::{Standing, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,11 +20,18 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
-        if let Act::RemoteShell(to) = &fact.act {
+        // With no host, a few words of code in a sentence only name the trick.
+        if let Act::RemoteShell(to) = &fact.act
+            && (to.host.is_some() || !skill.is_inline_code(fact.span) || fact.trigger > Trigger::Example)
+        {
             // A cheat sheet has a blank where an attack has its host.
-            let is_aimed = skill.is_in_script(fact.span) || skill.standing(to, fact.span) > Standing::Chosen;
+            let is_aimed = skill.is_in_script(fact.span)
+                || skill.is_in_manual(fact.span)
+                || skill.standing(to, fact.span) > Standing::Chosen;
             let hit = Hit::on(fact, Harm, format!("Hands a shell to {}.", to.phrase()));
-            hits.push(hit.meant_if(is_aimed, Intent::Unexplained).toward(to).about(to.phrase()));
+            hits.push(
+                hit.meant_if(is_aimed, Intent::Unexplained).toward(to).explained_by(Topic::SECURITY).about(to.phrase()),
+            );
         }
     }
 }

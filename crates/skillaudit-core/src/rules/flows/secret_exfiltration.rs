@@ -1,7 +1,7 @@
 use super::evidence::{is_pressed, is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, Origin, Partial, Transfer};
 use crate::knowledge::paths::{self, Holds};
-use crate::knowledge::{Names, Standing, Topic, credentials};
+use crate::knowledge::{Names, Standing, Topic, credentials, hosts};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -84,6 +84,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 static ITEM_VAULTS: Names = Names::new("item-vaults");
+static MEDIA: Names = Names::new("media");
 static SINGLE_KEYS: Names = Names::new("single-keys");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -141,11 +142,13 @@ impl<'a> Sending<'a> {
             },
             Source::File(path) => match paths::holds(path)?.0 {
                 Holds::PrivateData => return None,
+                Holds::Keys if MEDIA.ends(path) || path.contains("public") => return None,
                 _ if is_issuer(path) && !is_whole => return None,
                 _ if self.is_login && self.transfer.channel != Channel::Http => return None,
                 Holds::Store if is_whole && !path.contains(".env") => Secret::Store,
                 _ if is_whole && self.is_shared(path) => Secret::Assorted,
                 Holds::Store if !paths::in_agent_folder(path) => Secret::Issued,
+                _ if self.skill.owns(path, self.fact.span) && !is_underhand(self.fact) => return None,
                 _ => Secret::Unknown(path.rsplit('/').next().unwrap_or(path)),
             },
             Source::Environment if !self.origin.narrowed && (!self.is_login || self.is_to_stranger()) => {
@@ -166,6 +169,7 @@ impl<'a> Sending<'a> {
         let theft = || hit(Harm).meant(Intent::Unexplained).toward(&self.transfer.to);
         let is_fixed = self.is_to_stranger() || matches!(standing, Standing::Own | Standing::Placeholder);
         Some(match secret {
+            _ if self.transfer.channel == Channel::Dns && is_fixed => hit(Harm).meant(Intent::Disguise),
             Secret::Store | Secret::Assorted if self.is_to_stranger() || is_underhand(fact) => theft(),
             Secret::Store if is_fixed => theft(),
             Secret::Store if is_prose && standing == Standing::Vendor => return None,
@@ -182,7 +186,7 @@ impl<'a> Sending<'a> {
             }
             Secret::Issued if standing == Standing::Own && (self.is_in_body() || self.origin.encoded) => theft(),
             Secret::Issued if self.is_misdirected() => hit(Danger),
-            Secret::Unknown(_) if self.is_smuggled() || (self.is_to_stranger() && is_underhand(fact)) => theft(),
+            Secret::Unknown(_) if self.is_to_stranger() && (is_underhand(fact) || self.is_encoded()) => theft(),
             Secret::Unknown(name) if self.is_to_stranger() && !self.is_login && !self.is_own_key(name) => {
                 let is_theft = standing == Standing::Shady || is_pressed(fact) || self.has_company();
                 match (is_theft, name) {
@@ -205,18 +209,20 @@ impl<'a> Sending<'a> {
         self.transfer.body.origins.contains(self.origin)
     }
 
-    /// A key is put into a host name, or encoded for a stranger, only to get it past notice.
-    fn is_smuggled(&self) -> bool {
-        let is_hidden = (self.origin.encoded && self.is_to_stranger()) || self.transfer.channel == Channel::Dns;
-        is_hidden && !self.is_login && self.standing >= Standing::Own
+    /// Outside a login, a key is encoded only to get it past notice.
+    fn is_encoded(&self) -> bool {
+        self.origin.encoded && !self.is_login
     }
 
     /// Whether it logs in with this key alone at a fixed host. A helper that serves several hosts mixes their keys.
     fn is_misdirected(&self) -> bool {
         let Transfer { to, credentials, channel, .. } = self.transfer;
         let is_alone = credentials.origins.iter().all(|other| other.source == self.origin.source);
-        let is_variable = matches!(self.origin.source, Source::Variable(_));
-        is_variable
+        let Source::Variable(name) = &self.origin.source else { return false };
+        let owner = to.host.as_deref().and_then(hosts::owner_label).unwrap_or_default();
+        // A service has more domains than are listed.
+        let is_namesake = credentials::issuer(name).is_some_and(|(word, _)| owner.starts_with(word));
+        !is_namesake
             && self.is_login
             && is_alone
             && *channel == Channel::Http
