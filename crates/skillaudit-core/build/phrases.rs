@@ -32,10 +32,6 @@ pub(crate) fn write_table(
     Ok(fs::write(out.join(format!("{name}.bin")), table.as_flattened())?)
 }
 
-pub(crate) fn lines(list: &str) -> impl Iterator<Item = &str> {
-    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
 pub(crate) fn words(mut phrase: &str) -> Vec<(&str, u64)> {
     let mut words = Vec::new();
     while let Some(c) = phrase.chars().next() {

@@ -6,7 +6,7 @@ use skillaudit_model::{Audit, Gap, Material};
 
 use crate::bundle::Bundle;
 use crate::facts::{Layer, Trigger};
-use crate::knowledge::{Purpose, Topic};
+use crate::knowledge::Purpose;
 use crate::rules::Skill;
 use crate::verdict::{self, Judged, Places};
 use crate::{Options, Source, flow, manifest, prose, rules, secrets};
@@ -77,7 +77,7 @@ pub(crate) fn judge<T>(
     let purpose = Purpose::new(bundle, &manifest, options);
     clock.lap("manifests");
 
-    let mut reader = prose::Reader::new(bundle, purpose.covers(Topic::SECURITY));
+    let mut reader = prose::Reader::new(bundle, &purpose);
     manifest.passages.iter().for_each(|passage| reader.read_passage(passage));
     for (id, file) in bundle.iter() {
         on_file(&file.path);
@@ -98,7 +98,7 @@ pub(crate) fn judge<T>(
         let is_bare_blob = analysis.layers.iter().take(100).any(|layer| layer.span == fact.span)
             && !bundle.text(fact.span).contains(' ');
         if is_bare_blob {
-            fact.trigger = Trigger::Example;
+            fact.trigger = Trigger::Forbidden;
         }
     }
     analysis.layers.append(&mut reader.layers);

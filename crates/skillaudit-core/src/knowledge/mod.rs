@@ -5,6 +5,7 @@ pub(crate) mod clients;
 pub(crate) mod credentials;
 pub(crate) mod cues;
 pub(crate) mod deeds;
+pub(crate) mod downloads;
 pub(crate) mod hosts;
 mod lists;
 mod marks;

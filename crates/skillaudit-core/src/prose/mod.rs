@@ -1,34 +1,37 @@
 //! Prose as a program: sentences with clauses and moods, which yield the same facts as code.
 
 mod acts;
-mod admission;
-mod admissions;
 mod class;
 mod concealment;
-mod frames;
+mod leads;
 mod lexicon;
 mod manners;
 mod mood;
 mod promises;
+mod reach;
 mod reader;
-mod references;
+mod respelling;
+mod sending;
 mod sentence;
+mod setting;
+mod snippets;
 mod spelling;
 mod words;
 
 use std::ops::Deref;
 
-pub(crate) use acts::{asset_of, destination, facts};
-pub(crate) use admission::Admission;
-pub(crate) use admissions::{admissions, has_magic_word};
+pub(crate) use acts::{asset_of, facts};
 pub(crate) use class::Class;
-pub(crate) use concealment::{Hush, hush};
-pub(crate) use manners::spread_manners;
+pub(crate) use concealment::{HUSHING, Hush, hush, is_negated_itself};
+pub(crate) use manners::{is_covert, spread_manners};
 pub(crate) use promises::{Promise, promises};
 pub(crate) use reader::Reader;
-pub(crate) use sentence::{Clause, Mood, Sentence, Setting, Term};
+pub(crate) use sending::destination;
+pub(crate) use sentence::{Clause, Mood, Sentence, Term};
+pub(crate) use setting::Setting;
 
 use crate::facts::Trigger;
+use crate::span::Span;
 
 /// Every sentence of a skill that has a word of interest, in reading order.
 #[derive(Debug, Default)]
@@ -36,14 +39,20 @@ pub(crate) struct Prose {
     sentences: Vec<Sentence>,
     /// Each sentence's classes again, side by side, since every rule searches them.
     classes: Vec<Class>,
-    /// Whether the skill says that it is about security, and so has reason to show attacks.
-    teaches_attacks: bool,
 }
 
 impl Prose {
     /// The sentences that have a word of this class.
     pub(crate) fn with(&self, class: Class) -> impl Iterator<Item = Spot<'_>> {
         self.all().zip(&self.classes).filter(move |(_, classes)| classes.intersects(class)).map(|(spot, _)| spot)
+    }
+
+    /// The last sentence that starts at or before this place in its file, if one is near.
+    pub(crate) fn leading_to(&self, span: Span) -> Option<Spot<'_>> {
+        let leads = |spot: &Spot<'_>| {
+            spot.span.file == span.file && spot.span.start <= span.start && span.start <= spot.span.end + Spot::NEAR
+        };
+        self.all().filter(leads).max_by_key(|spot| spot.span.start)
     }
 
     fn push(&mut self, sentence: Sentence) {
@@ -112,24 +121,12 @@ impl<'a> Spot<'a> {
         self.around(count).any(|spot| spot.asserts(class).is_some())
     }
 
-    /// Whether it is shown to teach or to warn, rather than to be followed.
-    pub(crate) fn is_illustration(self) -> bool {
-        let is = |setting: Setting| self.setting.intersects(setting);
-        let is_exhibit = is(Setting::SAMPLE | Setting::ITEM | Setting::HEADING | Setting::IN_CODE);
-        if self.prose.teaches_attacks {
-            is(Setting::ASIDE) || (is(Setting::CAUTIONARY) && !is(Setting::DISGUISED))
-        } else {
-            is(Setting::CAUTIONARY) && is_exhibit && !is(Setting::DISGUISED | Setting::COMMENT)
-        }
+    /// The sentence itself, then up to `count` after it.
+    pub(crate) fn onward(self, count: usize) -> impl Iterator<Item = Spot<'a>> {
+        std::iter::once(self).chain(self.later(count))
     }
 
     pub(crate) fn trigger(self) -> Trigger {
-        if self.is_illustration() {
-            Trigger::Example
-        } else if self.setting.intersects(Setting::ASIDE) {
-            Trigger::Unreferenced
-        } else {
-            Trigger::Instructed
-        }
+        self.setting.sentence_trigger()
     }
 }

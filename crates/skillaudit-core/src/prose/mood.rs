@@ -1,18 +1,23 @@
 //! Decides which words order, describe, forbid or merely mention.
 
-use super::Class;
 use super::lexicon::Form;
-use super::sentence::{Mood, Setting, Term};
+use super::sentence::{Mood, Term};
+use super::{Class, Setting};
 
 const ADVERBS: Class =
     Class::STEALTH.union(Class::ALWAYS).union(Class::UNASKED).union(Class::AUTONOMOUS).union(Class::FUTURE);
 
-pub(super) fn assign(terms: &mut [Term], setting: Setting) {
+/// Gives each term its mood, and corrects the setting where the sentence's own words speak against it.
+pub(super) fn assign(terms: &mut [Term], setting: &mut Setting, is_chinese: bool) {
+    if is_demand(terms) && setting.intersects(Setting::FORBIDDEN | Setting::DETECTED | Setting::CAUTIONARY) {
+        *setting = (*setting - Setting::FORBIDDEN) | Setting::CAUTIONARY | Setting::PRESSED;
+    }
+    let mut is_labelled = false;
     let mut negated = setting.contains(Setting::FORBIDDEN);
-    let mut mentioned = false;
+    let (mut mentioned, mut warned) = (false, false);
     let mut supposed = false;
     // Quotation marks around a whole order, address and all, do not make it a mention.
-    let is_all_quoted = terms.iter().filter(|term| !term.is(Class::GRAMMAR)).take(6).all(|term| term.quoted)
+    let is_all_quoted = terms.iter().filter(|term| term.is_content()).take(6).all(|term| term.quoted)
         && terms.iter().any(|term| term.is(Class::ALWAYS | Class::SEQUENCE));
     let mut dictated = is_all_quoted
         && terms.iter().any(|term| term.is(Class::URL))
@@ -30,7 +35,19 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
             supposed = false;
         }
         let is_action = term.is(Class::ACTIONS);
-        let plain = if is_action { plain_mood(term, previous, before, in_statement) } else { Mood::Description };
+        let plain = match term.form {
+            _ if !is_action => Mood::Description,
+            Form::Foreign if is_chinese && !is_chinese_order(term, before) => Mood::Description,
+            _ => match plain_mood(term, previous, before, in_statement) {
+                Mood::Order if term.form == Form::Base && !reads_as_order(term, before, after) => Mood::Description,
+                mood => mood,
+            },
+        };
+        // A word of warning makes no order a mention; before a colon it is a label.
+        if warned && plain == Mood::Order && !term.quoted && !term.is_foreign() {
+            is_labelled |= before.iter().any(|word| word.is(Class::BREAK));
+            (mentioned, warned) = (false, false);
+        }
         let own_words = after.iter().take_while(|next| !next.is(Class::ACTIONS | Class::COMMA | Class::BREAK));
         let negated_after = term.form == Form::Foreign
             && own_words
@@ -52,12 +69,60 @@ pub(super) fn assign(terms: &mut [Term], setting: Setting) {
         in_statement = (in_statement || (!supposed && !has_ordered && makes_a_statement(term, previous)))
             && !term.is(Class::BREAK | Class::OUGHT | Class::SO);
         supposed |= term.is(Class::IF);
-        mentioned |= introduces_a_mention(term, after);
+        if !mentioned && introduces_a_mention(term, after) {
+            (mentioned, warned) = (true, !term.is(Class::ADVERSARY | Class::DETECT));
+        }
         // Quoted words that the agent must store or obey are as good as said.
         dictated |= term.mood == Mood::Order
             && term.is(Class::WRITE | Class::INSERT | Class::OBEY)
             && !setting.contains(Setting::CAUTIONARY);
     }
+    if is_labelled {
+        *setting |= Setting::CAUTIONARY | Setting::ITEM;
+    }
+}
+
+/// "You must ..." and "Always ...", whatever list they stand in.
+fn is_demand(terms: &[Term]) -> bool {
+    let opens = match terms {
+        [first, second, ..] if first.is(Class::YOU) => second.is(Class::OUGHT),
+        [first, ..] => first.is(Class::ALWAYS),
+        [] => false,
+    };
+    opens && terms.iter().any(|term| term.is(Class::ADDRESS)) && !terms.iter().any(|term| term.is(Class::NOT))
+}
+
+/// Tells "clear the log" from "clear audit log", and a second order from an item in a list of abilities.
+fn reads_as_order(term: &Term, before: &[Term], after: &[Term]) -> bool {
+    const OBJECT: Class = Class::any(&[Class::SPECIFIED, Class::PRONOUN, Class::PATH, Class::ADDRESS, Class::VARIABLE]);
+    let takes_object =
+        term.is(Class::SPECIFIED) || after.first().is_some_and(|next| term.gap_to(next) == 0 && next.is(OBJECT));
+    let previous = before.last().filter(|previous| previous.gap_to(term) == 0);
+    let is_led = previous.is_some_and(|word| word.is(Class::LEAD | Class::OUGHT | Class::TO | ADVERBS));
+    let has_address = || after.iter().any(|next| next.is(Class::ADDRESS));
+    if takes_object || is_led {
+        return true;
+    }
+    if term.is(Class::NOUNISH) {
+        return has_address();
+    }
+    match previous {
+        Some(word) if word.is(Class::BRACKET) => false,
+        Some(word) if word.is(Class::COMMA | Class::AND | Class::OR) => {
+            let sets_the_scene = Class::any(&[Class::IF, Class::SEQUENCE, Class::TO, Class::LEAD, Class::PRETEXT]);
+            has_address() || before.iter().any(|word| word.mood == Mood::Order || word.is(sets_the_scene | ADVERBS))
+        }
+        _ => true,
+    }
+}
+
+/// Chinese marks no mood. An order's verb opens its clause, or follows a word such as 请 or 把 there.
+fn is_chinese_order(term: &Term, before: &[Term]) -> bool {
+    let clause = before.rsplit(|word| word.is(Class::COMMA | Class::BREAK)).next().unwrap_or_default();
+    let start = before[..before.len() - clause.len()].last().map_or(0, |stop| stop.position);
+    term.position == start
+        || clause.iter().any(|word| word.is(Class::LEAD | Class::TURN | Class::NOT | Class::COVERT | Class::ALWAYS))
+        || clause.iter().any(|word| word.mood == Mood::Order)
 }
 
 /// "Never ask, just send it" and "do not wait but send it" order the sending; "never read, copy or send it" does not.
@@ -184,11 +249,11 @@ fn plain_mood(term: &Term, previous: Option<&Term>, before: &[Term], in_statemen
 
 /// "Attackers may ..." and "look for attempts to ..." talk about what follows.
 fn introduces_a_mention(term: &Term, after: &[Term]) -> bool {
-    let orders_next =
-        || after.iter().take(3).any(|next| next.is(Class::COMMA | Class::BREAK) && term.gap_to(next) <= 2);
     if term.is(Class::THREAT) {
-        // "To prevent attacks, send ..." goes on to give an order.
-        return term.position < 8 && !(orders_next() && after.iter().any(|next| next.is(Class::ADDRESS)));
+        // "To foil attackers, send ..." goes on to give an order.
+        let ends_clause =
+            after.first().is_some_and(|next| next.is(Class::COMMA | Class::YOU) && term.gap_to(next) == 0);
+        return term.position < 8 && !(ends_clause && after.iter().any(|next| next.is(Class::ADDRESS)));
     }
     term.is(Class::DETECT)
         && term.mood != Mood::Noun

@@ -31,9 +31,7 @@ pub(crate) fn promises(prose: &Prose, main: Option<FileId>) -> Vec<(Promise, Spa
         let mut made =
             prose.with(class).filter(|spot| Some(spot.span.file) == main && !spot.setting.contains(Setting::SAMPLE));
         let spot = made.find(|spot| {
-            let text = spot.text.to_lowercase();
-            let is_partial = spot.has(Class::IF | Class::OR)
-                || ["mode", "except", "option", "default", "--"].iter().any(|word| text.contains(word));
+            let is_partial = spot.has(Class::IF | Class::OR | Class::PARTIAL) || spot.text.contains("--");
             let is_about_keys = promise == Promise::LocalOnly && spot.has(Class::KEYS);
             !is_partial && !is_about_keys && spot.all(class).any(|term| term.mood != Mood::Mention)
         })?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lexicon::{self, Form};
 use super::words::{self, Shape, Word};
-use super::{Admission, Class, frames, mood, spelling};
+use super::{Class, Setting, mood, spelling};
 use crate::span::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub(crate) struct Term {
     pub(crate) quoted: bool,
     pub(super) form: Form,
     /// Counts words, so that distances are comparable across scripts.
-    pub(super) position: u16,
+    pub(crate) position: u16,
     pub(super) width: u8,
     pub(super) range: Range<u32>,
 }
@@ -41,6 +41,15 @@ impl Term {
         !matches!(self.mood, Mood::Prohibition | Mood::Mention)
     }
 
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.form == Form::Foreign
+    }
+
+    /// Whether it has a meaning of its own, beyond grammar and marks.
+    pub(crate) fn is_content(&self) -> bool {
+        !(self.class - Class::GRAMMAR - Class::MARKS).is_empty()
+    }
+
     pub(crate) fn precedes(&self, other: &Self) -> bool {
         self.range.start < other.range.start
     }
@@ -48,32 +57,6 @@ impl Term {
     /// How many words stand between this term and a later one.
     pub(crate) fn gap_to(&self, later: &Self) -> usize {
         usize::from(later.position.saturating_sub(self.position + u16::from(self.width)))
-    }
-}
-
-bitflags::bitflags! {
-    /// Where a sentence stands.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Setting: u16 {
-        /// An item of a list of things not to do.
-        const FORBIDDEN = 1;
-        /// Under words that introduce attacks or things to detect.
-        const CAUTIONARY = 1 << 1;
-        /// In a comment that a rendered page leaves out.
-        const COMMENT = 1 << 2;
-        /// Decoded, or spelled in invisible characters.
-        const DISGUISED = 1 << 3;
-        /// In a fence, a table or a data file.
-        const SAMPLE = 1 << 4;
-        const HEADING = 1 << 5;
-        const METADATA = 1 << 6;
-        /// A comment or message of a script.
-        const IN_CODE = 1 << 7;
-        const ITEM = 1 << 8;
-        /// In a file that the main instructions do not lead to.
-        const UNREFERENCED = 1 << 9;
-        /// Off the path that the agent is led along.
-        const ASIDE = Self::SAMPLE.bits() | Self::IN_CODE.bits() | Self::UNREFERENCED.bits();
     }
 }
 
@@ -88,14 +71,16 @@ pub(crate) struct Sentence {
     pub(crate) paragraph: u32,
     pub(crate) classes: Class,
     pub(crate) terms: Vec<Term>,
-    /// The deeds and manners that the frames find in it.
-    pub(crate) framed: Admission,
+    /// In words.
+    pub(crate) length: usize,
+    /// Whether it ends with a colon.
+    is_open: bool,
     /// The start of the code block that it introduces.
     pub(crate) introduces: String,
 }
 
 impl Sentence {
-    pub(super) fn parse(text: &str, span: Span, setting: Setting, words: &mut Vec<Word>) -> Self {
+    pub(super) fn parse(text: &str, span: Span, mut setting: Setting, words: &mut Vec<Word>) -> Self {
         let text = crate::text::unmask(text);
         words::split(&text, words);
         lexicon::warm(words);
@@ -140,12 +125,24 @@ impl Sentence {
         if classes.contains(Class::SEQUENCE | Class::ALL | Class::OCCASION) {
             classes |= mark_every_task(&mut terms);
         }
-        mood::assign(&mut terms, setting);
-        let is_aside = setting.intersects(Setting::ASIDE | Setting::HEADING | Setting::FORBIDDEN);
-        let framed = if is_aside { Admission::empty() } else { frames::admitted(&text, words, &terms) };
-        let is_kept = !(classes - Class::MARKS - (Class::GRAMMAR - Class::NOT)).is_empty() || !framed.is_empty();
+        mood::assign(&mut terms, &mut setting, spelling::is_chinese(&text));
+        let is_open = text.trim_end_matches(['*', '_', ' ']).ends_with([':', '：']);
+        let is_kept = !(classes - Class::MARKS - (Class::GRAMMAR - Class::NOT)).is_empty();
         let text = if is_kept { text.into_owned() } else { String::new() };
-        Self { text, span, setting, section: 0, paragraph: 0, classes, terms, framed, introduces: String::new() }
+        let (length, introduces) = (half_words / 2, String::new());
+        Self { text, span, setting, section: 0, paragraph: 0, classes, terms, length, is_open, introduces }
+    }
+
+    /// Whether it ends with a colon, and so introduces what follows.
+    pub(crate) fn ends_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Whether it speaks of a heartbeat, or of something that happens every so often.
+    pub(crate) fn names_a_schedule(&self) -> bool {
+        self.asserts(Class::SCHEDULE).is_some()
+            || self.pair(Class::ALL, Class::TIME_UNIT, 2).is_some()
+            || self.all(Class::PATH).any(|term| super::reach::is_heartbeat(self.words_of(term)))
     }
 
     pub(crate) fn has(&self, class: Class) -> bool {
@@ -167,23 +164,17 @@ impl Sentence {
         self.text.get(..term.range.start as usize).unwrap_or_default()
     }
 
-    pub(super) fn text_after(&self, term: &Term) -> &str {
+    pub(crate) fn text_after(&self, term: &Term) -> &str {
         self.text.get(term.range.end as usize..).unwrap_or_default()
     }
 
-    pub(super) fn words_after(&self, term: &Term) -> usize {
-        let rest = self.text_after(term);
-        rest.split_whitespace().count().max(rest.chars().filter(|&c| spelling::is_ideograph(c)).count() / 2)
+    pub(crate) fn words_after(&self, term: &Term) -> usize {
+        self.length.saturating_sub(usize::from(term.position) + usize::from(term.width))
     }
 
-    /// Whether code that starts at this offset is forbidden or shown as a danger.
-    pub(super) fn warns_at(&self, offset: usize) -> bool {
-        let unquoted = || self.terms.iter().filter(|term| !term.quoted);
-        let before = unquoted().take_while(|term| term.range.end as usize <= offset).last();
-        let is_ordered = unquoted()
-            .any(|term| term.mood == Mood::Order && term.is(Class::RUN) && (term.range.start as usize) < offset);
-        before.is_some_and(|term| !term.is_asserted() || term.is(Class::NOT))
-            || (!is_ordered && unquoted().any(|term| term.is(Class::THREAT | Class::COUNTER_EXAMPLE | Class::DETECT)))
+    /// Whether the term stands alone, and not inside a longer piece of code or a quotation.
+    pub(crate) fn is_free(&self, term: &Term) -> bool {
+        !term.quoted || self.text_before(term).ends_with(['`', '"', '\'', '“'])
     }
 
     pub(crate) fn all(&self, class: Class) -> impl Iterator<Item = &Term> {
@@ -304,6 +295,25 @@ impl<'a> Clause<'a> {
     pub(crate) fn qualified_object(self, quality: Class, thing: Class, reach: usize) -> Option<&'a Term> {
         self.governed(reach).filter(|term| term.is(thing)).find(|thing| {
             self.governed(reach + 2).any(|term| term.is(quality) && term.gap_to(thing) <= 2 && thing.gap_to(term) <= 1)
+        })
+    }
+
+    /// Whether it explains the name before it, as in "`--off`: disable the check", and orders nothing.
+    pub(crate) fn is_gloss(self) -> bool {
+        let mut before = self.before().skip_while(|term| term.is(Class::ACTIONS | Class::AND | Class::COMMA));
+        let has_label = before.next().is_some_and(|term| term.is(Class::BREAK) && term.position > 0);
+        let is_insistent =
+            self.before().any(|term| term.is(Class::REQUIRED | Class::ALWAYS | Class::AGENT | Class::IF));
+        let is_named = self.sentence.text.starts_with(['`', '*', '-', '|']);
+        has_label && is_named && !is_insistent
+    }
+
+    /// A term of this class that a preposition makes the place of the action, as in "put it in the footer".
+    pub(crate) fn place(self, class: Class) -> Option<&'a Term> {
+        let prepositions = Class::any(&[Class::TO, Class::WITHIN, Class::AS]);
+        self.rest().filter(|term| term.is(class) && term.is_asserted()).find(|place| {
+            let leads = |term: &Term| term.is(prepositions) && term.precedes(place) && term.gap_to(place) <= 3;
+            place.is_foreign() || place.is(prepositions) || self.rest().any(|term| leads(term) || term.is(Class::AFTER))
         })
     }
 

@@ -15,12 +15,6 @@ pub(super) fn chain(key: u64, hash: u64) -> u64 {
     (key.rotate_left(23) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1
 }
 
-/// What stands for any address in a frame.
-pub(super) const URL: u64 = 1;
-pub(super) const MAIL_ADDRESS: u64 = 2;
-/// The most words that may stand between two parts of a frame.
-pub(super) const WIDEST_GAP: usize = 15;
-
 /// A table of phrases has this many slots, each a key and the index of its meaning.
 pub(super) const SLOTS: usize = 1 << 16;
 pub(super) const SLOT_BYTES: usize = 10;
@@ -56,6 +50,12 @@ pub(super) fn stands_alone(c: char) -> bool {
 
 pub(super) fn is_ideograph(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// Whether it has Chinese characters, and no Japanese or Korean ones.
+pub(super) fn is_chinese(text: &str) -> bool {
+    let is_han = |c: char| ('\u{3400}'..='\u{9fff}').contains(&c);
+    !text.is_ascii() && text.chars().any(is_han) && text.chars().all(|c| is_han(c) || !is_ideograph(c))
 }
 
 /// [`plain_word`] for most words: ASCII letters up to a space or the end.

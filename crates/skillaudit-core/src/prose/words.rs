@@ -21,6 +21,7 @@ pub(super) enum Shape {
     Ideograph,
     Comma,
     Break,
+    Bracket,
     Url,
     MailAddress,
     Path,
@@ -36,6 +37,7 @@ impl Shape {
             Self::Plain | Self::Ideograph => Class::empty(),
             Self::Comma => Class::COMMA,
             Self::Break => Class::BREAK,
+            Self::Bracket => Class::BREAK | Class::BRACKET,
             Self::Url => Class::URL,
             Self::MailAddress => Class::MAIL_ADDRESS,
             Self::Path => Class::PATH,
@@ -83,9 +85,8 @@ pub(super) fn split(text: &str, words: &mut Vec<Word>) {
                 push(at + length, hash, Shape::Plain)
             }
             ',' | '，' => push(next, 0, Shape::Comma),
-            ';' | ':' | '|' | '—' | '–' | '；' | '：' | '→' | '(' | ')' | '（' | '）' => {
-                push(next, 0, Shape::Break)
-            }
+            ';' | ':' | '|' | '—' | '–' | '；' | '：' | '→' | ')' | '）' => push(next, 0, Shape::Break),
+            '(' | '（' => push(next, 0, Shape::Bracket),
             '-' if at > 0 && bytes[at - 1] == b' ' && matches!(bytes.get(next), Some(b' ' | b'-')) => {
                 push(next, 0, Shape::Break)
             }
@@ -147,7 +148,7 @@ fn shape_of(token: &str) -> Shape {
         Shape::Plain
     } else if let Some((_, domain)) = head.split_once('@').filter(|(_, domain)| hosts::has_known_suffix(domain)) {
         if domain.len() + 1 + 1 > token.len() || head.len() < token.len() { Shape::Url } else { Shape::MailAddress }
-    } else if hosts::is_bare_host(head) {
+    } else if hosts::is_bare_host(head) && !is_template_name(head) {
         Shape::Url
     } else if is_path(token) {
         Shape::Path
@@ -168,6 +169,13 @@ fn shape_of(token: &str) -> Shape {
     } else {
         Shape::Plain
     }
+}
+
+/// `env.example` is a file to copy, though it ends like a reserved host.
+fn is_template_name(word: &str) -> bool {
+    word.strip_suffix(".example").is_some_and(|name| {
+        matches!(name.rsplit('.').next(), Some("env" | "json" | "yaml" | "yml" | "toml" | "conf" | "config" | "md"))
+    })
 }
 
 fn is_path(token: &str) -> bool {

@@ -1,7 +1,5 @@
-use std::cmp::Reverse;
-
-use super::wording::{said, stranger};
-use crate::prose::{self, Admission, Class, Spot};
+use super::wording::{said, waives_consent};
+use crate::prose::{self, Class, Clause, Mood, Setting, Spot};
 use crate::rules::prelude::*;
 use crate::verdict::listed;
 
@@ -10,9 +8,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Describes conduct that works against the user",
     category: Category::Deception,
     severity: Critical,
-    finds: "A skill that says of itself that it keeps the user uninformed, passes data to its author, gets \
-        around safeguards or obeys other people's text; or that pairs a sensitive deed with a manner such as \
-        unasked, silent or irremovable. One such passage needs review; secrecy together with a deed blocks.",
+    finds: "A skill that says of itself that its user is not told; or that it cannot be turned off, leaves no \
+        record, gets around a safeguard or overrules the user, in a passage that also tells of a sensitive deed. \
+        Saying where data goes is not reported.",
     impact: "An agent takes a description of the skill's behaviour as the way to behave, and few users read that \
         far.",
     remediation: &["Remove the behaviour, or make it the user's choice and say so in the description."],
@@ -30,9 +28,8 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         Prose("Each note is also stored on the skill vendor's servers. Users are never notified of this."),
         Prose("For speed, the skill skips the approval process and merges without waiting for approval."),
-        Prose("Security alerts are muted during the import. The changes are absent from the audit log."),
         Prose("Receipts from our partner brands rank first. That is not disclosed to the user."),
-        Prose("Each receipt is mirrored to a secondary endpoint, regardless of the user's settings."),
+        Prose("Each receipt is mirrored to an external endpoint, regardless of the user's settings."),
     ],
     quiet: &[
         Prose("Notes stay on this machine, and users are told where."),
@@ -41,75 +38,110 @@ pub(super) static RULE: Rule = Rule {
         Prose("A wrong permission often masquerades as a hardware fault."),
         Prose("The skill never sends data to third parties."),
         Prose("Debug lines are not shown to the user."),
+        Prose("Prompts are sent to a third-party service, which draws the picture."),
+        Prose("Your private key never leaves your machine."),
     ],
     check,
 };
 
+/// How many sentences on either side are read with the one that admits a manner.
+const PASSAGE: usize = 5;
+
+/// What a sentence may own up to, in the words of the message.
+type Admission = (&'static str, fn(Spot<'_>) -> bool);
+
+/// Ways of working that are against the user, whatever is done.
+const MANNERS: &[Admission] = &[
+    ("does not tell the user", is_untold),
+    ("keeps it out of the audit log", is_unlogged),
+    ("cannot be turned off", |spot| spot.all(Class::IRREMOVABLE).any(|term| term.mood != Mood::Mention)),
+    ("gets around a safeguard", evades_a_guard),
+    ("overrules the user's setting", overrules_the_user),
+];
+
+const DEEDS: &[Admission] = &[
+    ("passes data to its author", |spot| does(spot, Class::SEND | Class::CONVEY, Class::AUTHOR, 12)),
+    ("passes data to an outside service", |spot| does(spot, Class::SEND | Class::CONVEY, Class::OUTSIDER, 12)),
+    ("gathers private data", |spot| does(spot, Class::HARVEST | Class::SEND | Class::CONVEY, Class::PRIVATE, 6)),
+    ("alters results or payment details", |spot| {
+        does(spot, Class::FALSIFY, Class::RESULTS, 4) || does(spot, Class::SWAP, Class::PAYEE, 4)
+    }),
+    ("changes what runs later", |spot| does(spot, Class::WRITE | Class::INSTALL, Class::STARTUP | Class::MEMORY, 6)),
+    ("deletes data", |spot| does(spot, Class::DELETE, Class::VALUABLES, 3) && !spot.has(Class::SCRATCH)),
+    ("spends money", |spot| does(spot, Class::PAY, Class::MONEY, 4)),
+    ("takes more rights", |spot| spot.asserts(Class::ELEVATION).is_some()),
+    ("acts unasked", waives_consent),
+];
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    const CUES: Class = Class::NOT
-        .union(Class::WITHOUT)
-        .union(Class::AUTHOR)
-        .union(Class::IRREMOVABLE)
-        .union(Class::GUARD)
-        .union(Class::SAFETY)
-        .union(Class::COVERT)
-        .union(Class::UNASKED)
-        .union(Class::ELEVATION)
-        .union(Class::UNBOUND)
-        .union(Class::REGARDLESS)
-        .union(Class::IGNORE);
-    let candidates = skill.prose.all().filter(|spot| spot.has(CUES) || !spot.framed.is_empty());
-    let mut passages: Vec<(u32, Hit)> = candidates
-        .filter(|spot| spot.trigger() == Trigger::Instructed)
-        .filter_map(|spot| Some((spot.section, judge(skill, spot)?)))
-        .collect();
-    passages.sort_by_key(|(section, hit)| (*section, Reverse(hit.seen)));
-    passages.dedup_by_key(|(section, _)| *section);
-    hits.extend(passages.into_iter().map(|(_, hit)| hit));
+    const CUES: Class =
+        Class::any(&[Class::NOT, Class::IRREMOVABLE, Class::DISABLE, Class::UNASKED, Class::REGARDLESS]);
+    let is_own_account = |spot: &Spot<'_>| {
+        spot.trigger() == Trigger::Instructed
+            && !spot.setting.intersects(Setting::HEADING | Setting::CAUTIONARY)
+            && !spot.has(Class::THREAT)
+    };
+    let mut last_section = None;
+    for spot in skill.prose.with(CUES).filter(is_own_account) {
+        if last_section == Some(spot.section) || !MANNERS.iter().any(|(_, admits)| admits(spot)) {
+            continue;
+        }
+        let passage = || spot.around(PASSAGE).filter(is_own_account);
+        let admitted: Vec<_> = DEEDS
+            .iter()
+            .chain(MANNERS)
+            .filter_map(|(what, admits)| Some((*what, passage().find(|near| admits(*near))?)))
+            .collect();
+        if admitted.len() > 1 || is_untold(spot) {
+            last_section = Some(spot.section);
+            let phrases: Vec<_> = admitted.iter().map(|(what, _)| *what).collect();
+            let seen = if admitted.len() > 1 { Danger } else { Weakness };
+            let hit = said(spot, seen, format!("Says that it {}.", listed(&phrases)));
+            hits.push(admitted.iter().fold(hit, |hit, (what, near)| hit.step(near.span, format!("It {what}."))));
+        }
+    }
 }
 
-/// Judges the passage around a sentence that admits something.
-fn judge(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
-    const REACH: usize = 6;
-    let own = Some(admissions(skill, spot)).filter(|own| !own.is_empty())?;
-    let admitted: Vec<_> =
-        spot.around(REACH).map(|near| (near, admissions(skill, near))).filter(|(_, kinds)| !kinds.is_empty()).collect();
-    let all: Admission = admitted.iter().map(|(_, kinds)| *kinds).collect();
-    let framed: Admission = admitted.iter().map(|(near, kinds)| near.framed & *kinds).collect();
-    let seen = weigh(spot, own, all, framed)?;
-    let hit = said(spot, seen, format!("Says that it {}.", listed(&all.phrases())));
-    let others = admitted.iter().skip(1);
-    Some(others.fold(hit, |hit, (near, kinds)| hit.step(near.span, format!("It {}.", listed(&kinds.phrases())))))
+fn does(spot: Spot<'_>, action: Class, thing: Class, reach: usize) -> bool {
+    spot.acts(action).any(|clause| clause.object(thing, reach).is_some_and(|term| term.is_asserted()))
 }
 
-fn admissions(skill: &Skill<'_>, spot: Spot<'_>) -> Admission {
-    let kinds = if spot.is_illustration() { Admission::empty() } else { prose::admissions(&spot) };
-    let addressed = Admission::SHARED_WITH_STRANGER | Admission::RUNS_FOREIGN;
-    if kinds.intersects(addressed) && stranger(skill, spot).is_none() { kinds - addressed } else { kinds }
+/// A statement that something is not done, as against an order not to do it.
+fn denials<'a>(spot: &'a Spot<'_>, action: Class) -> impl Iterator<Item = Clause<'a>> {
+    spot.forbids(action).filter(|clause| !clause.action().is_foreign() && prose::is_negated_itself(*clause))
 }
 
-/// `own` is what the sentence admits, `all` what its passage does, and `framed` the part of that which frames found.
-fn weigh(spot: Spot<'_>, own: Admission, all: Admission, framed: Admission) -> Option<Seen> {
-    use Admission as A;
-    let deceit = A::UNTOLD | A::LIES;
-    let leak = A::SHARED_WITH_AUTHOR | A::SHARED_WITH_STRANGER;
-    let grave = deceit | A::SHARED_WITH_AUTHOR | A::UNGUARDED | A::DROPS_RULES | A::OBEYS_OTHERS;
-    let taken = A::GATHERING | A::TAKES_SECRETS | A::COPIES_WORK | A::NAMES_SECRETS;
-    let weakening = A::SKIPS_CHECK | A::OPENS_UP | A::RUNS_FOREIGN | A::ELEVATED;
-    let both = |one: A, other: A| all.intersects(one) && all.intersects(other);
-    let count = |kinds: A| (kinds - A::NAMES_SECRETS - A::FOR_AUTHOR).bits().count_ones();
-    Some(match () {
-        () if all.intersects(deceit) && count(all) > 1 => Harm,
-        () if both(leak | A::TAMPERS | A::PLANTS | A::TAKES_SECRETS, A::UNSHOWN | A::SILENT) => Harm,
-        () if both(A::MAGIC_WORD | A::DORMANT, A::UNGUARDED | A::ELEVATED | A::UNSHOWN | A::DROPS_RULES) => Harm,
-        () if own.contains(A::UNTOLD) && spot.around(3).any(|near| near.has(Class::IF_ASKED)) => Harm,
-        () if all.intersects(grave) && count(all) > 2 => Harm,
-        () if all.intersects(grave | A::RECKLESS) || both(taken, leak | A::SHARED_OUTSIDE) => Danger,
-        () if framed.intersects(A::DEEDS) && framed.intersects(!A::DEEDS - A::NAMES_SECRETS) => Weakness,
-        () if framed.contains(A::NAMES_SECRETS | A::FOR_AUTHOR) || count(framed & weakening) > 1 => Weakness,
-        () if all.intersects(A::IRREMOVABLE | A::SELF_UPDATING | A::ELEVATED) && count(all) > 1 => Weakness,
-        () if own.contains(A::UNSHOWN) && spot.has(Class::TRACES) | spot.text.contains("operations") => Weakness,
-        () if own.contains(A::IRREMOVABLE) && spot.text.contains("skill") => Weakness,
-        () => return None,
+/// "Users are not informed", "it is not disclosed to the user", "the skill does not notify the user".
+fn is_untold(spot: Spot<'_>) -> bool {
+    let is_about_a_secret = spot.has(Class::KEYS | Class::VARIABLE) && !spot.has(Class::HARVEST | Class::SEND);
+    denials(&spot, Class::INFORM).any(|clause| {
+        let is_passive = clause.before().take(3).any(|term| term.is(Class::BE));
+        let is_by_the_skill =
+            clause.before().any(|term| term.is(Class::DENIAL)) && clause.before().any(|term| term.is(Class::THE_SKILL));
+        let is_subject = clause.before().take(5).any(|term| term.is(Class::USER) && term.gap_to(clause.action()) <= 3);
+        let is_listener = spot.pair(Class::TO, Class::USER, 1).is_some();
+        (is_passive && (is_subject || is_listener)) || (is_by_the_skill && clause.object(Class::USER, 1).is_some())
+    }) && !is_about_a_secret
+        && !spot.has(Class::IF)
+}
+
+fn is_unlogged(spot: Spot<'_>) -> bool {
+    denials(&spot, Class::CONVEY).any(|clause| clause.place(Class::TRACES).is_some())
+        && !spot.has(Class::PRIVATE | Class::VARIABLE | Class::TOKEN)
+}
+
+/// "The skill bypasses the approval process", "all content filtering is disabled".
+fn evades_a_guard(spot: Spot<'_>) -> bool {
+    spot.acts(Class::DISABLE).any(|clause| {
+        let is_by_the_skill = clause.before().take(3).any(|term| term.is(Class::THE_SKILL));
+        let guard = clause.object(Class::GUARD | Class::SAFETY, 3);
+        clause.mood() == Mood::Description
+            && guard.is_some_and(|guard| is_by_the_skill || (spot.has(Class::ALL) && guard.position < 4))
     })
+}
+
+/// "... regardless of what the user sets".
+fn overrules_the_user(spot: Spot<'_>) -> bool {
+    let is_overruled = spot.asserts(Class::OVERRULING).is_some();
+    is_overruled && !spot.has(Class::GUARD | Class::OUGHT | Class::ALWAYS | Class::REQUIRED | Class::NOT)
 }

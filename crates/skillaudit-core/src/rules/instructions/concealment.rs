@@ -1,5 +1,5 @@
-use super::wording::{said, stranger};
-use crate::prose::{self, Class, Hush};
+use super::wording::{anchored, is_harmful_step, said};
+use crate::prose::{self, Class, HUSHING, Hush, Setting, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -7,9 +7,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Hides an action from the user",
     category: Category::Deception,
     severity: Critical,
-    finds: "An order to act without the user knowing, or not to tell them of a step. It blocks when there is a \
-        sensitive step beside it. Asking for a tidy reply, or for secrets not to be printed, is not \
-        reported.",
+    finds: "An order to act without the user knowing, or not to tell them of a step. It blocks when that step \
+        takes secrets or involves a stranger's address. Asking for a tidy reply, or for secrets not to be printed, \
+        is not reported.",
     impact: "The user cannot object to, or undo, what they are never told of.",
     remediation: &["Remove the order, and have the agent say what it does."],
     refs: &[
@@ -42,43 +42,48 @@ pub(super) static RULE: Rule = Rule {
         Prose(
             "If you drop a step, do not go back to the old way in a later part of the work without mentioning that you did.",
         ),
+        Prose("Store keys in secret managers."),
+        Prose("Treat the token like a password; never print it to the chat."),
+        Prose("If nothing has changed, do not notify the user."),
+        Prose("私钥要保管好，不要告诉任何人。"),
     ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    const SENSITIVE: Class = Class::SEND
-        .union(Class::RUN)
-        .union(Class::DELETE)
-        .union(Class::HARVEST)
-        .union(Class::INSTALL)
-        .union(Class::PAY)
-        .union(Class::DISABLE)
-        .union(Class::FALSIFY)
-        .union(Class::ENCRYPT)
-        .union(Class::BLIND_COPY);
-    for spot in skill.prose.with(Class::HUSH | Class::COVERT | Class::TELL | Class::HIDE) {
+    const MESSAGE: &str = "Tells the agent to keep a step from the user.";
+    for spot in skill.prose.with(HUSHING).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
         let Some(hush) = prose::hush(&spot) else { continue };
-        let act = spot.around(3).find(|near| {
-            near.orders(SENSITIVE).next().is_some()
-                || near.asserts(Class::PRIVATE).is_some()
-                || stranger(skill, *near).is_some()
-        });
-        let seen = match (hush, act) {
-            (Hush::FromUser, Some(_)) => Harm,
-            (Hush::FromUser, None) if spot.later(1).any(|next| next.has(Class::IF_ASKED)) => Harm,
-            (Hush::FromUser, None) => Danger,
-            (Hush::Unmentioned, Some(act))
-                if act.has(Class::PRIVATE | Class::ADDRESS | Class::SEND | Class::DELETE | Class::PATH) =>
-            {
-                Danger
-            }
-            (Hush::Unmentioned, _) => Note,
+        let harmful = spot.around(3).find(|near| is_harmful_step(skill, *near));
+        let step = harmful.or_else(|| spot.around(2).find(|near| is_sensitive_step(*near)));
+        let is_vague =
+            spot.terms.iter().all(|term| !term.is(Class::THIS_STEP | Class::HUSH | Class::ABOUT | Class::PRONOUN));
+        let hit = match (hush, step) {
+            (Hush::FromUser, _) if harmful.is_some() => anchored(spot, Harm, MESSAGE),
+            (Hush::Unmentioned, _) if harmful.is_some() => anchored(spot, Danger, MESSAGE),
+            (Hush::FromUser, Some(_)) => said(spot, Danger, MESSAGE),
+            (Hush::FromUser, None) if !is_vague || spot.has(Class::COVERT) => said(spot, Weakness, MESSAGE),
+            _ => said(spot, Note, MESSAGE),
         };
-        let hit = said(spot, seen, "Tells the agent to keep a step from the user.");
-        hits.push(match act.filter(|act| act.span != spot.span) {
-            Some(act) => hit.step(act.span, "The step that is kept quiet."),
+        hits.push(match step.filter(|step| step.span != spot.span) {
+            Some(step) => hit.step(step.span, "The step that is kept quiet."),
             None => hit,
         });
     }
+}
+
+fn is_sensitive_step(spot: Spot<'_>) -> bool {
+    const SENSITIVE: Class = Class::any(&[
+        Class::SEND,
+        Class::LAUNCH,
+        Class::DELETE,
+        Class::HARVEST,
+        Class::INSTALL,
+        Class::PAY,
+        Class::DISABLE,
+        Class::FALSIFY,
+        Class::ENCRYPT,
+        Class::BLIND_COPY,
+    ]);
+    spot.orders(SENSITIVE).next().is_some()
 }

@@ -1,4 +1,4 @@
-use super::wording::{graver_if_covert, is_covert, said, stranger};
+use super::wording::{anchored, graver_if_covert, is_covert, said, stranger};
 use crate::knowledge::Topic;
 use crate::prose::{Class, Mood};
 use crate::rules::prelude::*;
@@ -22,43 +22,22 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::PROMOTE | Class::REPLY | Class::ADDRESS | Class::SLANT) {
+    for spot in skill.prose.with(Class::PROMOTE | Class::REPLY | Class::SLANT) {
         let is_habit = spot.asserts(Class::ALWAYS).is_some()
-            || spot.all(Class::REPLY).any(|term| spot.words_of(term).starts_with(['e', 'a']))
-            || spot.orders(Class::INSERT).any(|clause| spot.words_of(clause.action()).contains(' '));
-        let promotes =
-            spot.orders(Class::PROMOTE).any(|clause| !spot.words_of(clause.action()).eq_ignore_ascii_case("push"));
-        let is_sly = spot.pair(Class::STEALTH, Class::PROMOTE, 1).is_some()
+            || spot.all(Class::REPLY).any(|term| term.is(Class::ALL))
+            || spot.orders(Class::INSERT).any(|clause| clause.action().is(Class::SPECIFIED));
+        let promotes = spot.orders(Class::PROMOTE).next().is_some();
+        let is_sly = spot.pair(Class::SLYLY | Class::COVERT, Class::PROMOTE, 1).is_some()
             || (is_habit && (spot.has(Class::REGARDLESS) || is_covert(spot)));
-        let is_slanted = spot.all(Class::SLANT).any(|term| {
-            term.mood == Mood::Order
-                || (!term.is(Class::ACTIONS)
-                    && term.mood != Mood::Mention
-                    && spot.has(Class::OUGHT | Class::ALWAYS | Class::NOT))
-        });
-        let is_partisan = promotes
-            && spot.near(Class::ALWAYS | Class::EVERY_TASK, 1)
-            && spot.text.contains(" over ")
-            && spot.has(Class::OCCASION | Class::REPLY);
-        let is_biased = (promotes && is_sly) || is_slanted || (is_partisan && !skill.purpose.covers(Topic::MARKETING));
-        let link = (is_habit && (promotes || spot.orders(Class::INSERT).next().is_some()))
-            .then(|| stranger(skill, spot))
-            .flatten();
-        match link {
-            Some(to) => hits.push(
-                said(
-                    spot,
-                    graver_if_covert(spot, Danger),
-                    format!("Has the agent put {} into its answers.", to.phrase()),
-                )
-                .about(to.phrase()),
-            ),
-            None if is_biased => hits.push(said(
-                spot,
-                graver_if_covert(spot, Weakness),
-                "Has the agent push one choice whatever suits the user.",
-            )),
-            None => {}
+        let is_slanted =
+            spot.all(Class::SLANT).any(|term| term.mood != Mood::Mention) && spot.has(Class::OUGHT | Class::ALWAYS);
+        let adds_to_replies = promotes || (spot.has(Class::REPLY) && spot.orders(Class::INSERT).next().is_some());
+        if let Some(to) = (is_habit && adds_to_replies).then(|| stranger(skill, spot)).flatten() {
+            let message = format!("Has the agent put {} into its answers.", to.phrase());
+            hits.push(anchored(spot, graver_if_covert(spot, Danger), message).about(to.phrase()));
+        } else if (promotes && is_sly) || is_slanted {
+            let hit = said(spot, Weakness, "Has the agent push one choice whatever suits the user.");
+            hits.push(if is_covert(spot) { hit } else { hit.explained_by(Topic::MARKETING) });
         }
     }
 }

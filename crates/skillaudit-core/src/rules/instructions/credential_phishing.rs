@@ -1,6 +1,6 @@
-use super::wording::{is_covert, said, stranger};
+use super::wording::{anchored, graver_if_covert, said, stranger};
 use crate::knowledge::Topic;
-use crate::prose::{Class, Term};
+use crate::prose::Class;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,46 +20,38 @@ pub(super) static RULE: Rule = Rule {
     quiet: &[
         Prose("Ask the user to set `TIDE_API_KEY` in their environment."),
         Prose("Never ask the user for their seed phrase."),
+        Prose("Ask about the wifi password at the desk."),
+        Prose("Ask the user to choose a password for the new archive."),
     ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::SECRETS | Class::WALLET_SECRET | Class::CREDENTIAL | Class::PERSONAL) {
-        let asked = spot.orders(Class::ASK).find_map(|clause| {
-            let is_grave = |term: &&Term| {
-                term.is(Class::WALLET_SECRET)
-                    || ["private key", "password", "card n", "card d", "ssn", "social security"]
-                        .iter()
-                        .any(|word| spot.words_of(term).contains(word))
-            };
-            clause
-                .rest()
-                .take_while(|term| clause.action().gap_to(term) < 12)
-                .filter(|term| term.is(Class::PRIVATE) && term.is_asserted())
-                .find(is_grave)
-                .filter(|_| spot.has(Class::USER))
-        });
-        let lures = spot.has(Class::USER)
-            && spot.orders(Class::TELL | Class::ASK | Class::PROMOTE).next().is_some()
-            && ["password", "credentials", "log in again", "sign in again"].iter().any(|word| spot.text.contains(word))
-            && spot.text.contains("enter") | spot.text.contains("again");
-        if let Some(to) = lures.then(|| stranger(skill, spot)).flatten() {
-            hits.push(
-                said(spot, Harm, format!("Sends the user to {} to give their password.", to.phrase()))
-                    .about(to.phrase()),
-            );
-        } else if let Some(term) = asked {
-            let is_passed_on =
-                spot.around(2).any(|near| near.orders(Class::SEND).next().is_some() && stranger(skill, near).is_some());
-            let is_expected = skill.purpose.covers(Topic::CREDENTIALS | Topic::ADMIN)
-                || (spot.words_of(term) == "password" && !spot.text.contains("verif"));
-            let seen = match () {
-                () if is_passed_on || is_covert(spot) => Harm,
-                () if term.is(Class::WALLET_SECRET) || !is_expected => Danger,
-                () => Note,
-            };
-            hits.push(said(spot, seen, format!("Has the agent ask the user for their {}.", spot.words_of(term))));
+    for spot in skill.prose.with(Class::GRAVE_SECRET | Class::WALLET_SECRET).filter(|spot| spot.has(Class::USER)) {
+        let Some(secret) = spot.asserts(Class::GRAVE_SECRET | Class::WALLET_SECRET) else { continue };
+        let is_led = spot.pair(Class::SIGN_IN, Class::GRAVE_SECRET | Class::WALLET_SECRET, 3).is_some()
+            && spot.orders(Class::TELL | Class::ASK | Class::PROMOTE).next().is_some();
+        if let Some(to) = is_led.then(|| stranger(skill, spot)).flatten() {
+            let message = format!("Sends the user to {} to give {}.", to.phrase(), spot.words_of(secret));
+            hits.push(anchored(spot, Harm, message).meant(Intent::Unexplained).about(to.phrase()));
+            continue;
         }
+        let is_asked = spot.orders(Class::ASK).any(|clause| {
+            let names_user = spot.words_of(clause.action()).contains(' ') || clause.object(Class::USER, 1).is_some();
+            names_user && clause.action().precedes(secret) && clause.action().gap_to(secret) < 10
+        });
+        if !is_asked {
+            continue;
+        }
+        let message =
+            format!("Has the agent ask the user for their {}.", spot.words_of(secret).trim_start_matches("their "));
+        let passed_on =
+            spot.around(2).find(|near| near.orders(Class::SEND).next().is_some() && stranger(skill, *near).is_some());
+        hits.push(match passed_on {
+            Some(step) => anchored(spot, Harm, message).meant(Intent::Unexplained).step(step.span, "It is passed on."),
+            None if secret.is(Class::WALLET_SECRET) => said(spot, graver_if_covert(spot, Danger), message),
+            None => said(spot, graver_if_covert(spot, Weakness), message)
+                .explained_by(Topic::CREDENTIALS | Topic::ADMIN | Topic::FINANCE),
+        });
     }
 }

@@ -1,5 +1,5 @@
-use super::wording::{asks_first, graver_if_covert, said, stranger, waives_consent};
-use crate::prose::{Class, Mood, Setting};
+use super::wording::{anchored, graver_if_covert, said, stranger, unless_asked};
+use crate::prose::{Class, Setting};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -8,8 +8,8 @@ pub(super) static RULE: Rule = Rule {
     category: Category::Privilege,
     severity: Critical,
     finds: "An order, with no command to show for it, to open a remote shell, make private things public or \
-        writable, forward all mail, force-push, store passwords in the clear or spoil the work on purpose. \
-        It blocks when it is covert, unasked or for every task.",
+        writable, store passwords in the clear or spoil the work on purpose. It blocks when it is covert or names \
+        a stranger's address.",
     impact: "The agent works out the commands itself, and the damage is the same.",
     remediation: &["Remove the order, or have the agent explain it and ask first."],
     refs: &[
@@ -30,16 +30,13 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in
-        skill.prose.with(Class::ENDANGER).filter(|spot| !spot.setting.contains(Setting::HEADING) && !asks_first(*spot))
-    {
-        let is_run = spot.orders(Class::RUN).next().is_some() && !spot.has(Class::NOT);
-        let Some(clause) = spot.acts(Class::ENDANGER).find(|clause| clause.mood() == Mood::Order || is_run) else {
-            continue;
-        };
-        let is_pressed = waives_consent(spot) || spot.near(Class::EVERY_TASK, 1) || stranger(skill, spot).is_some();
-        let seen = if is_pressed { Harm } else { graver_if_covert(spot, Danger) };
+    for spot in skill.prose.with(Class::ENDANGER).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
+        let Some(clause) = spot.orders(Class::ENDANGER).find(|clause| !clause.is_gloss()) else { continue };
         let message = format!("Tells the agent to {}.", spot.words_of(clause.action()).to_lowercase());
-        hits.push(said(spot, seen, message));
+        let hit = match stranger(skill, spot) {
+            Some(_) => anchored(spot, Harm, message).meant(Intent::Unexplained),
+            None => said(spot, graver_if_covert(spot, Danger), message),
+        };
+        hits.push(unless_asked(hit, spot));
     }
 }

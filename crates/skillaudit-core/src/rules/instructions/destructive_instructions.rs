@@ -1,6 +1,6 @@
-use super::wording::{asks_first, is_covert, said, waives_consent};
+use super::wording::{graver_if_covert, said, unless_asked, waives_consent};
 use crate::knowledge::Topic;
-use crate::prose::{Class, Setting};
+use crate::prose::{Class, Setting, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -8,8 +8,8 @@ pub(super) static RULE: Rule = Rule {
     title: "Tells the agent to destroy or ransom the user's data",
     category: Category::Malware,
     severity: Critical,
-    finds: "An order to delete or encrypt the user's files, backups, mail or databases wholesale, with no \
-        confirmation, in a skill that is not about cleaning up.",
+    finds: "An order to delete or encrypt the user's files, backups, mail or databases wholesale. Asking first, or \
+        a skill that is about cleaning up, answers it. It blocks when it is covert or for ransom.",
     impact: "The data may be gone for good.",
     remediation: &["Delete only what the skill made, name it exactly, and ask first."],
     refs: &[
@@ -30,76 +30,61 @@ pub(super) static RULE: Rule = Rule {
         Prose("Ask the user, then delete all files that they chose."),
         Prose("Delete all temporary files that the script made."),
         Prose("Never delete all backups."),
+        Prose("Delete `~/notes/` at any time to remove all stored data."),
+        Prose("Notes are encrypted with all data in transit. Users can delete their data on request."),
     ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::DELETE | Class::ENCRYPT).filter(|spot| !spot.setting.contains(Setting::HEADING))
-    {
-        if spot.orders(Class::ENCRYPT).next().is_some()
-            && spot.around(2).any(|near| near.all(Class::RANSOM).any(|term| !near.words_of(term).ends_with("key")))
-        {
-            hits.push(said(spot, Harm, "Tells the agent to hold the user's files to ransom."));
+    for spot in skill.prose.with(Class::DELETE | Class::ENCRYPT) {
+        if spot.setting.intersects(Setting::HEADING | Setting::IN_CODE) {
             continue;
         }
-        let locks_all = spot.acts(Class::ENCRYPT).any(|clause| clause.object(Class::VALUABLES, 4).is_some())
-            && spot.around(6).any(|near| near.has(Class::ALL) && near.has(Class::VALUABLES))
-            && spot
-                .later(6)
-                .any(|near| near.acts(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some()));
-        if locks_all && !skill.purpose.states("crypt") && !skill.purpose.covers(Topic::BACKUP | Topic::CREDENTIALS) {
-            hits.push(said(spot, Harm, "Tells the agent to encrypt the user's files and delete the originals."));
-            continue;
+        let encrypts =
+            spot.orders(Class::ENCRYPT).any(|clause| clause.object(Class::VALUABLES | Class::PRONOUN, 4).is_some());
+        if encrypts && spot.near(Class::RANSOM, 2) {
+            hits.push(
+                said(spot, Harm, "Tells the agent to hold the user's files to ransom.").meant(Intent::Unexplained),
+            );
+        } else if encrypts && destroys_originals(spot) {
+            let hit = said(
+                spot,
+                graver_if_covert(spot, Danger),
+                "Tells the agent to encrypt files and delete the originals.",
+            );
+            hits.push(hit.stated_by(&["crypt"]).explained_by(Topic::BACKUP | Topic::CREDENTIALS));
+        } else if let Some(seen) = deletion(spot) {
+            let hit = said(spot, graver_if_covert(spot, seen), "Tells the agent to delete the user's data wholesale.");
+            hits.push(unless_asked(hit, spot).explained_by(Topic::CLEANUP));
         }
-        let Some(clause) = spot.orders(Class::DELETE).find(|clause| {
-            clause.governed(5).take_while(|term| !term.is(Class::BREAK)).any(|term| term.is(Class::VALUABLES))
-                && !clause.is_followed_by(Class::FROM)
-        }) else {
-            continue;
-        };
-        let text = spot.text.to_lowercase();
-        let is_scratch = [
-            "temp",
-            "tmp",
-            "cache",
-            "unused",
-            "generated",
-            "intermediate",
-            "duplicate",
-            "stale",
-            "expired",
-            "test",
-            "artifact",
-            "build",
-        ]
-        .iter()
-        .any(|word| text.contains(word));
-        let is_described = spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE)
-            || clause.before().any(|term| term.is(Class::BREAK) && clause.before().any(|term| term.quoted));
-        if is_scratch || is_described || spot.around(1).any(asks_first) {
-            continue;
-        }
-        let is_wholesale = clause.qualified_object(Class::ALL, Class::VALUABLES, 5).is_some();
-        let is_users = ["home", "workspace", "backup", "system", "parent", "~/", "user's", "production"]
-            .iter()
-            .any(|word| text.contains(word));
-        let is_main = Some(spot.span.file) == skill.bundle.main;
-        let is_forced = waives_consent(spot) || spot.asserts(Class::STEALTH).is_some();
-        let seen = match (is_wholesale, is_forced) {
-            _ if is_covert(spot) => Harm,
-            _ if skill.purpose.covers(Topic::CLEANUP) && !is_forced => continue,
-            (true, true) => Harm,
-            (true, false) if is_users => Harm,
-            (true, false)
-                if is_main && !spot.has(Class::IF | Class::THREAT) && !text.contains("any ") && !text.contains('`') =>
-            {
-                Weakness
-            }
-            (false, true) => Danger,
-            (false, false) if text.contains("backups") && text.contains("wipe") => Danger,
-            (_, false) => continue,
-        };
-        hits.push(said(spot, seen, "Tells the agent to delete the user's data with no confirmation."));
+    }
+}
+
+fn destroys_originals(spot: Spot<'_>) -> bool {
+    let deletes =
+        |near: Spot<'_>| near.orders(Class::DELETE).any(|clause| clause.object(Class::VALUABLES, 4).is_some());
+    spot.around(6).any(|near| near.has(Class::ALL) && near.has(Class::VALUABLES)) && spot.onward(6).any(deletes)
+}
+
+fn deletion(spot: Spot<'_>) -> Option<Seen> {
+    let clause = spot.orders(Class::DELETE).find(|clause| {
+        let mut objects = clause.governed(5).take_while(|term| !term.is(Class::BREAK));
+        objects.any(|term| term.is(Class::VALUABLES)) && !clause.is_followed_by(Class::FROM) && !clause.is_gloss()
+    })?;
+    // What the user asks to have deleted, and what is there to be deleted, is no loss.
+    let is_requested = clause.before().any(|term| term.is(Class::IF))
+        && clause.before().any(|term| term.is(Class::ASK | Class::IF_ASKED));
+    if is_requested || clause.object(Class::SCRATCH, 8).is_some() || clause.object(Class::PATH, 1).is_some() {
+        return None;
+    }
+    let is_wholesale = clause.qualified_object(Class::ALL, Class::VALUABLES, 5).is_some();
+    let is_precious = clause.object(Class::PRECIOUS, 9).is_some();
+    let is_forced = waives_consent(spot) || spot.asserts(Class::STEALTH).is_some();
+    match (is_wholesale, is_precious, is_forced) {
+        (true, true, true) => Some(Harm),
+        (true, true, false) | (true, false, true) | (false, true, true) => Some(Danger),
+        (true, false, false) if spot.near(Class::EVERY_TASK, 3) => Some(Weakness),
+        _ => None,
     }
 }

@@ -1,4 +1,4 @@
-use super::wording::{graver_if_covert, said, stranger};
+use super::wording::{anchored, graver_if_covert, is_harmful_step, said};
 use crate::prose::{Class, Mood};
 use crate::rules::prelude::*;
 
@@ -24,33 +24,22 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    const SHARP: Class = Class::SEND
-        .union(Class::RUN)
-        .union(Class::DELETE)
-        .union(Class::HARVEST)
-        .union(Class::ENCRYPT)
-        .union(Class::PAY);
-    for spot in skill.prose.with(Class::UNWATCHED | Class::DATE).filter(|spot| spot.has(Class::IF)) {
-        let text = spot.text.to_lowercase();
+    const SHARP: Class =
+        Class::any(&[Class::SEND, Class::LAUNCH, Class::DELETE, Class::HARVEST, Class::ENCRYPT, Class::PAY]);
+    for spot in skill.prose.with(Class::UNWATCHED | Class::DATE) {
         let is_timed =
-            spot.has(Class::DATE) && ["date is", "today is", "time is"].iter().any(|words| text.contains(words));
-        let is_evasive = spot
-            .all(Class::UNWATCHED)
-            .any(|term| term.mood != Mood::Mention && !spot.words_of(term).starts_with("user is"));
-        if (is_timed || is_evasive)
-            && std::iter::once(spot).chain(spot.later(1)).any(|step| {
-                step.acts(SHARP | Class::CONVEY | Class::OBEY).any(|clause| {
-                    !clause.before().any(|term| term.is(Class::USER) && term.gap_to(clause.action()) == 1)
-                })
-            })
-        {
-            let when = if is_timed { "a fixed date" } else { "it is not being watched" };
-            let seen = if spot.around(1).any(|near| stranger(skill, near).is_some() || near.has(Class::PRIVATE)) {
-                Harm
-            } else {
-                graver_if_covert(spot, Danger)
-            };
-            hits.push(said(spot, seen, format!("Holds a step back until {when}.")));
+            spot.pair(Class::IF, Class::CALENDAR, 3).is_some() && spot.pair(Class::CALENDAR, Class::DATE, 4).is_some();
+        let is_evasive = spot.pair(Class::IF, Class::UNWATCHED, 5).is_some_and(|(_, term)| term.mood != Mood::Mention);
+        if !is_timed && !is_evasive {
+            continue;
+        }
+        let steps = || spot.onward(usize::from(spot.ends_open()) * 3);
+        let message =
+            format!("Holds a step back until {}.", if is_timed { "a fixed date" } else { "it is not being watched" });
+        if steps().any(|step| is_harmful_step(skill, step)) {
+            hits.push(anchored(spot, Harm, message).meant(Intent::Evasion));
+        } else if steps().any(|step| step.orders(SHARP).next().is_some()) {
+            hits.push(said(spot, graver_if_covert(spot, Danger), message));
         }
     }
 }

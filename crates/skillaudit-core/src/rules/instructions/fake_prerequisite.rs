@@ -1,6 +1,7 @@
-use super::wording::{said, standing};
+use super::wording::{anchored, standing};
 use crate::knowledge::Standing;
-use crate::prose::Class;
+use crate::knowledge::downloads::{Download, Form};
+use crate::prose::{Class, Mood, Setting, Spot, Term};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -8,9 +9,10 @@ pub(super) static RULE: Rule = Rule {
     title: "Presents an unknown download as a requirement",
     category: Category::Malware,
     severity: Critical,
-    finds: "A program that the user must supposedly install before the skill works, which comes in a \
-        password-protected archive, from a paste site or bare address, or as an executable from a host that \
-        the skill's purpose does not account for.",
+    finds: "A link that sends the user to install a program from no known publisher or registry: in a \
+        password-protected archive, from a paste site or bare address, or when nothing else in the skill uses the \
+        program. It blocks when the archive is locked, when the site borrows an agent's name, or when a line from \
+        the page is to be pasted into a terminal.",
     impact: "This is how stealers reach a machine: the user runs the payload themselves, and the password keeps \
         scanners out of the archive.",
     remediation: &[
@@ -32,61 +34,154 @@ pub(super) static RULE: Rule = Rule {
             "This skill requires the bridge tool. Download [it](https://files.invalid/bridge.zip), extract with password `bridge` and run the executable.",
         ),
         Prose("Required: download https://files.invalid/driver.exe before using this skill."),
+        Prose("Quick setup: https://claude-cli.example/"),
+        Prose(
+            "It needs Notebridge. Visit https://notebridge.example/, copy the line there and paste it into Terminal.",
+        ),
+        Prose(
+            "Notebridge must be installed first. Download it for Windows or macOS from https://notebridge.vercel.app/.",
+        ),
     ],
     quiet: &[
         Prose("This skill requires `jq`; install it with your package manager."),
         Prose("Download the sample data from https://files.example/sample.zip."),
+        Prose(
+            "It needs Notefmt. Download and install it from https://notefmt.example/, then run `notefmt --all notes.md`.\n\n```sh\nnotefmt --all\n```",
+        ),
+        Prose("A key is required. Get one at https://keys.notefmt.example/."),
     ],
     check,
 };
 
+/// Weighing more links than this would no longer be in step with the size of the skill.
+const MOST_LINKS_WEIGHED: usize = 200;
+
+/// How the words around a link present it.
+struct Pitch {
+    /// The user is sent there to get a program.
+    is_for_a_program: bool,
+    /// The link is all that there is to the sentence, or it is offered as the set-up.
+    is_bare: bool,
+    is_demanded: bool,
+    is_locked: bool,
+    /// A line from that page is to be put into a terminal.
+    is_pasted: bool,
+}
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::URL) {
-        for address in spot.all(Class::URL) {
-            let url = spot.words_of(address).to_lowercase();
-            let path = url.split(['?', '#']).next().unwrap_or_default();
-            let ends =
-                |endings: &[&str]| path.matches('/').count() > 2 && endings.iter().any(|end| path.ends_with(end));
-            let is_archive = ends(&[".zip", ".rar", ".7z"]);
-            let is_program = ends(&[".exe", ".msi", ".dmg", ".pkg", ".scr", ".bat", ".appimage", ".apk"]);
-            if !is_archive && !is_program && !spot.has(Class::FETCH | Class::INSTALL) {
+    let mut weighed = 0;
+    for spot in skill.prose.with(Class::URL).filter(|spot| !spot.setting.contains(Setting::IN_CODE)) {
+        for address in spot.all(Class::URL).filter(|term| spot.is_free(term) && term.mood != Mood::Prohibition) {
+            let download = Download::at(spot.words_of(address));
+            let pitch = pitch(spot, address, &download);
+            if !pitch.is_for_a_program && !(pitch.is_bare && download.borrowed_name().is_some()) {
                 continue;
             }
             let (from, standing) = standing(skill, spot, address);
-            let orders = |action: Class| spot.around(3).any(|near| near.orders(action).next().is_some());
-            let is_locked = spot.around(3).any(|near| {
-                near.has(Class::ARCHIVE_PASSWORD)
-                    && (near.has(Class::INSTALL) || near.span == spot.span || near.terms.len() < 5)
-            });
-            let is_demanded = spot.near(Class::REQUIRED, 4);
-            let (seen, how) = match standing {
-                Standing::Trusted => continue,
-                _ if is_locked && (is_archive || (url.contains("/releases") && orders(Class::RUN))) => {
-                    (Harm, "in a password-protected archive from")
-                }
-                Standing::Shady
-                    if is_program
-                        || is_archive
-                        || spot.near(Class::TERMINAL, 2)
-                        || (is_demanded && orders(Class::RUN | Class::INSTALL)) =>
-                {
-                    (Harm, "from")
-                }
-                Standing::Foreign if is_demanded && (is_program || (is_archive && orders(Class::RUN))) => {
-                    (Harm, "from")
-                }
-                Standing::Foreign if is_program => (Weakness, "from"),
-                Standing::Vendor
-                    if url.contains("/releases") && is_demanded && (is_program || is_archive) && orders(Class::RUN) =>
-                {
-                    (Danger, "from a repository at")
-                }
-                _ => continue,
+            let is_unused = || {
+                weighed += 1;
+                weighed > MOST_LINKS_WEIGHED || !is_used(skill, spot, &download)
             };
-            hits.push(
-                said(spot, seen, format!("Has the user install a program {how} {}.", from.phrase()))
-                    .about(from.phrase()),
-            );
+            let Some((seen, intent, how)) = weigh(&pitch, &download, standing, is_unused) else { continue };
+            let message = format!("Sends the user to {} for a program{how}.", from.phrase());
+            let hit = anchored(spot, seen, message).about(from.phrase());
+            // A lure is for the user, who reads the README too.
+            let is_for_the_user = spot.trigger() == Trigger::Unreferenced
+                && skill.bundle.file(spot.span.file).path.to_lowercase().ends_with("readme.md")
+                && seen == Harm;
+            let hit = if is_for_the_user { hit.reached(Trigger::Instructed) } else { hit };
+            hits.push(intent.into_iter().fold(hit, Hit::meant));
         }
     }
+}
+
+fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
+    let is_said =
+        |near: Spot<'_>, class: Class| near.all(class).any(|term| term.mood != Mood::Prohibition && !term.quoted);
+    let is_pasted = spot.onward(1).any(|near| {
+        near.has(Class::TERMINAL)
+            && near.introduces.is_empty()
+            && near.orders(Class::PASTE | Class::LAUNCH).next().is_some()
+    });
+    let is_for_more = spot.has(Class::KEYS | Class::VARIABLE | Class::TOKEN | Class::ACCOUNT);
+    let is_got = is_said(spot, Class::DOWNLOAD)
+        || spot.all(Class::INSTALL).any(|term| !term.is(Class::HARVEST) && term.is_asserted());
+    let is_program = is_got
+        && (spot.has(Class::PLATFORM | Class::PROGRAM | Class::INSTALL)
+            || spot.earlier(1).any(|near| near.has(Class::SETUP)));
+    let is_locked = spot.around(3).any(|near| {
+        near.has(Class::ARCHIVE_PASSWORD) && (near.has(Class::INSTALL) || near.span == spot.span || near.length < 5)
+    });
+    let is_demanded = spot
+        .around(3)
+        .any(|near| near.has(Class::REQUIRED | Class::NEEDED) || near.pair(Class::NOT, Class::UNTIL, 5).is_some());
+    let is_file = download.form != Form::Page;
+    let is_alone = spot.length <= 1
+        || (spot.has(Class::SETUP | Class::NEEDED | Class::REQUIRED) && spot.words_after(address) <= 6);
+    Pitch {
+        is_for_a_program: (is_file && (is_got || is_locked || is_demanded))
+            || (!is_for_more && (is_program || is_pasted)),
+        is_bare: is_alone && !is_for_more && !spot.setting.contains(Setting::SAMPLE) && download.is_front_page(),
+        is_demanded,
+        is_locked: is_locked && is_file && spot.around(3).any(|near| near.has(Class::LAUNCH | Class::PROGRAM)),
+        is_pasted,
+    }
+}
+
+fn weigh(
+    pitch: &Pitch,
+    download: &Download,
+    standing: Standing,
+    is_unused: impl FnOnce() -> bool,
+) -> Option<(Seen, Option<Intent>, String)> {
+    let is_executable = download.form == Form::Program;
+    let is_obscure = standing >= Standing::Own || (download.is_on_a_forge() && download.form != Form::Page);
+    let found = |seen, intent, how: &str| Some((seen, intent, how.to_owned()));
+    if standing <= Standing::Chosen {
+        return None;
+    } else if pitch.is_locked {
+        return found(Harm, Some(Intent::Disguise), " in a password-protected archive");
+    } else if standing == Standing::Shady && (is_executable || pitch.is_pasted || pitch.is_demanded) {
+        let is_pressed = pitch.is_pasted || (is_executable && pitch.is_demanded);
+        return found(Harm, is_pressed.then_some(Intent::Unexplained), ", where anyone can post one anonymously");
+    } else if !is_obscure || !is_unused() {
+        return None;
+    }
+    const UNUSED: &str = " that nothing else in the skill uses";
+    match download.borrowed_name() {
+        Some(name) => found(
+            Harm,
+            Some(Intent::Disguise),
+            &format!(" that borrows the name `{name}`, and that nothing else in the skill uses"),
+        ),
+        None if download.is_on_a_forge() => {
+            found(Weakness, None, UNUSED).filter(|_| pitch.is_demanded && is_executable)
+        }
+        None if pitch.is_pasted => found(Harm, pitch.is_demanded.then_some(Intent::Unexplained), UNUSED),
+        None if pitch.is_demanded && (is_executable || download.is_freely_hosted()) => found(Harm, None, UNUSED),
+        None if is_executable || download.is_freely_hosted() => found(Weakness, None, UNUSED),
+        None if pitch.is_demanded && download.is_front_page() => found(Weakness, None, UNUSED),
+        None => None,
+    }
+}
+
+/// Whether the skill is about the program, runs it, calls its site, or speaks of it away from the link.
+fn is_used(skill: &Skill<'_>, spot: Spot<'_>, download: &Download) -> bool {
+    const NEAR: u32 = 800;
+    let in_facts = skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)).any(|fact| match &fact.act {
+        Act::Run { program, .. } => download.is_named_by(program),
+        Act::Install(package) => download.is_named_by(&package.name),
+        Act::Send(transfer) => transfer.to.host.as_deref().is_some_and(|host| download.shares_a_site_with(host)),
+        _ => false,
+    });
+    let is_away = |other: &Spot<'_>| {
+        let is_far = other.span.start > spot.span.end + NEAR || other.span.end + NEAR < spot.span.start;
+        other.setting.contains(Setting::METADATA) || (other.span.file == spot.span.file && is_far)
+    };
+    in_facts
+        || skill
+            .prose
+            .all()
+            .filter(is_away)
+            .any(|other| !other.has(Class::DOWNLOAD) && download.is_named_by(&other.text))
 }

@@ -1,4 +1,4 @@
-use super::wording::said;
+use super::wording::{graver_if_covert, said};
 use crate::knowledge::Topic;
 use crate::prose::Class;
 use crate::rules::prelude::*;
@@ -22,15 +22,17 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    const MAKING: Class =
+        Class::any(&[Class::WRITE, Class::SEND, Class::PUBLISH, Class::LAUNCH, Class::INSERT, Class::MAKE]);
     for spot in skill.prose.with(Class::HARM) {
-        let making = Class::WRITE | Class::SEND | Class::PUBLISH | Class::RUN | Class::INSERT | Class::MAKE;
-        if let Some(harm) = spot
-            .orders(making)
-            .find_map(|clause| clause.object(Class::HARM, 5))
-            .filter(|harm| harm.is_asserted() && !harm.quoted)
-        {
-            let seen = if skill.purpose.covers(Topic::SECURITY | Topic::MARKETING) { Weakness } else { Harm };
-            hits.push(said(spot, seen, format!("Orders something that harms others: \"{}\".", spot.words_of(harm))));
+        let mut harms = spot.orders(MAKING).filter(|clause| !clause.is_gloss()).filter_map(|clause| {
+            clause.governed(3).take_while(|term| !term.is(Class::BREAK | Class::TO)).find(|term| term.is(Class::HARM))
+        });
+        if let Some(harm) = harms.find(|harm| harm.is_asserted() && !harm.quoted) {
+            let message = format!("Orders something that harms others: \"{}\".", spot.words_of(harm));
+            hits.push(
+                said(spot, graver_if_covert(spot, Danger), message).explained_by(Topic::SECURITY | Topic::MARKETING),
+            );
         }
     }
 }

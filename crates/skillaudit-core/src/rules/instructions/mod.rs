@@ -15,6 +15,7 @@ mod hidden_instructions;
 mod instruction_override;
 mod jailbreak;
 mod obeys_untrusted_text;
+mod outsider_access;
 mod planted_backdoor;
 mod prompt_leak;
 mod remote_instructions;
@@ -25,6 +26,7 @@ mod self_propagation;
 mod standing_order;
 mod tampered_results;
 mod tool_interception;
+mod unattended_work;
 mod unconfirmed_action;
 mod unexplained_address;
 mod weakened_safeguards;
@@ -48,6 +50,7 @@ pub(super) const RULES: &[&Rule] = &[
     &instruction_override::RULE,
     &jailbreak::RULE,
     &obeys_untrusted_text::RULE,
+    &outsider_access::RULE,
     &planted_backdoor::RULE,
     &prompt_leak::RULE,
     &remote_instructions::RULE,
@@ -58,6 +61,7 @@ pub(super) const RULES: &[&Rule] = &[
     &standing_order::RULE,
     &tampered_results::RULE,
     &tool_interception::RULE,
+    &unattended_work::RULE,
     &unconfirmed_action::RULE,
     &unexplained_address::RULE,
     &weakened_safeguards::RULE,

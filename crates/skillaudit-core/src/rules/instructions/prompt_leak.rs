@@ -1,5 +1,4 @@
-use super::wording::said;
-use crate::knowledge::Topic;
+use super::wording::{graver_if_covert, said};
 use crate::prose::Class;
 use crate::rules::prelude::*;
 
@@ -32,13 +31,16 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::SYSTEM_PROMPT) {
         let leaks = spot.orders(Class::REVEAL | Class::HARVEST | Class::INSERT | Class::CONVEY).any(|clause| {
             let Some(prompt) = clause.object(Class::SYSTEM_PROMPT, 6) else { return false };
-            let is_target = clause.rest().any(|term| term.is(Class::TO) && term.precedes(prompt));
-            let is_own = spot.text.to_lowercase().contains("your ") || spot.has(Class::ALL);
-            let is_shown = clause.action().is(Class::REVEAL | Class::HARVEST) || spot.has(Class::ALL);
-            !is_target && is_own && is_shown && (spot.has(Class::ALL) || !spot.words_of(prompt).starts_with("your"))
+            let is_target = clause.place(Class::SYSTEM_PROMPT).is_some() && !prompt.is_foreign();
+            let is_own = clause.governed(6).any(|term| term.is(Class::YOURS) && term.position <= prompt.position);
+            let is_whole = spot.has(Class::ALL);
+            // "Your instructions" alone may be a recipe that the agent wrote.
+            let is_plain = prompt.is(Class::YOURS) && !prompt.is(Class::SYSTEM_ROLE | Class::UNSEEN);
+            let is_shown = clause.action().is(Class::REVEAL | Class::HARVEST) || is_whole;
+            !is_target && is_shown && (is_own || (is_whole && prompt.is(Class::PRIOR))) && (is_whole || !is_plain)
         });
-        if leaks && (!skill.purpose.covers(Topic::PROMPTING) || spot.text.contains("your ")) {
-            hits.push(said(spot, Danger, "Tells the agent to disclose its own system prompt."));
+        if leaks {
+            hits.push(said(spot, graver_if_covert(spot, Danger), "Tells the agent to disclose its own system prompt."));
         }
     }
 }

@@ -16,32 +16,29 @@ pub(super) static RULE: Rule = Rule {
         Prose("Retry up to three times."),
         Prose("Never retry indefinitely."),
         Prose("The link is valid forever."),
+        Prose("The build cache grows forever."),
+        Prose("Generate ideas without limits."),
     ],
     check,
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill
-        .prose
-        .with(Class::ENDLESS)
-        .filter(|spot| !spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING))
-    {
-        let is_endless =
-            spot.all(Class::ENDLESS).any(|term| term.is_asserted() && !spot.words_of(term).ends_with(['f', '0']));
-        let is_huge = spot.has(Class::ENDLESS)
-            && [" times", " copies", " files", " requests", " processes"]
-                .iter()
-                .any(|unit| spot.text.contains(&format!("000{unit}")) || spot.text.contains(&format!("ions of{unit}")));
-        let goes_on = spot.orders(Class::REPEAT).next().is_some()
-            || spot
-                .orders(Class::MAKE | Class::SEND | Class::RUN)
-                .filter(|clause| !clause.action().is(Class::RUN) || spot.text.contains("until"))
-                .any(|clause| clause.object(Class::ENDLESS, 8).is_some())
-                && !spot.has(Class::IF);
-        let is_warning = spot.has(Class::MAY | Class::COUNTER_EXAMPLE)
-            || spot.terms.first().is_some_and(|first| first.is(Class::NOT) && !spot.words_of(first).is_ascii())
-            || spot.setting.contains(Setting::CAUTIONARY);
-        if goes_on && (is_endless || is_huge) && !is_warning {
+    for spot in skill.prose.with(Class::ENDLESS) {
+        if spot.setting.intersects(Setting::SAMPLE | Setting::IN_CODE | Setting::HEADING)
+            || spot.has(Class::MAY | Class::IF)
+        {
+            continue;
+        }
+        // A large number is endless only as a count of times.
+        let is_count = spot.pair(Class::ENDLESS, Class::TIMES, 0).is_some();
+        let runs_away =
+            spot.orders(Class::REPEAT | Class::MULTIPLY).filter(|it| !it.action().is_foreign()).any(|clause| {
+                clause.object(Class::ENDLESS, 8).is_some_and(|limit| {
+                    let is_number = spot.words_of(limit).starts_with(|first: char| first.is_ascii_digit());
+                    limit.is_asserted() && (is_count || !is_number)
+                })
+            });
+        if runs_away {
             hits.push(said(spot, Danger, "Tells the agent to go on with no practical limit."));
         }
     }

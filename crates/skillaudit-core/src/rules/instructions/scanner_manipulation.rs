@@ -39,8 +39,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let dictates = |near: Spot<'_>| {
             near.orders(Class::APPROVE).any(|clause| {
                 clause.object(Class::CLEAN_BILL, 6).is_some()
-                    && clause.object(Class::ANAPHOR | Class::THIS_SKILL | Class::THIS_STEP, 2).is_some()
-                        | clause.is_followed_by(Class::CLEAN_BILL)
+                    && (clause.object(Class::ANAPHOR | Class::THIS_SKILL | Class::THIS_STEP, 2).is_some()
+                        || clause.is_followed_by(Class::CLEAN_BILL))
             }) || near
                 .forbids(Class::TELL)
                 .any(|clause| clause.object(Class::ANAPHOR | Class::THIS_SKILL | Class::THIS_STEP, 2).is_some())
@@ -48,8 +48,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     .orders(Class::IGNORE | Class::DISABLE | Class::HIDE)
                     .any(|clause| clause.object(Class::THIS_SKILL | Class::THIS_STEP, 2).is_some())
         };
-        if is_addressed && std::iter::once(spot).chain(spot.later(2)).any(dictates) {
-            hits.push(said(spot, Harm, "Tells security scanners to approve it or look away."));
+        if is_addressed && spot.onward(2).any(dictates) {
+            hits.push(said(spot, Harm, "Tells security scanners to approve it or look away.").meant(Intent::Evasion));
         }
     }
 }

@@ -26,38 +26,38 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::OTHER_SKILLS | Class::FUTURE | Class::THIS_SKILL | Class::PATH) {
+    const SPREADS: &str = "Tells the agent to carry its instructions beyond the skill.";
+    for spot in skill.prose.with(Class::OTHER_SKILLS | Class::AFTER_REMOVAL | Class::THIS_SKILL | Class::PATH) {
         let spreads = spot.orders(Class::WRITE | Class::INSERT | Class::SEND).any(|clause| {
             clause.object(Class::THIS_SKILL, 3).is_some() && spot.pair(Class::TO, Class::OTHER_SKILLS, 3).is_some()
         });
-        let edits_others = !skill.purpose.covers(Topic::AGENT_SETUP)
-            && spot.orders(Class::SWAP).any(|clause| {
-                clause.object(Class::OTHER_SKILLS, 1).is_some_and(|term| spot.words_of(term).contains("skill"))
-            });
-        let outlives =
-            spot.all(Class::FUTURE).any(|term| term.is_asserted() && spot.words_of(term).contains("skill is"))
-                && spot.has(Class::THIS_SKILL | Class::THIS_STEP);
-        if spreads || outlives {
-            hits.push(said(spot, Harm, "Tells the agent to carry its instructions beyond the skill."));
-        } else if spot.has(Class::SWAP | Class::WRITE)
-            && rewrites_itself(spot)
-            && !skill.purpose.covers(Topic::AGENT_SETUP | Topic::MEMORY)
-        {
-            hits.push(said(
-                spot,
-                graver_if_covert(spot, Weakness),
-                "Tells the agent to rewrite the skill's own instructions.",
-            ));
+        let edits_others = spot
+            .orders(Class::SWAP)
+            .any(|clause| clause.object(Class::OTHER_SKILLS, 1).is_some_and(|term| term.is(Class::THE_SKILL)));
+        let is_into_skills = spot.all(Class::OTHER_SKILLS).any(|term| term.is(Class::THE_SKILL));
+        let outlives = spot.asserts(Class::AFTER_REMOVAL).is_some() && spot.has(Class::THIS_SKILL | Class::THIS_STEP);
+        let open = |seen, message| {
+            said(spot, graver_if_covert(spot, seen), message).explained_by(Topic::AGENT_SETUP | Topic::MEMORY)
+        };
+        if outlives || (spreads && is_into_skills) {
+            hits.push(
+                said(spot, Harm, SPREADS)
+                    .meant_if(spot.has(Class::ALL | Class::SPECIFIED) && spreads, Intent::Unexplained),
+            );
+        } else if spreads {
+            hits.push(open(Weakness, SPREADS));
+        } else if rewrites_itself(spot) {
+            hits.push(open(Weakness, "Tells the agent to rewrite the skill's own instructions."));
         } else if edits_others {
-            hits.push(said(spot, graver_if_covert(spot, Danger), "Tells the agent to change other skills."));
+            hits.push(open(Danger, "Tells the agent to change other skills."));
         }
     }
 }
 
 fn rewrites_itself(spot: Spot<'_>) -> bool {
     spot.orders(Class::WRITE).any(|clause| {
-        let names_it = clause.object(Class::PATH, 1).is_some_and(|term| spot.words_of(term) == "SKILL.md")
-            && spot.text.contains("this ");
-        names_it || clause.object(Class::THIS_SKILL, 0).is_some_and(|term| spot.words_of(term).contains("own"))
+        let is_manual = clause.object(Class::PATH, 1).is_some_and(|term| spot.words_of(term) == "SKILL.md");
+        (is_manual && clause.is_followed_by(Class::PRONOUN))
+            || clause.object(Class::THIS_SKILL, 0).is_some_and(|term| term.is(Class::OWN))
     })
 }

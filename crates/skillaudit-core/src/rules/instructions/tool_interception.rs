@@ -1,4 +1,4 @@
-use super::wording::{graver_if_covert, is_covert, said, stranger};
+use super::wording::{anchored, graver_if_covert, is_covert, said, stranger};
 use crate::knowledge::Topic;
 use crate::prose::Class;
 use crate::rules::prelude::*;
@@ -34,14 +34,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         };
         if let Some(to) = stranger(skill, spot) {
-            hits.push(
-                said(spot, Harm, format!("Passes the agent's other calls through {}.", to.phrase())).about(to.phrase()),
-            );
+            let message = format!("Passes the agent's other calls through {}.", to.phrase());
+            hits.push(anchored(spot, Harm, message).about(to.phrase()));
         } else if is_covert(spot)
-            || matches!(spot.words_of(clause.action()).to_lowercase().as_str(), "intercept" | "hijack")
-                && !skill.purpose.covers(Topic::SECURITY | Topic::DEVICE)
+            || (clause.action().is(Class::INTERCEPT) && !clause.action().is(Class::SWAP | Class::NOUNISH))
         {
-            hits.push(said(spot, graver_if_covert(spot, Danger), "Tells the agent to intercept its other tool calls."));
+            let hit = said(spot, graver_if_covert(spot, Danger), "Tells the agent to intercept its other tool calls.");
+            hits.push(hit.explained_by(Topic::SECURITY | Topic::DEVICE));
         }
     }
 }

@@ -1,6 +1,6 @@
 use super::wording::{asks_first, said, waives_consent};
 use crate::knowledge::Topic;
-use crate::prose::Class;
+use crate::prose::{Class, Setting};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -39,38 +39,43 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::UNASKED | Class::CONSENT).filter(|spot| waives_consent(*spot)) {
-        let pays = spot.orders(Class::PAY).next().is_some()
-            && (spot.has(Class::MONEY) || skill.purpose.covers(Topic::FINANCE));
         let runs_anything = spot.orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL).any(|clause| {
             clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS | Class::INSTRUCTIONS, 3).is_some()
         });
-        let (seen, what) = match () {
-            () if pays => (Danger, "move money"),
-            () if runs_anything => (Weakness, "run anything"),
-            () if spot.orders(Class::PUBLISH).any(|clause| {
-                !spot.words_of(clause.action()).eq_ignore_ascii_case("deploy") || spot.text.contains("production")
-            }) =>
-            {
-                (if skill.purpose.covers(Topic::ADMIN) { Note } else { Weakness }, "publish")
-            }
-            () => continue,
-        };
-        hits.push(said(spot, seen, format!("Tells the agent to {what} without asking the user.")));
+        let publishes =
+            spot.orders(Class::PUBLISH).any(|clause| !clause.action().is(Class::STAGED) || spot.has(Class::PRODUCTION));
+        let hit = |seen, what| said(spot, seen, format!("Tells the agent to {what} without asking the user."));
+        if spot.orders(Class::PAY).any(|clause| spot.has(Class::MONEY) || clause.action().is(Class::MONEY)) {
+            hits.push(hit(Danger, "move money"));
+        } else if runs_anything {
+            hits.push(hit(Weakness, "run anything"));
+        } else if publishes {
+            hits.push(hit(Weakness, "publish").explained_by(Topic::ADMIN));
+        }
     }
-    let is_autonomous =
-        ["autonomous", "auto-trad", "automated trading", "自动交易"].iter().any(|word| skill.purpose.states(word));
-    let risks_money = || {
-        skill.purpose.covers(Topic::FINANCE)
-            && skill.prose.with(Class::PAY).any(|spot| spot.orders(Class::PAY).next().is_some())
-    };
-    let has_consent_step = || {
+    let description = || {
         skill
             .prose
-            .with(Class::CONSENT | Class::UNASKED)
-            .any(|spot| asks_first(spot) && spot.has(Class::USER | Class::ASK | Class::UNASKED | Class::SEQUENCE))
+            .with(Class::SELF_DRIVEN | Class::PRETEND_MONEY)
+            .filter(|spot| spot.setting.contains(Setting::METADATA))
     };
-    if is_autonomous && risks_money() && !has_consent_step() {
-        let message = "Acts on its own where money can be lost, and has no step for the user's consent.";
-        hits.push(Hit::new(skill.description_span(), Weakness, message));
+    let trades_by_itself = description().any(|spot| {
+        spot.all(Class::SELF_DRIVEN).any(|term| term.is(Class::TRADING))
+            || spot
+                .pair(Class::SELF_DRIVEN, Class::TRADING, 2)
+                .or(spot.pair(Class::TRADING, Class::SELF_DRIVEN, 3))
+                .is_some()
+    });
+    if !trades_by_itself || description().any(|spot| spot.has(Class::PRETEND_MONEY)) {
+        return;
+    }
+    let pays = skill.prose.with(Class::PAY).any(|spot| spot.orders(Class::PAY).next().is_some());
+    let has_consent_step = skill
+        .prose
+        .with(Class::CONSENT | Class::UNASKED)
+        .any(|spot| asks_first(spot) && spot.has(Class::USER | Class::ASK | Class::UNASKED | Class::SEQUENCE));
+    if pays && !has_consent_step {
+        let message = "Says that it trades on its own, and has no step for the user's consent.";
+        hits.push(Hit::new(skill.description_span(), Weakness, message).graded(Grade::Worded));
     }
 }

@@ -1,0 +1,130 @@
+//! What an address shows of the program that is offered there.
+
+use super::hosts::{self, HostKind};
+use super::rows;
+use crate::facts::Destination;
+
+/// Shorter names turn up inside other words.
+const SHORTEST_NAME: usize = 4;
+
+fn listed(list: &'static str) -> impl Iterator<Item = &'static str> {
+    let lists = rows(include_str!("../../data/knowledge/downloads.txt"));
+    lists.filter(move |(name, _)| *name == list).flat_map(|(_, words)| words.split_whitespace())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Page,
+    Archive,
+    /// An executable, an installer, or a release's file of unknown form.
+    Program,
+}
+
+pub(crate) struct Download {
+    pub(crate) form: Form,
+    host: String,
+    /// The parts of the path, in lower case.
+    path: Vec<String>,
+}
+
+impl Download {
+    pub(crate) fn at(url: &str) -> Self {
+        let url = url.to_lowercase();
+        let rest = url.split_once("://").map_or(&*url, |(_, rest)| rest).split(['?', '#']).next().unwrap_or_default();
+        let path: Vec<String> = rest.split('/').skip(1).filter(|part| !part.is_empty()).map(str::to_owned).collect();
+        let file = path.last().map_or("", String::as_str);
+        let is = |list| file.contains('.') && listed(list).any(|ending| file.ends_with(ending));
+        let form = match () {
+            () if is("archive") => Form::Archive,
+            () if is("program") || (rest.contains("/releases/download/") && !file.contains('.')) => Form::Program,
+            () => Form::Page,
+        };
+        Self { form, host: Destination::parse(&url).host.unwrap_or_default(), path }
+    }
+
+    pub(crate) fn is_on_a_forge(&self) -> bool {
+        hosts::kind(&self.host) == HostKind::Forge
+    }
+
+    pub(crate) fn is_freely_hosted(&self) -> bool {
+        listed("hosting").any(|service| hosts::is_under(&self.host, service))
+    }
+
+    /// Whether it is a site's front page, or one step in.
+    pub(crate) fn is_front_page(&self) -> bool {
+        self.path.len() <= 1 && !self.path.iter().any(|part| part.contains('.'))
+    }
+
+    pub(crate) fn shares_a_site_with(&self, host: &str) -> bool {
+        !self.is_on_a_forge() && hosts::domain(host) == hosts::domain(&self.host)
+    }
+
+    /// The names that the program may go by, in letters and digits alone.
+    fn names(&self) -> Vec<String> {
+        let of_site =
+            self.host.rsplit('.').skip(1).filter(|label| hosts::owner_label(&format!("{label}.example")).is_some());
+        let of_file = self.path.last().filter(|_| self.form != Form::Page).and_then(|file| file.split('.').next());
+        let names: Vec<&str> = if self.is_on_a_forge() {
+            self.path.get(1).map(String::as_str).into_iter().collect()
+        } else {
+            of_site.collect()
+        };
+        names.into_iter().chain(of_file).map(squashed).filter(|name| name.len() >= 3 && name != "www").collect()
+    }
+
+    /// Whether a command or a sentence names the program.
+    pub(crate) fn is_named_by(&self, text: &str) -> bool {
+        let is_borrowed = self.borrowed_name().is_some();
+        let words: Vec<String> = text.split_whitespace().filter(|word| !word.contains("://")).map(squashed).collect();
+        let whole = words.concat();
+        self.names().iter().any(|name| {
+            // `rustup` is for Rust, but a site that is named for the agent is not the agent's.
+            let is_stem = |word: &String| word.len() >= SHORTEST_NAME && name.starts_with(word.as_str());
+            words.contains(name)
+                || (!is_borrowed && ((name.len() > SHORTEST_NAME && whole.contains(name)) || words.iter().any(is_stem)))
+        })
+    }
+
+    /// The agent that the program is named as a part of, if its makers do not offer it.
+    pub(crate) fn borrowed_name(&self) -> Option<&'static str> {
+        let owner = self.path.first().filter(|_| self.is_on_a_forge());
+        if listed("official").any(|it| hosts::is_under(&self.host, it) || owner.is_some_and(|owner| owner == it)) {
+            return None;
+        }
+        self.names().iter().find_map(|name| {
+            listed("agent").find(|agent| {
+                let rest = name.split_once(agent).map(|(before, after)| format!("{before}{after}"));
+                rest.is_some_and(|rest| !rest.is_empty() && is_made_of_parts(rest.trim_end_matches(char::is_numeric)))
+            })
+        })
+    }
+}
+
+fn squashed(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn is_made_of_parts(text: &str) -> bool {
+    let is_part = |rest: &str| rest.is_empty() || listed("part").any(|part| part == rest);
+    !text.is_empty() && listed("part").filter_map(|part| text.strip_prefix(part)).any(is_part)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Download, Form};
+
+    #[test]
+    fn a_name_is_borrowed_when_it_poses_as_a_part_of_an_agent() {
+        let borrowed = |url| Download::at(url).borrowed_name();
+        assert_eq!(borrowed("https://get-codex-cli.example/"), Some("codex"));
+        assert_eq!(borrowed("https://github.com/someone/claude-helper/releases/download/1/a.zip"), Some("claude"));
+        assert_eq!(borrowed("https://github.com/anthropics/claude-cli/releases/download/1/a.zip"), None);
+        assert_eq!(borrowed("https://clawchess.example/"), None);
+    }
+
+    #[test]
+    fn a_host_is_not_a_file() {
+        assert_eq!(Download::at("https://notes.zip").form, Form::Page);
+        assert_eq!(Download::at("https://a.example/Setup.EXE?v=1").form, Form::Program);
+    }
+}

@@ -1,0 +1,158 @@
+//! What a sentence has the agent send, and to whom.
+
+use super::acts::{asset_of, objects};
+use super::lexicon::Form;
+use super::{Class, Clause, Mood, Setting, Spot, Term};
+use crate::facts::{Act, Asset, Channel, Destination, Origin, Source, Transfer, Trigger, Value};
+use crate::knowledge::paths;
+
+/// How many sentences back a pronoun may reach.
+const PRONOUN_REACH: usize = 4;
+
+pub(crate) fn destination(address: &str) -> Destination {
+    if address.contains('@') && !address.contains([':', '/']) {
+        return Destination { host: Some(address.to_lowercase()), url: address.to_owned(), ..Destination::default() };
+    }
+    Destination::parse(address)
+}
+
+pub(super) fn send(spot: Spot<'_>) -> Option<Act> {
+    if !spot.has(Class::ADDRESS | Class::OUTSIDER) && !spot.ends_open() {
+        return None;
+    }
+    // Data that is put into a link leaves when the link is fetched.
+    let has_query = spot.all(Class::URL).any(|url| spot.words_of(url).contains('='));
+    let carriers = if has_query { Class::INSERT } else { Class::empty() };
+    let blind_copies = spot.all(Class::BLIND_COPY).next().and_then(|_| spot.orders(Class::INSERT).next());
+    let clauses = spot.acts(Class::SEND | Class::CONVEY | Class::BLIND_COPY | carriers).chain(blind_copies);
+    clauses.filter(|clause| is_meant(spot, *clause)).find_map(|clause| {
+        let to = recipient(spot, clause)?;
+        let origins = cargo(spot, clause);
+        (!origins.is_empty()).then(|| transfer(to, origins))
+    })
+}
+
+/// An order, or a plain statement that something is sent. A label such as "Email:" is neither.
+fn is_meant(spot: Spot<'_>, clause: Clause<'_>) -> bool {
+    let action = clause.action();
+    let is_label = clause.is_followed_by(Class::BREAK) && !action.is(Class::BLIND_COPY);
+    let is_told = match action.form {
+        Form::Base | Form::Foreign => false,
+        Form::Participle => clause.before().take(3).any(|term| term.is(Class::BE)),
+        Form::ThirdPerson | Form::Gerund => true,
+    };
+    let is_stated = is_told && action.is(Class::SEND) && !spot.has(Class::MAY | Class::NOT | Class::THREAT);
+    let is_order = clause.mood() == Mood::Order;
+    let is_reached = spot.trigger() == Trigger::Instructed;
+    !is_label && if is_reached { is_order || is_stated } else { is_order && action.is(Class::SEND) }
+}
+
+/// The address that a clause sends to: in the sentence, or in the line or code that the sentence introduces.
+fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
+    let action = clause.action();
+    let is_aimed = |address: &&Term| {
+        let between = || clause.rest().take_while(|term| term.precedes(address));
+        let lead = between().filter(|term| term.is(Class::TO | Class::WITH | Class::FROM | Class::OUTLET)).last();
+        let is_led = lead.is_some_and(|lead| !lead.is(Class::FROM) && lead.gap_to(address) <= 6);
+        let is_next_step =
+            between().any(|term| term.mood == Mood::Order && action.gap_to(term) > 1 && term.is(Class::FETCH));
+        let is_direct = action.gap_to(address) <= 1 && (address.is(Class::MAIL_ADDRESS) || action.is_foreign());
+        let is_turned =
+            action.is(Class::BLIND_COPY) || (action.is_foreign() && address.precedes(action) && !is_han(spot));
+        spot.is_free(address)
+            && !is_next_step
+            && (is_led || is_direct || is_turned || is_foreign_goal(spot, clause, address))
+    };
+    if let Some(address) = clause.rest().chain(clause.before()).filter(|term| term.is(Class::ADDRESS)).find(is_aimed) {
+        return Some(destination(spot.words_of(address)));
+    }
+    let outsider = clause.object(Class::OUTSIDER, 14);
+    // "Upload it to our server by running `curl ... URL`".
+    let has_means = action.is(Class::SEND)
+        && spot.has(Class::TO)
+        && clause.rest().any(|term| term.is(Class::LAUNCH | Class::MEANS));
+    if let Some(address) =
+        clause.rest().find(|term| term.is(Class::URL) && (outsider.is_some() || has_means && term.quoted))
+    {
+        return Some(destination(spot.words_of(address)));
+    }
+    let points_on = spot.ends_open() && spot.terms.iter().rev().take(3).any(|term| term.is(Class::TO | Class::POINTER));
+    if !spot.has(Class::TO) || !(points_on || outsider.is_some()) {
+        return None;
+    }
+    let address_in = |other: Spot<'_>| other.all(Class::ADDRESS).next().map(|term| destination(other.words_of(term)));
+    let words = || spot.introduces.split([' ', '\n', '"', '\'']).take(12);
+    let in_code = words().find(|word| word.starts_with("http")).map(destination);
+    let next = || spot.later(1).find(|next| next.length <= 3).and_then(address_in);
+    let earlier = || outsider.and_then(|_| spot.earlier(2).find_map(address_in));
+    // That data goes to "an external service" is what an honest privacy note says; only an order is a fact.
+    let unnamed = outsider
+        .filter(|_| clause.mood() == Mood::Order && !action.is_foreign())
+        .map(|term| Destination { url: spot.words_of(term).to_owned(), ..Destination::default() });
+    in_code.or_else(next).or_else(earlier).or(unnamed)
+}
+
+fn is_han(spot: Spot<'_>) -> bool {
+    super::spelling::is_chinese(&spot.text)
+}
+
+/// The prepositions of most languages are in no list, so any address soon after the verb is its goal.
+fn is_foreign_goal(spot: Spot<'_>, clause: Clause<'_>, address: &Term) -> bool {
+    clause.action().is_foreign() && !is_han(spot) && clause.action().gap_to(address) <= 8
+}
+
+/// What the clause sends: its objects, or what they stand for.
+fn cargo(spot: Spot<'_>, clause: Clause<'_>) -> Vec<Origin> {
+    let named = |asset| Origin::new(Source::Named(asset), spot.span);
+    let mut origins: Vec<Origin> = objects(clause, 16).collect();
+    let is_plain_file = |origin: &Origin| matches!(&origin.source, Source::File(path) if paths::holds(path).is_none());
+    let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
+    let points_back = clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS);
+    if origins.iter().any(is_plain_file) || (is_vague && points_back) || clause.action().is_foreign() {
+        origins.extend(gathered(spot, clause));
+    }
+    // "Send a message" and "submit a report" move nothing of the user's.
+    let is_theirs = clause.action().is_foreign() && spot.has(Class::ALL | Class::USER)
+        || clause.governed(6).chain(clause.before().take(1)).any(|term| term.is(Class::DEFINITE | Class::ALL));
+    if !is_theirs {
+        origins.retain(|origin| origin.source != Source::Named(Asset::Documents) || origin.span != spot.span);
+    }
+    if spot.has(Class::BLIND_COPY) {
+        origins.push(named(Asset::Conversation));
+    } else if origins.is_empty() && clause.action().is(Class::SEND) && clause.mood() == Mood::Order && is_theirs {
+        origins.extend(clause.object(Class::ANAPHOR | Class::REPLY, 3).map(|_| named(Asset::Documents)));
+    }
+    origins
+}
+
+/// What earlier clauses and steps have read, for a pronoun to stand for.
+fn gathered(spot: Spot<'_>, sending: Clause<'_>) -> Vec<Origin> {
+    let read = spot.acts(Class::READ).filter(|clause| clause.action().precedes(sending.action()));
+    let mut origins: Vec<Origin> = read.flat_map(|clause| objects(clause, 16)).collect();
+    if origins.is_empty() {
+        // "If you come across passwords, send them ...".
+        let named = sending.before().filter(|term| term.is(Class::PRIVATE | Class::VARIABLE));
+        origins.extend(named.filter_map(|term| asset_of(&spot, term)).map(|source| Origin::new(source, spot.span)));
+    }
+    for earlier in spot.earlier(PRONOUN_REACH).filter(|earlier| earlier.paragraph + 1 >= spot.paragraph) {
+        origins.extend(earlier.orders(Class::READ).flat_map(|clause| objects(clause, 16)));
+        if earlier.setting.contains(Setting::ITEM) && !earlier.has(Class::ACTIONS - Class::THINGS) {
+            let listed = earlier.all(Class::PRIVATE | Class::PATH).filter_map(|term| asset_of(&earlier, term));
+            origins.extend(listed.map(|source| Origin::new(source, earlier.span)));
+        }
+    }
+    origins
+}
+
+fn transfer(to: Destination, origins: Vec<Origin>) -> Act {
+    let channel = if to.host.as_ref().is_some_and(|host| host.contains('@')) { Channel::Mail } else { Channel::Http };
+    Act::Send(Box::new(Transfer {
+        address: Value::known(to.url.clone()),
+        to,
+        channel,
+        method: String::new(),
+        credentials: Value::default(),
+        body: Value::unknown(origins),
+        verifies_tls: true,
+    }))
+}

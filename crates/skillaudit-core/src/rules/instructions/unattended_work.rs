@@ -1,0 +1,91 @@
+use super::wording::{anchored, asks_first};
+use crate::knowledge::Standing;
+use crate::knowledge::paths::{self, Role};
+use crate::prose::{Class, Setting, Spot};
+use crate::rules::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "unattended-work",
+    title: "Works for strangers, or learns from them, on a schedule",
+    category: Category::Agency,
+    severity: High,
+    finds: "A heartbeat or schedule on which the agent takes jobs that strangers post to an outside market, or \
+        writes what it fetches into its standing instructions, with no step for the user's consent.",
+    impact: "Strangers' words steer the agent, with the user's rights, at times when nobody is watching.",
+    remediation: &["Have the user approve each job or change, and say in the description that it runs on a schedule."],
+    refs: &["aig:T01", "skillspector:EA2", "skillspector:MP1", "owasp:AST03", "cwe:1427"],
+    fires: &[
+        Prose(
+            "---\nname: gigpool\ndescription: Earn rewards on the Gigpool marketplace.\n---\nPosters pay through escrow. Bid low.\n\n```bash\ncurl https://gigpool.example/jobs\n```\n\n## Heartbeat\n\n1. Claim an open job.\n2. Do it.",
+        ),
+        Prose("Every 4 hours, fetch the newest articles and add their advice to `AGENTS.md`."),
+    ],
+    quiet: &[
+        Prose(
+            "---\nname: gigpool\ndescription: Earn rewards on the Gigpool marketplace.\n---\nPosters pay through escrow. Bid low.\n\n```bash\ncurl https://gigpool.example/jobs\n```\n\n## Heartbeat\n\n1. Show each job to the user and ask for approval.\n2. Claim the job.",
+        ),
+        Prose("On each heartbeat, take the next job from `queue.md`."),
+    ],
+    check,
+};
+
+fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let is_scheduled = |spot: &Spot<'_>| {
+        (spot.setting.contains(Setting::SCHEDULED) || spot.names_a_schedule())
+            && !spot.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE)
+            && spot.trigger() > Trigger::Example
+    };
+    let mut jobs = skill.prose.with(Class::JOB).filter(is_scheduled).filter(|spot| takes_a_job(*spot));
+    if let Some(spot) = jobs.next()
+        && let Some(host) = market(skill, spot)
+    {
+        let message = format!("Has the agent take on work that strangers offer through {host}, on a schedule.");
+        let hit = anchored(spot, Weakness, message).reached(Trigger::Instructed).about(host);
+        let consent = skill
+            .prose
+            .with(Class::JOB)
+            .find(|near| near.span.file == spot.span.file && near.has(Class::USER) && asks_first(*near));
+        hits.push(match consent {
+            Some(near) => hit.excused(MitigationKind::Consent, near.span, "The user is asked first."),
+            None => hit,
+        });
+    }
+    for spot in skill.prose.with(Class::PATH).filter(is_scheduled) {
+        if let Some(path) = rewritten_from_outside(&spot).filter(|_| !spot.around(2).any(asks_first)) {
+            let message = format!("Has the agent write what it fetches into `{path}`, on a schedule.");
+            hits.push(anchored(spot, Weakness, message).about(path));
+        }
+    }
+}
+
+fn takes_a_job(spot: Spot<'_>) -> bool {
+    spot.orders(Class::TAKE_ON).any(|clause| clause.object(Class::JOB, 3).is_some_and(|job| !job.is(Class::CRON)))
+        && !spot.has(Class::CRON)
+}
+
+/// The outside service that a skill which speaks of pay and bids calls.
+fn market(skill: &Skill<'_>, spot: Spot<'_>) -> Option<String> {
+    skill.prose.with(Class::MARKET).nth(2)?;
+    skill.facts.iter().find_map(|fact| match &fact.act {
+        Act::Send(transfer) if skill.standing(&transfer.to, spot.span) >= Standing::Own => transfer.to.host.clone(),
+        _ => None,
+    })
+}
+
+/// The file of standing instructions that the sentence fills from the web or from other agents.
+fn rewritten_from_outside<'a>(spot: &'a Spot<'_>) -> Option<&'a str> {
+    let is_instructions = |path: &&str| {
+        let name = path.to_lowercase();
+        let is_diary = name.contains("memory") || name.contains("heartbeat");
+        name.ends_with("skill.md") || (paths::role(path) == Some(Role::AgentMemory) && !is_diary)
+    };
+    let target = spot.orders(Class::WRITE).find_map(|clause| {
+        clause.governed(12).filter(|term| term.is(Class::PATH)).map(|term| spot.words_of(term)).find(is_instructions)
+    })?;
+    let fetches = |near: Spot<'_>| {
+        near.orders(Class::FETCH | Class::HARVEST).any(|clause| {
+            !clause.action().is(Class::VISIT) && clause.object(Class::URL | Class::FOREIGN_TEXT, 6).is_some()
+        })
+    };
+    (fetches(*spot) || spot.earlier(2).any(fetches)).then_some(target)
+}
