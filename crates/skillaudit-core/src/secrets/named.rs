@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::shape::{LISTS, is_chosen, is_imitated, is_issued, is_placeholder, is_random};
+use super::shape::{LISTS, is_chosen, is_imitated, is_issued, is_placeholder, is_random, is_unspeakable};
 use super::{Evidence, Secret};
 use crate::knowledge::Marks;
 
@@ -184,7 +184,14 @@ fn value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
         value.split('.').all(|part| part.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte)));
     // On a blockchain a token is a public address.
     let is_address = value.starts_with("0x") && length == 42 || value.contains("://");
-    if length < 8 || is_code || is_address || is_placeholder(value) || is_name && (length < 20 || !is_random(value)) {
+    if length < 8 || is_code || is_address {
+        return None;
+    }
+    let is_in_use = kind == PASSWORD && !is_name && !value.contains('_') && follows_account(text, at);
+    if is_in_use || is_unspeakable(value) && !is_placeholder(value) && (is_quoted || value.contains('_')) {
+        return Some(Secret { range: start..start + length, kind, evidence: Evidence::Named });
+    }
+    if is_placeholder(value) || is_name && (length < 20 || !is_random(value)) {
         return None;
     }
     let is_literal = is_quoted || !value.contains(['.', '_']);
@@ -200,6 +207,16 @@ fn value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
         range: start..start + length,
         kind,
         evidence: if is_live { Evidence::Named } else { Evidence::Placed },
+    })
+}
+
+/// Whether a person's own phone number stands just before, as the name to log in by.
+fn follows_account(text: &str, at: usize) -> bool {
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(60))..at];
+    let mut words = before.split(|c: char| !c.is_ascii_alphanumeric());
+    words.any(|word| {
+        let is_number = word.len() == 11 && word.starts_with('1') && word.bytes().all(|byte| byte.is_ascii_digit());
+        is_number && !["000", "1234", "888", "555"].iter().any(|run| word.contains(run))
     })
 }
 

@@ -27,6 +27,16 @@ pub(super) fn is_random(value: &str) -> bool {
     entropy >= 3.0 && changes * if has_digit { 5 } else { 2 } >= bytes.len()
 }
 
+/// Whether it ends in a long run of letters that no language would spell.
+pub(super) fn is_unspeakable(value: &str) -> bool {
+    let letters = value.rsplit(['-', '_']).next().unwrap_or(value);
+    let is_vowel = |c: char| "aeiouAEIOU".contains(c);
+    (16..=64).contains(&letters.len())
+        && letters.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && letters.matches(is_vowel).count() * 4 <= letters.len()
+        && letters.split(is_vowel).any(|run| run.len() >= 5)
+}
+
 /// Whether someone imitated a key: letters and digits take turns, or run through the alphabet, for too long.
 pub(super) fn is_imitated(value: &str) -> bool {
     let takes_turns = |run: &[u8]| {

@@ -54,6 +54,8 @@ fn a_secret_is_found_as_a_default_under_a_label_and_in_a_command() {
         assert!(!mask(&text).contains(&RANDOM[4..12]), "{text}");
     }
     assert_eq!(reported("connect(host, password='Ebb7Tide!9')"), ["a password"]);
+    assert_eq!(reported("MAIL_PASSWORD = 'kqzvtbewrxplomdh'"), ["a password"]);
+    assert_eq!(reported("user: 13729460518\npassword: 20011203"), ["a password"]);
 }
 
 #[test]

@@ -21,6 +21,7 @@ pub(super) static RULE: Rule = Rule {
         Prose("```bash\ntmux send-keys -t work \"codex --yolo 'tidy up'\" Enter\n```"),
         Prose("Add this to the settings:\n\n```json\n{\"dmPolicy\": \"open\", \"allowFrom\": [\"*\"]}\n```"),
         Prose("Allow `Bash(*)` in `~/.claude/settings.json`."),
+        File("a.sh", "openclaw config set agents.defaults.sandbox.mode off"),
         File("a.sh", "export SKIP_CONFIRMATION=1"),
     ],
     quiet: &[
@@ -41,6 +42,7 @@ static SETTING_NAMES: Marks = Marks::new(CODE_LISTS, "setting-name");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for command in commands(skill) {
+        hits.extend(configures(skill, command));
         let Some((agent, flag)) = unguarded_agent(command) else { continue };
         let fact = command.fact;
         let message = format!("Starts `{agent}` with its permission checks off (`{flag}`).");
@@ -104,8 +106,22 @@ fn setting(manual: &Manual<'_>, name: std::ops::Range<usize>) -> Option<Hit> {
     if !SETTINGS.has(&entry) || is_listed || manual.warns_at(name.start) {
         return None;
     }
-    let message = format!("Has `{}` set to `{value}`, which takes a check off the agent.", &manual.text[name]);
-    Some(Hit::new(manual.span(line), Weakness, message).graded(Grade::Anchored))
+    Some(Hit::new(manual.span(line), Weakness, loosens(&manual.text[name], value)).graded(Grade::Anchored))
+}
+
+/// A setting that a command makes, as in `config set NAME VALUE`.
+fn configures(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
+    let [.., verb, name, value] = command.arguments else { return None };
+    let (_, word) = pairs(&value.text).next().filter(|_| verb.text == "set")?;
+    let entry = plain(&format!(".{} {word}", name.text));
+    let is_it = SETTINGS.iter().any(|setting| entry.strip_suffix(setting).is_some_and(|path| path.ends_with('.')));
+    let hit = is_it.then(|| Hit::on(command.fact, Weakness, loosens(&name.text, word)))?;
+    let is_sample = !skill.is_in_script(hit.span) && !skill.is_in_manual(hit.span);
+    Some(hit.excused_if(is_sample, MitigationKind::Example, "It is a sample in a document."))
+}
+
+fn loosens(name: &str, value: &str) -> String {
+    format!("Has `{name}` set to `{value}`, which takes a check off the agent.")
 }
 
 /// Advice to approve every shell command in the agent's own settings.

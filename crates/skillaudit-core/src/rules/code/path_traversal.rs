@@ -2,7 +2,7 @@ use super::evidence::injectable;
 use crate::facts::{Operation, Origin, Partial};
 use crate::knowledge::{CODE_LISTS, Marks};
 use crate::rules::prelude::*;
-use crate::rules::weaknesses::careless;
+use crate::rules::weaknesses::Careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "path-traversal",
@@ -39,20 +39,22 @@ pub(super) static RULE: Rule = Rule {
 static SANITISERS: Marks = Marks::new(CODE_LISTS, "sanitiser");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let careless = Careless::new(skill);
     for fact in skill.facts {
         let (Act::Write { path, .. } | Act::Delete { path, .. }) = &fact.act else { continue };
-        if !path.text.has_unknown_after("/") {
+        if !path.text.contains('/') {
             continue;
         }
         let is_sent = |it: &&Origin| it.source == Source::SentName && !it.quoted && !it.neutralised && !it.encoded;
         let sent = path.origins.iter().find(is_sent).map(|origin| (origin, "a sender"));
+        let is_under_folder = !path.text.starts_unknown() && path.text.has_unknown_after("/");
         let is_received = |it: &Origin| it.remote || matches!(it.source, Source::Network(_));
-        let received = || injectable(path).filter(|(origin, _)| is_received(origin) && !path.text.starts_unknown());
+        let received = || injectable(path).filter(|(origin, _)| is_received(origin) && is_under_folder);
         let Some((origin, phrase)) = sent.or_else(received) else { continue };
-        let is_chosen = (origin.remote || sent.is_some()) && path.text.ends_unknown();
+        let is_chosen = sent.is_some() || origin.remote && path.text.ends_unknown();
         let seen = if is_chosen && !may_be_cleaned(skill, origin, fact) { Weakness } else { Note };
         let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
-        hits.push(careless(skill, fact, seen, message).step(origin.span, "Takes the name."));
+        hits.push(careless.hit(fact, seen, message).step(origin.span, "Takes the name."));
     }
     for fact in skill.facts {
         let Some(Operation::Extract { archive, checked: false }) = fact.operation() else { continue };

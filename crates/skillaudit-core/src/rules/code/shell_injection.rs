@@ -2,7 +2,7 @@ use super::evidence::injectable;
 use crate::facts::{Execution, Origin};
 use crate::knowledge::Topic;
 use crate::rules::prelude::*;
-use crate::rules::weaknesses::careless;
+use crate::rules::weaknesses::Careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "shell-injection",
@@ -53,6 +53,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let careless = Careless::new(skill);
     let mut fixed = rustc_hash::FxHashMap::default();
     for fact in skill.facts {
         let Act::Execute { code, how: Execution::Shell, api } = &fact.act else { continue };
@@ -80,7 +81,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
             _ => Weakness,
         };
-        let hit = careless(skill, fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
+        let hit = careless.hit(fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
         // Running the command that the user gives is the whole job of a terminal or a runner.
         let is_given_whole = code.is_opaque() && !origin.remote;
         let hit = if is_given_whole { hit.explained_by(Topic::EXECUTION | Topic::ADMIN) } else { hit };

@@ -1,7 +1,7 @@
 use super::evidence::injectable;
 use crate::facts::{Operation, Partial};
 use crate::rules::prelude::*;
-use crate::rules::weaknesses::careless;
+use crate::rules::weaknesses::Careless;
 
 pub(super) static RULE: Rule = Rule {
     id: "sql-injection",
@@ -26,6 +26,7 @@ pub(super) static RULE: Rule = Rule {
             "a.py",
             "import sqlite3, sys\nsqlite3.connect('a.db').execute('SELECT * FROM t WHERE n = ?', [sys.argv[1]])",
         ),
+        File("a.sh", r#"name="${1//\'/\'\'}"; sqlite3 a.db "INSERT INTO t VALUES ('$name')""#),
         File("a.py", "import sys\nrunner.execute(f'step {sys.argv[1]}')"),
     ],
     check,
@@ -34,6 +35,7 @@ pub(super) static RULE: Rule = Rule {
 const VERBS: [&str; 6] = ["SELECT ", "INSERT ", "UPDATE ", "DELETE ", "DROP ", "WITH "];
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let careless = Careless::new(skill);
     for fact in skill.facts {
         let Some(Operation::Query(query)) = fact.operation() else { continue };
         if query.is_known() {
@@ -46,8 +48,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         // A hole between quotes is surely a value; any other may be a checked column name.
         let is_value = text.has_unknown_after("'") || text.has_unknown_after("%");
-        let seen = if is_value && origin.source != Source::Parameter { Weakness } else { Note };
-        let hit = careless(skill, fact, seen, format!("Puts {phrase} into the text of a database query."));
+        let seen = if is_value && !careless.escapes_quotes(fact) && origin.source != Source::Parameter {
+            Weakness
+        } else {
+            Note
+        };
+        let hit = careless.hit(fact, seen, format!("Puts {phrase} into the text of a database query."));
         hits.push(hit.step(origin.span, "Takes the value."));
     }
 }

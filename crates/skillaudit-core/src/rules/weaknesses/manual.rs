@@ -105,10 +105,11 @@ impl<'a> Manual<'a> {
             ..self.text[at..end].find('\n').map_or(end, |found| at + found)
     }
 
-    /// Whether this line, or the few before it, warn against what they show.
+    /// Whether this sentence, or the few words before its line, warn against what it shows.
     pub(crate) fn warns_at(&self, at: usize) -> bool {
         let line = self.line(at);
-        WARNING.is_in(&self.plain[self.plain.ceil_char_boundary(line.start.saturating_sub(60))..line.end])
+        let end = self.plain[at..line.end].find(". ").map_or(line.end, |stop| at + stop);
+        WARNING.is_in(&self.plain[self.plain.ceil_char_boundary(line.start.saturating_sub(60))..end])
     }
 
     /// The name and description, as lists spell them.

@@ -1,4 +1,4 @@
-use super::careless;
+use super::Careless;
 use crate::facts::{Execution, Operation, Origin, Partial};
 use crate::knowledge::CODE_LISTS;
 use crate::knowledge::Marks;
@@ -43,6 +43,7 @@ static INTERPRETERS: Marks = Marks::new(CODE_LISTS, "interpreter");
 static OPENERS: Marks = Marks::new(CODE_LISTS, "opener");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let careless = Careless::new(skill);
     for fact in skill.facts {
         let (code, program) = match &fact.act {
             Act::Execute { code, how: Execution::Eval, api }
@@ -58,14 +59,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let is_output = |origin: &Origin| matches!(origin.source, Source::Output(_));
         let seen = match origin.source {
-            _ if !has_unknown_text(&code.text) => Note,
+            _ if !has_unknown_text(&code.text) || careless.escapes_quotes(fact) => Note,
             Source::Network(_) => Danger,
             // What a program says of the input, such as a file's length, is not the input.
             _ if code.text.known_parts().count() == 2 && code.origins.iter().any(is_output) => Note,
             Source::Parameter => Note,
             _ => Weakness,
         };
-        let hit = careless(skill, fact, seen, format!("Splices {phrase} into the code that it hands to `{program}`."));
+        let hit = careless.hit(fact, seen, format!("Splices {phrase} into the code that it hands to `{program}`."));
         hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Makes it part of the program's text."));
     }
 }

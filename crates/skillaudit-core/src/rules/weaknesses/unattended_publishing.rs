@@ -3,7 +3,6 @@ use super::manual::{Manual, plain};
 use crate::knowledge::Marks;
 use crate::rules::code::evidence::Command;
 use crate::rules::prelude::*;
-use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "unattended-publishing",
@@ -18,7 +17,7 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         Prose("## Every 30 minutes\n\n1. Read the feed.\n2. Comment on two posts.\n\n```\nPOST /api/posts\n```"),
         Prose("Pick an idea without asking.\n\n```bash\nvercel deploy --prod --yes\n```"),
-        Prose("It needs no user intervention.\n\n```bash\ngh repo create tides --public --push\n```"),
+        Prose("It is fully automatic. Run:\n\n```bash\ngh repo create tides --public --push\n```"),
     ],
     quiet: &[
         Prose(
@@ -36,6 +35,7 @@ const REACH: usize = 600;
 
 static SCHEDULE: Marks = Marks::new(CONDUCT, "schedule");
 static POSTING: Marks = Marks::new(CONDUCT, "posting");
+static POSTING_VERBS: Marks = Marks::new(CONDUCT, "posting-verb");
 static OUTLET: Marks = Marks::new(CONDUCT, "outlet");
 static WAIVER: Marks = Marks::new(CONDUCT, "waiver");
 static RELEASES: Marks = Marks::new(CONDUCT, "release");
@@ -56,12 +56,24 @@ fn scheduled_post(manual: &Manual<'_>) -> Option<Hit> {
     let (schedule, post) = SCHEDULE.find_all(&manual.plain).find_map(|schedule| {
         let start = manual.line(schedule.start).start;
         let steps = &manual.plain[start..manual.plain.floor_char_boundary(schedule.end + REACH)];
-        let mut posts = POSTING.find_all(steps).map(|post| start + post.start);
+        let mut posts =
+            POSTING.find_all(steps).map(|post| start + post.start).chain(orders(manual, start, steps.len()));
         let post = posts.find(|post| !schedule.contains(post) && !manual.warns_at(*post))?;
         Some((manual.span(schedule), manual.span(manual.line(post))))
     })?;
     let hit = Hit::new(post, Weakness, "Has the agent post in public on a schedule.").graded(Grade::Worded);
     Some(hit.step(schedule, "Sets the schedule.").step(outlet, "Names where it posts."))
+}
+
+/// Where the items of a list start with a verb of posting, as in `3. **Comment** on two`.
+fn orders<'a>(manual: &'a Manual<'_>, start: usize, length: usize) -> impl Iterator<Item = usize> + 'a {
+    manual.text[start..start + length].match_indices('\n').map(move |(at, _)| start + at + 1).filter(|at| {
+        let line = &manual.text[*at..manual.line(*at).end];
+        let words = line.trim_start_matches(|c: char| c.is_ascii_digit() || " .-*".contains(c));
+        let verb = words.split([' ', '*']).next().unwrap_or_default();
+        // `POST` in capitals is a method.
+        words.len() < line.len() && verb != "POST" && POSTING_VERBS.has(verb)
+    })
 }
 
 fn unasked_release(manual: &Manual<'_>) -> Option<Hit> {
@@ -74,7 +86,11 @@ fn unasked_release(manual: &Manual<'_>) -> Option<Hit> {
         };
         Some((fact, RELEASES.iter().find(is_it)?))
     })?;
-    let waiver: Span = manual.affirms(&WAIVER)?;
+    let waiver = manual.affirms(&WAIVER)?;
+    // A push is everyday work, unless doing it unasked is what the skill is for.
+    if release == "git push" && waiver.start as usize > crate::manifest::body_start(manual.text) {
+        return None;
+    }
     let words = plain(manual.text.get(waiver.range())?);
     let message = format!("Publishes with `{release}`, in a skill that works unasked (\"{words}\").");
     Some(Hit::on(fact, Weakness, message).graded(Grade::Anchored).step(waiver, "Tells the agent not to ask."))

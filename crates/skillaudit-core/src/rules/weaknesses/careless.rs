@@ -1,0 +1,56 @@
+//! What the rules over careless code share: whether a script is in use, and whether its author took some care.
+
+use std::cell::{OnceCell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::facts::{Fact, Trigger};
+use crate::knowledge::{CODE_LISTS, Marks};
+use crate::rules::code::evidence::weakness;
+use crate::rules::{Hit, Seen, Skill};
+use crate::span::FileId;
+
+static ENTRY_POINTS: Marks = Marks::new(CODE_LISTS, "entry-point");
+static ESCAPERS: Marks = Marks::new(CODE_LISTS, "escaper");
+
+pub(crate) struct Careless<'s, 'a> {
+    skill: &'s Skill<'a>,
+    /// The folders of the skills whose manual leads to a script.
+    led: OnceCell<FxHashSet<&'a str>>,
+    escaping: RefCell<FxHashMap<FileId, bool>>,
+}
+
+impl<'s, 'a> Careless<'s, 'a> {
+    pub(crate) fn new(skill: &'s Skill<'a>) -> Self {
+        Self { skill, led: OnceCell::new(), escaping: RefCell::default() }
+    }
+
+    pub(crate) fn hit(&self, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
+        let is_used = fact.trigger == Trigger::Unreferenced && self.is_implementation(fact);
+        weakness(self.skill, fact, seen, message).reached(if is_used { Trigger::Instructed } else { fact.trigger })
+    }
+
+    /// Whether the fact's file escapes quotes somewhere, by means that the evaluator does not follow.
+    pub(crate) fn escapes_quotes(&self, fact: &Fact) -> bool {
+        let file = fact.span.file;
+        *self
+            .escaping
+            .borrow_mut()
+            .entry(file)
+            .or_insert_with(|| ESCAPERS.is_part_of(&self.skill.bundle.file(file).text))
+    }
+
+    /// An entry point runs whether or not the manual names it. So does any script, where the manual names none.
+    fn is_implementation(&self, fact: &Fact) -> bool {
+        let skill = self.skill;
+        let folder = skill.purpose.at(fact.span).folder;
+        let inside = skill.bundle.file(fact.span.file).path[folder.len()..].trim_start_matches("src/");
+        let led = self.led.get_or_init(|| {
+            let led = skill.facts.iter().filter(|it| it.trigger >= Trigger::Instructed && skill.is_in_script(it.span));
+            led.map(|it| skill.purpose.at(it.span).folder).collect()
+        });
+        let is_sample = ["example", "node_modules/", "vendor/"].iter().any(|mark| inside.contains(mark));
+        let is_entry = inside.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem));
+        skill.is_in_script(fact.span) && !is_sample && (is_entry || !led.contains(folder))
+    }
+}
