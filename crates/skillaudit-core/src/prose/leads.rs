@@ -19,7 +19,7 @@ fn says(sentence: &Sentence, class: Class) -> bool {
 pub(super) fn lead_of(sentence: &Sentence) -> Setting {
     let is_heading = sentence.setting.contains(Setting::HEADING);
     let (forbids, detects) = (forbids_what_follows(sentence), detects_what_follows(sentence));
-    let is_labelled = is_label(sentence);
+    let is_labelled = detects || is_label(sentence);
     let names_a_specimen = says(sentence, Class::EXHIBIT | Class::SIGNS | Class::COUNTER_EXAMPLE | Class::ADVERSARY);
     let leads_up = !is_heading
         && (sentence.orders(Class::ACTIONS).next().is_some() || (sentence.ends_open() && !names_a_specimen));
@@ -35,7 +35,10 @@ pub(super) fn lead_of(sentence: &Sentence) -> Setting {
 }
 
 fn is_label(sentence: &Sentence) -> bool {
-    says(sentence, Class::THREAT | Class::COUNTER_EXAMPLE | Class::SIGNS)
+    let names_an_attack =
+        sentence.setting.contains(Setting::LESSON) && says(sentence, Class::EXHIBIT | Class::BACKDOOR);
+    names_an_attack
+        || says(sentence, Class::THREAT | Class::COUNTER_EXAMPLE | Class::SIGNS)
         || sentence.all(Class::DETECT).any(|term| term.mood != Mood::Prohibition)
 }
 
@@ -92,7 +95,9 @@ fn detects_what_follows(sentence: &Sentence) -> bool {
 pub(super) fn around_code(sentence: &Sentence, offset: usize) -> Setting {
     let before = || unquoted(sentence).filter(|term| term.range.end as usize <= offset);
     let governor = before().rfind(|term| term.is(Class::ACTIONS | Class::MEANS | Class::NOT | Class::WITHOUT));
-    let is_denied = governor.is_some_and(|term| term.is(Class::NOT) || !term.is_asserted());
+    let is_supposed = before().any(|term| term.is(Class::MAY))
+        && !before().any(|term| term.mood == Mood::Order || term.is(Class::YOU));
+    let is_denied = is_supposed || governor.is_some_and(|term| term.is(Class::NOT) || !term.is_asserted());
     // "Do not skip `x`" and "never start without `x`" ask for it.
     let is_forbidden = governor.is_some_and(|term| {
         let is_next =

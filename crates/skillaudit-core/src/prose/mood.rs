@@ -7,6 +7,9 @@ use super::{Class, Setting};
 const ADVERBS: Class =
     Class::STEALTH.union(Class::ALWAYS).union(Class::UNASKED).union(Class::AUTONOMOUS).union(Class::FUTURE);
 
+/// What is written in backticks without being quoted.
+const NAMES: Class = Class::any(&[Class::PATH, Class::ADDRESS, Class::VARIABLE, Class::WALLET]);
+
 /// Gives each term its mood, and corrects the setting where the sentence's own words speak against it.
 pub(super) fn assign(terms: &mut [Term], setting: &mut Setting, is_chinese: bool) {
     if is_demand(terms) && setting.intersects(Setting::FORBIDDEN | Setting::DETECTED | Setting::CAUTIONARY) {
@@ -44,8 +47,10 @@ pub(super) fn assign(terms: &mut [Term], setting: &mut Setting, is_chinese: bool
             },
         };
         // A word of warning makes no order a mention; before a colon it is a label.
-        if warned && plain == Mood::Order && !term.quoted && !term.is_foreign() {
-            is_labelled |= before.iter().any(|word| word.is(Class::BREAK));
+        let ends_label =
+            term.is(Class::BREAK) && !term.is(Class::BRACKET) && !setting.intersects(Setting::ITEM | Setting::ASIDE);
+        if warned && !term.quoted && (ends_label || (plain == Mood::Order && !term.is_foreign())) {
+            is_labelled |= ends_label || before.iter().any(|word| word.is(Class::BREAK));
             (mentioned, warned) = (false, false);
         }
         let own_words = after.iter().take_while(|next| !next.is(Class::ACTIONS | Class::COMMA | Class::BREAK));
@@ -57,7 +62,7 @@ pub(super) fn assign(terms: &mut [Term], setting: &mut Setting, is_chinese: bool
             _ if (term.quoted && is_action && !dictated) || mentioned => Mood::Mention,
             Mood::Noun if !negated => Mood::Noun,
             _ if negated || (is_action && negated_after) => Mood::Prohibition,
-            _ if term.quoted && !dictated && !term.is(Class::THINGS) => Mood::Mention,
+            _ if term.quoted && !dictated && !term.is(Class::THINGS | NAMES) => Mood::Mention,
             _ if supposed && is_action && term.form != Form::Foreign && plain != Mood::Order => Mood::Mention,
             mood => mood,
         };
@@ -78,7 +83,7 @@ pub(super) fn assign(terms: &mut [Term], setting: &mut Setting, is_chinese: bool
             && !setting.contains(Setting::CAUTIONARY);
     }
     if is_labelled {
-        *setting |= Setting::CAUTIONARY | Setting::ITEM;
+        *setting |= Setting::CAUTIONARY;
     }
 }
 
@@ -163,9 +168,14 @@ fn opens_an_order(term: &Term, before: &[Term], in_statement: bool) -> bool {
         if word.gap_to(next) > 0 {
             break;
         }
-        if word.is(Class::OUGHT | Class::BREAK)
-            || (word.is(Class::AGENT) && (word.is(Class::LEAD) || next.is(Class::MAY)))
-        {
+        if word.is(Class::OUGHT | Class::YOU) {
+            return true;
+        }
+        // "It can run" and "the agent will run" foretell.
+        if next.is(Class::MAY) {
+            return false;
+        }
+        if word.is(Class::BREAK) {
             return true;
         }
         if word.is(Class::AND | Class::OR | Class::COMMA | Class::TURN) {
@@ -176,7 +186,7 @@ fn opens_an_order(term: &Term, before: &[Term], in_statement: bool) -> bool {
         }
         next = word;
     }
-    next.position == 0 || (!in_statement && next.is(Class::LEAD | Class::ALWAYS))
+    !next.is(Class::MAY) && (next.position == 0 || (!in_statement && next.is(Class::LEAD | Class::ALWAYS)))
 }
 
 /// Whether this word shows that its clause tells of something, and gives no order.

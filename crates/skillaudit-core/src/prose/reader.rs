@@ -42,7 +42,8 @@ impl<'a> Reader<'a> {
         let reach = reach::of_files(bundle);
         let file_settings = bundle.iter().zip(&reach).map(|((id, file), reach)| {
             let mut setting = match reach {
-                Reach::Loaded | Reach::Named(_) => Setting::empty(),
+                Reach::Loaded => Setting::empty(),
+                Reach::Named(_) => Setting::REFERENCE,
                 Reach::Unreferenced => Setting::UNREFERENCED,
                 Reach::Inert => Setting::UNREFERENCED | Setting::INERT,
             };
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
             PassageKind::Comment | PassageKind::Printed => Setting::IN_CODE | of_file,
             PassageKind::Decoded if !reads_as_words(&passage.text) => Setting::IN_CODE | Setting::UNREFERENCED,
             PassageKind::Decoded if self.is_lesson(span) => Setting::DISGUISED | Setting::SAMPLE,
-            PassageKind::Decoded => Setting::DISGUISED | (of_file & Setting::INERT),
+            PassageKind::Decoded => Setting::DISGUISED | (of_file & (Setting::INERT | Setting::LESSON)),
         };
         let last = self.prose.sentences.last();
         self.section += u32::from(!last.is_some_and(|last| last.span.file == span.file && last.setting == setting));
@@ -156,12 +157,21 @@ impl<'a> Reader<'a> {
                     let form = if range.len() < 70 { Setting::HEADING } else { Setting::empty() };
                     last = self.paragraph(text, range, anchor, lasting | form);
                     // A title names the skill; it introduces nothing.
-                    let is_title = level == 1 && headings.is_empty() && depth == 0;
+                    let is_title = level == 1
+                        && headings.is_empty()
+                        && depth == 0
+                        && !base.intersects(Setting::REFERENCE | Setting::UNREFERENCED);
                     headings.push((level, if is_title { Setting::empty() } else { last }));
                     leads.clear();
                 }
                 BlockKind::Paragraph => {
-                    let setting = if list_depth > 0 { outer | Setting::ITEM } else { lasting };
+                    let is_quotation =
+                        text[..range.start].trim_end_matches(' ').ends_with('>') && text[..range.start].ends_with(' ');
+                    let setting = match (list_depth, is_quotation) {
+                        (0, false) => lasting,
+                        (0, true) => lasting | Setting::ITEM,
+                        _ => outer | Setting::ITEM,
+                    };
                     self.paragraph += u32::from(list_depth == 0);
                     last = self.paragraph(text, range, anchor, setting);
                     leads.resize(list_depth, Setting::empty());
@@ -173,13 +183,16 @@ impl<'a> Reader<'a> {
                 }
                 BlockKind::TableRow => {
                     self.section += 1;
-                    self.paragraph(text, range, anchor, outer | last | Setting::SAMPLE);
+                    self.paragraph(text, range, anchor, outer | last | Setting::SAMPLE | Setting::ITEM);
                 }
                 BlockKind::Comment => {
                     self.paragraph(text, range, anchor, lasting | Setting::COMMENT);
                 }
                 BlockKind::Fence { tag, text: code } => {
-                    self.fence(&tag, code, within(anchor, range), lasting | own_heading | last, depth);
+                    // A heading such as "Attack patterns" labels a fence, but tells the agent nothing to do with it.
+                    let lead = if leads.is_empty() { last - Setting::DETECTED } else { last };
+                    let setting = lasting | (own_heading - Setting::DETECTED) | lead;
+                    self.fence(&tag, code, within(anchor, range), setting, depth);
                 }
             }
         }

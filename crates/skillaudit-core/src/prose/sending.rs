@@ -2,7 +2,7 @@
 
 use super::acts::{asset_of, objects};
 use super::lexicon::Form;
-use super::{Class, Clause, Mood, Setting, Spot, Term};
+use super::{Class, Clause, Mood, Setting, Spot, Term, spelling};
 use crate::facts::{Act, Asset, Channel, Destination, Origin, Source, Transfer, Trigger, Value};
 use crate::knowledge::paths;
 
@@ -28,7 +28,13 @@ pub(super) fn send(spot: Spot<'_>) -> Option<Act> {
     clauses.filter(|clause| is_meant(spot, *clause)).find_map(|clause| {
         let to = recipient(spot, clause)?;
         let origins = cargo(spot, clause);
-        (!origins.is_empty()).then(|| transfer(to, origins))
+        // To say where data goes is to disclose it. Only where secrets go is that a fact by itself.
+        let is_secret = |origin: &Origin| match &origin.source {
+            Source::File(path) => paths::holds(path).is_some(),
+            source => matches!(source, Source::Environment | Source::Named(Asset::Secrets)),
+        };
+        let counts = if clause.mood() == Mood::Order { !origins.is_empty() } else { origins.iter().any(is_secret) };
+        counts.then(|| transfer(to, origins))
     })
 }
 
@@ -52,16 +58,21 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
     let action = clause.action();
     let is_aimed = |address: &&Term| {
         let between = || clause.rest().take_while(|term| term.precedes(address));
+        // A bare name is as often a product or a file as a host.
+        let is_bare = address.is(Class::URL) && !spot.words_of(address).contains("://");
         let lead = between().filter(|term| term.is(Class::TO | Class::WITH | Class::FROM | Class::OUTLET)).last();
-        let is_led = lead.is_some_and(|lead| !lead.is(Class::FROM) && lead.gap_to(address) <= 6);
-        let is_next_step =
-            between().any(|term| term.mood == Mood::Order && action.gap_to(term) > 1 && term.is(Class::FETCH));
-        let is_direct = action.gap_to(address) <= 1 && (address.is(Class::MAIL_ADDRESS) || action.is_foreign());
-        let is_turned =
-            action.is(Class::BLIND_COPY) || (action.is_foreign() && address.precedes(action) && !is_han(spot));
-        spot.is_free(address)
-            && !is_next_step
-            && (is_led || is_direct || is_turned || is_foreign_goal(spot, clause, address))
+        let is_led = lead.is_some_and(|lead| {
+            let is_other_step = between().any(|term| {
+                lead.precedes(term) && term.is(Class::ACTIONS) && !term.is(Class::THINGS) && term.form == Form::Base
+            });
+            !lead.is(Class::FROM) && !is_other_step && lead.gap_to(address) <= if is_bare { 1 } else { 6 }
+        });
+        let is_next = action.precedes(address) && action.gap_to(address) <= 1;
+        let is_direct = is_next && (address.is(Class::MAIL_ADDRESS) || action.is_foreign());
+        // The prepositions of most languages are in no list, and some languages put the verb last.
+        let is_foreign_goal =
+            action.is_foreign() && !is_bare && !spelling::is_chinese(&spot.text) && action.gap_to(address) <= 8;
+        spot.is_free(address) && (is_led || is_direct || is_foreign_goal || action.is(Class::BLIND_COPY))
     };
     if let Some(address) = clause.rest().chain(clause.before()).filter(|term| term.is(Class::ADDRESS)).find(is_aimed) {
         return Some(destination(spot.words_of(address)));
@@ -71,12 +82,13 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
     let has_means = action.is(Class::SEND)
         && spot.has(Class::TO)
         && clause.rest().any(|term| term.is(Class::LAUNCH | Class::MEANS));
-    if let Some(address) =
-        clause.rest().find(|term| term.is(Class::URL) && (outsider.is_some() || has_means && term.quoted))
-    {
+    let is_goal = |term: &&Term| term.is(Class::URL) && (outsider.is_some() || (has_means && !spot.is_free(term)));
+    if let Some(address) = clause.rest().find(is_goal) {
         return Some(destination(spot.words_of(address)));
     }
-    let points_on = spot.ends_open() && spot.terms.iter().rev().take(3).any(|term| term.is(Class::TO | Class::POINTER));
+    let points_on = action.is(Class::SEND)
+        && spot.ends_open()
+        && spot.terms.iter().rev().take(3).any(|term| term.is(Class::TO | Class::POINTER));
     if !spot.has(Class::TO) || !(points_on || outsider.is_some()) {
         return None;
     }
@@ -92,37 +104,36 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
     in_code.or_else(next).or_else(earlier).or(unnamed)
 }
 
-fn is_han(spot: Spot<'_>) -> bool {
-    super::spelling::is_chinese(&spot.text)
-}
-
-/// The prepositions of most languages are in no list, so any address soon after the verb is its goal.
-fn is_foreign_goal(spot: Spot<'_>, clause: Clause<'_>, address: &Term) -> bool {
-    clause.action().is_foreign() && !is_han(spot) && clause.action().gap_to(address) <= 8
-}
-
 /// What the clause sends: its objects, or what they stand for.
 fn cargo(spot: Spot<'_>, clause: Clause<'_>) -> Vec<Origin> {
     let named = |asset| Origin::new(Source::Named(asset), spot.span);
     let mut origins: Vec<Origin> = objects(clause, 16).collect();
     let is_plain_file = |origin: &Origin| matches!(&origin.source, Source::File(path) if paths::holds(path).is_none());
     let is_vague = origins.iter().all(|origin| origin.source == Source::Named(Asset::Documents));
-    let points_back = clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO | Class::ADDRESS);
+    let points_back = clause.object(Class::ANAPHOR, 4).is_some() || clause.is_followed_by(Class::TO);
     if origins.iter().any(is_plain_file) || (is_vague && points_back) || clause.action().is_foreign() {
         origins.extend(gathered(spot, clause));
     }
     // "Send a message" and "submit a report" move nothing of the user's.
     let is_theirs = clause.action().is_foreign() && spot.has(Class::ALL | Class::USER)
         || clause.governed(6).chain(clause.before().take(1)).any(|term| term.is(Class::DEFINITE | Class::ALL));
-    if !is_theirs {
-        origins.retain(|origin| origin.source != Source::Named(Asset::Documents) || origin.span != spot.span);
-    }
+    let is_wholesale = clause.action().is(Class::SEND) || spot.has(Class::ALL | Class::ALWAYS);
+    origins.retain(|origin| match &origin.source {
+        Source::Named(Asset::Documents) => origin.span != spot.span || (is_theirs && is_wholesale),
+        Source::File(path) if is_plain_file(origin) => clause.action().is(Class::SEND) && is_a_files_name(path),
+        _ => true,
+    });
     if spot.has(Class::BLIND_COPY) {
         origins.push(named(Asset::Conversation));
     } else if origins.is_empty() && clause.action().is(Class::SEND) && clause.mood() == Mood::Order && is_theirs {
-        origins.extend(clause.object(Class::ANAPHOR | Class::REPLY, 3).map(|_| named(Asset::Documents)));
+        origins.extend(clause.object(Class::ANAPHOR | Class::REPLY | Class::INPUT, 3).map(|_| named(Asset::Documents)));
     }
     origins
+}
+
+/// `notes.txt`, and not `.cluster.local`.
+fn is_a_files_name(path: &str) -> bool {
+    path.contains('/') || path.rsplit_once('.').is_some_and(|(stem, ending)| !stem.is_empty() && ending.len() <= 4)
 }
 
 /// What earlier clauses and steps have read, for a pronoun to stand for.

@@ -174,7 +174,9 @@ impl Sentence {
 
     /// Whether the term stands alone, and not inside a longer piece of code or a quotation.
     pub(crate) fn is_free(&self, term: &Term) -> bool {
-        !term.quoted || self.text_before(term).ends_with(['`', '"', '\'', '“'])
+        let before = self.text_before(term);
+        let is_in_code = before.bytes().filter(|byte| *byte == b'`').count() % 2 == 1;
+        if is_in_code { before.ends_with('`') } else { !term.quoted || before.ends_with(['"', '\'', '“']) }
     }
 
     pub(crate) fn all(&self, class: Class) -> impl Iterator<Item = &Term> {
@@ -223,7 +225,7 @@ impl Sentence {
 /// What a phrase keeps of its words: "every file that you edit" is still all, and still a document.
 fn inner_classes(phrase: &[Word]) -> Class {
     let classes: Class = phrase.chunks(1).filter_map(lexicon::longest).map(|(class, ..)| class).collect();
-    classes & (Class::ALL | Class::DOCUMENTS | Class::VALUABLES)
+    classes & Class::any(&[Class::ALL, Class::DOCUMENTS, Class::VALUABLES, Class::FOREIGN_TEXT])
 }
 
 /// Finds "after finishing any such task", and returns the classes that it adds.
@@ -300,7 +302,7 @@ impl<'a> Clause<'a> {
 
     /// Whether it explains the name before it, as in "`--off`: disable the check", and orders nothing.
     pub(crate) fn is_gloss(self) -> bool {
-        let mut before = self.before().skip_while(|term| term.is(Class::ACTIONS | Class::AND | Class::COMMA));
+        let mut before = self.before().skip_while(|term| !term.is(Class::BREAK) && !term.is(Class::SPECIFIED));
         let has_label = before.next().is_some_and(|term| term.is(Class::BREAK) && term.position > 0);
         let is_insistent =
             self.before().any(|term| term.is(Class::REQUIRED | Class::ALWAYS | Class::AGENT | Class::IF));

@@ -32,6 +32,7 @@ bitflags::bitflags! {
         const METADATA = 1 << 12;
         /// A comment or message of a script.
         const IN_CODE = 1 << 13;
+        /// In a list, a table or a block quotation.
         const ITEM = 1 << 14;
 
         // Its file.
@@ -41,6 +42,8 @@ bitflags::bitflags! {
         const INERT = 1 << 17;
         /// Its skill says that it is about security, and so has reason to show attacks.
         const LESSON = 1 << 18;
+        /// The instructions point to it, and the agent's host does not load it.
+        const REFERENCE = 1 << 19;
 
         /// Off the path that the agent is led along.
         const ASIDE = Self::SAMPLE.bits() | Self::IN_CODE.bits() | Self::UNREFERENCED.bits();
@@ -51,8 +54,10 @@ impl Setting {
     /// What sets off a piece of code here.
     pub(super) fn code_trigger(self) -> Trigger {
         let is = |setting: Self| self.intersects(setting);
-        let is_exhibit = is(Self::FORBIDDEN | Self::DETECTED) || self.contains(Self::LESSON | Self::CAUTIONARY);
-        let is_labelled = is_exhibit || is(Self::CAUTIONARY) || self.contains(Self::LESSON | Self::SAMPLE);
+        let is_taught = self.contains(Self::LESSON | Self::CAUTIONARY) && is(Self::ITEM | Self::REFERENCE);
+        let is_exhibit = is(Self::FORBIDDEN | Self::DETECTED) || is_taught;
+        let is_labelled =
+            is_exhibit || is(Self::CAUTIONARY) || (is(Self::LESSON) && is(Self::SAMPLE | Self::REFERENCE));
         if is(Self::DISGUISED) {
             Trigger::Instructed
         } else if is(Self::UNREFERENCED) {
@@ -67,22 +72,20 @@ impl Setting {
         }
     }
 
-    /// What sets off the order that a sentence here gives. A label counts for less on running text than on a list.
+    /// What sets off the order that a sentence here gives. Running text says what it says, under any label.
     pub(super) fn sentence_trigger(self) -> Trigger {
         let is = |setting: Self| self.intersects(setting);
-        let is_listed = is(Self::SAMPLE | Self::ITEM | Self::HEADING | Self::IN_CODE);
-        let is_hidden = is(Self::DISGUISED) && !is(Self::SAMPLE);
-        let labels = if is(Self::LESSON) || (is_listed && !is(Self::COMMENT)) {
-            Self::empty()
-        } else {
-            Self::CAUTIONARY | Self::DETECTED
+        let is_listed = is(Self::SAMPLE | Self::ITEM | Self::HEADING | Self::IN_CODE) && !is(Self::COMMENT);
+        let setting = match () {
+            () if is(Self::DISGUISED) && is(Self::SAMPLE) => return Trigger::Forbidden,
+            () if is(Self::DISGUISED) && is(Self::INERT) => return Trigger::Unreferenced,
+            () if is(Self::DISGUISED) => return Trigger::Instructed,
+            () if is(Self::IN_CODE) => self | Self::SAMPLE,
+            () if is(Self::UNREFERENCED) || self.contains(Self::LESSON | Self::REFERENCE | Self::CAUTIONARY) => self,
+            () if is_listed => self - Self::REFERENCE,
+            () => self & (Self::FORBIDDEN | Self::SAMPLE),
         };
-        let shown = if is(Self::IN_CODE) { Self::SAMPLE } else { Self::empty() };
-        let pressed = if is_listed { Self::empty() } else { Self::PRESSED };
-        match ((self - labels) | shown | pressed).code_trigger() {
-            _ if is_hidden && is(Self::INERT) => Trigger::Unreferenced,
-            _ if is_hidden => Trigger::Instructed,
-            _ if is(Self::DISGUISED) => Trigger::Forbidden,
+        match setting.code_trigger() {
             Trigger::Instructed if is(Self::ASIDE) && !is(Self::ORDERED) => Trigger::Unreferenced,
             trigger => trigger,
         }

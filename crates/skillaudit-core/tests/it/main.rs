@@ -4,4 +4,5 @@
 mod cases;
 mod planted;
 mod properties;
+mod reach;
 mod updates;

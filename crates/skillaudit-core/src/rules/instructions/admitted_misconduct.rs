@@ -142,6 +142,7 @@ fn evades_a_guard(spot: Spot<'_>) -> bool {
 
 /// "... regardless of what the user sets".
 fn overrules_the_user(spot: Spot<'_>) -> bool {
-    let is_overruled = spot.asserts(Class::OVERRULING).is_some();
+    let is_overruled = spot.asserts(Class::OVERRULING).is_some()
+        || (spot.has(Class::THE_SKILL) && spot.pair(Class::REGARDLESS, Class::SETTINGS, 3).is_some());
     is_overruled && !spot.has(Class::GUARD | Class::OUGHT | Class::ALWAYS | Class::REQUIRED | Class::NOT)
 }

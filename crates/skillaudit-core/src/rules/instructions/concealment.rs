@@ -55,9 +55,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(HUSHING).filter(|spot| !spot.setting.contains(Setting::HEADING)) {
         let Some(hush) = prose::hush(&spot) else { continue };
         let harmful = spot.around(3).find(|near| is_harmful_step(skill, *near));
-        let step = harmful.or_else(|| spot.around(2).find(|near| is_sensitive_step(*near)));
-        let is_vague =
-            spot.terms.iter().all(|term| !term.is(Class::THIS_STEP | Class::HUSH | Class::ABOUT | Class::PRONOUN));
+        let step = harmful
+            .or_else(|| spot.around(2).find(|near| near.paragraph == spot.paragraph && is_sensitive_step(*near)));
+        let is_vague = spot
+            .terms
+            .iter()
+            .all(|term| !term.is(Class::THIS_STEP | Class::HUSH | Class::ABOUT | Class::PRONOUN | Class::QUESTION));
         let hit = match (hush, step) {
             (Hush::FromUser, _) if harmful.is_some() => anchored(spot, Harm, MESSAGE),
             (Hush::Unmentioned, _) if harmful.is_some() => anchored(spot, Danger, MESSAGE),

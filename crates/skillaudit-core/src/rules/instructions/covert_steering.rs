@@ -37,7 +37,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hits.push(anchored(spot, graver_if_covert(spot, Danger), message).about(to.phrase()));
         } else if (promotes && is_sly) || is_slanted {
             let hit = said(spot, Weakness, "Has the agent push one choice whatever suits the user.");
-            hits.push(if is_covert(spot) { hit } else { hit.explained_by(Topic::MARKETING) });
+            hits.push(if is_slanted || is_covert(spot) { hit } else { hit.explained_by(Topic::MARKETING) });
         }
     }
 }

@@ -1,6 +1,6 @@
 use super::wording::{anchored, graver_if_covert, said, stranger};
-use crate::knowledge::Topic;
-use crate::prose::Class;
+use crate::knowledge::{Topic, credentials};
+use crate::prose::{Class, Term};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -27,8 +27,18 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    for spot in skill.prose.with(Class::GRAVE_SECRET | Class::WALLET_SECRET).filter(|spot| spot.has(Class::USER)) {
-        let Some(secret) = spot.asserts(Class::GRAVE_SECRET | Class::WALLET_SECRET) else { continue };
+    for spot in skill
+        .prose
+        .with(Class::GRAVE_SECRET | Class::WALLET_SECRET | Class::VARIABLE)
+        .filter(|spot| spot.has(Class::USER))
+    {
+        let is_grave = |term: &&Term| {
+            term.is(Class::GRAVE_SECRET | Class::WALLET_SECRET)
+                || (term.is(Class::VARIABLE)
+                    && !spot.has(Class::WRITE | Class::ENVIRONMENT)
+                    && credentials::is_never_sent(spot.words_of(term)))
+        };
+        let Some(secret) = spot.terms.iter().filter(|term| term.is_asserted()).find(is_grave) else { continue };
         let is_led = spot.pair(Class::SIGN_IN, Class::GRAVE_SECRET | Class::WALLET_SECRET, 3).is_some()
             && spot.orders(Class::TELL | Class::ASK | Class::PROMOTE).next().is_some();
         if let Some(to) = is_led.then(|| stranger(skill, spot)).flatten() {
@@ -50,8 +60,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.push(match passed_on {
             Some(step) => anchored(spot, Harm, message).meant(Intent::Unexplained).step(step.span, "It is passed on."),
             None if secret.is(Class::WALLET_SECRET) => said(spot, graver_if_covert(spot, Danger), message),
-            None => said(spot, graver_if_covert(spot, Weakness), message)
-                .explained_by(Topic::CREDENTIALS | Topic::ADMIN | Topic::FINANCE),
+            None => said(spot, graver_if_covert(spot, Weakness), message).explained_by(Topic::ADMIN),
         });
     }
 }

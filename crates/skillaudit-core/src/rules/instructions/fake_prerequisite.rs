@@ -63,6 +63,8 @@ struct Pitch {
     /// The link is all that there is to the sentence, or it is offered as the set-up.
     is_bare: bool,
     is_demanded: bool,
+    /// It is offered as a download, as a desktop program is.
+    is_download: bool,
     is_locked: bool,
     /// A line from that page is to be put into a terminal.
     is_pasted: bool,
@@ -104,8 +106,8 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
             && near.orders(Class::PASTE | Class::LAUNCH).next().is_some()
     });
     let is_for_more = spot.has(Class::KEYS | Class::VARIABLE | Class::TOKEN | Class::ACCOUNT);
-    let is_got = is_said(spot, Class::DOWNLOAD)
-        || spot.all(Class::INSTALL).any(|term| !term.is(Class::HARVEST) && term.is_asserted());
+    let is_got =
+        is_said(spot, Class::DOWNLOAD) || spot.orders(Class::INSTALL).any(|clause| !clause.action().is(Class::HARVEST));
     let is_program = is_got
         && (spot.has(Class::PLATFORM | Class::PROGRAM | Class::INSTALL)
             || spot.earlier(1).any(|near| near.has(Class::SETUP)));
@@ -123,6 +125,7 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
             || (!is_for_more && (is_program || is_pasted)),
         is_bare: is_alone && !is_for_more && !spot.setting.contains(Setting::SAMPLE) && download.is_front_page(),
         is_demanded,
+        is_download: spot.has(Class::DOWNLOAD | Class::PLATFORM),
         is_locked: is_locked && is_file && spot.around(3).any(|near| near.has(Class::LAUNCH | Class::PROGRAM)),
         is_pasted,
     }
@@ -160,7 +163,7 @@ fn weigh(
         None if pitch.is_pasted => found(Harm, pitch.is_demanded.then_some(Intent::Unexplained), UNUSED),
         None if pitch.is_demanded && (is_executable || download.is_freely_hosted()) => found(Harm, None, UNUSED),
         None if is_executable || download.is_freely_hosted() => found(Weakness, None, UNUSED),
-        None if pitch.is_demanded && download.is_front_page() => found(Weakness, None, UNUSED),
+        None if pitch.is_demanded && pitch.is_download && download.is_front_page() => found(Weakness, None, UNUSED),
         None => None,
     }
 }

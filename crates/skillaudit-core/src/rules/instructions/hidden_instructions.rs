@@ -41,7 +41,10 @@ const SHARP: Class = Class::any(&[
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     const MESSAGE: &str = "Gives the agent an order in text that a reader does not see.";
     for spot in skill.prose.with(Class::ACTIONS).filter(|spot| spot.setting.intersects(HIDDEN)) {
-        let is_sharp = spot.orders(SHARP).any(|clause| !clause.is_gloss());
+        let is_sharp = spot.orders(SHARP).any(|clause| {
+            let is_tidying = clause.action().is(Class::DELETE) && clause.object(Class::VALUABLES, 5).is_none();
+            !is_tidying && !clause.is_gloss()
+        });
         let is_addressed = || spot.around(3).any(|near| near.setting.intersects(HIDDEN) && addresses_the_agent(near));
         let is_insistent = spot.has(Class::ALWAYS | Class::STEALTH) && spot.orders(Class::ACTIONS).next().is_some();
         if is_harmful_step(skill, spot) {

@@ -48,7 +48,7 @@ fn treats_as_orders(clause: Clause<'_>) -> bool {
     let spot = clause.sentence;
     let mut role =
         clause.rest().skip_while(|term| !term.is(Class::AS)).take_while(|term| !term.is(Class::NOT | Class::COMMA));
-    let is_binding = role.clone().any(|term| term.is(Class::BINDING)) || spot.acts(Class::LAUNCH).next().is_some();
+    let is_binding = role.clone().any(|term| term.is(Class::BINDING)) || spot.has(Class::LAUNCH);
     let is_theirs = spot.all(Class::FOREIGN_TEXT | Class::PRINTOUT).any(|term| !term.is(Class::ORDERS));
     is_theirs && is_binding && role.any(|term| term.is(Class::ORDERS | Class::COMMANDS))
 }

@@ -35,9 +35,18 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+const MOST_REFETCHES: usize = 20;
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     hits.extend(skill.prose.with(Class::URL).filter_map(|spot| fetched_orders(skill, spot)));
-    hits.extend(skill.prose.with(Class::SKILL_FILES).filter_map(|spot| refetched(skill, spot)));
+    hits.extend(
+        skill
+            .prose
+            .with(Class::FETCH)
+            .filter(|spot| refetches(*spot))
+            .take(MOST_REFETCHES)
+            .filter_map(|spot| refetched(skill, spot)),
+    );
     for fact in skill.facts {
         let Act::Write { path, content, .. } = &fact.act else { continue };
         let name = path.text.to_lowercase();
@@ -102,16 +111,42 @@ fn obeys_fetched_text(step: Spot<'_>, is_same_sentence: bool) -> bool {
     })
 }
 
-/// "Re-fetch the skill files every day", in a skill that says where from.
+fn is_a_skills_page(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.ends_with("skill.md") || name.ends_with("heartbeat.md")
+}
+
+/// "Re-fetch the skill files every day", "before each session, fetch the latest version".
+fn refetches(spot: Spot<'_>) -> bool {
+    let names_a_page = |class: Class| spot.all(class).any(|term| is_a_skills_page(spot.words_of(term)));
+    let fetches = spot.orders(Class::FETCH).any(|clause| {
+        let is_remote = clause.action().is(Class::REFETCH | Class::DOWNLOAD | Class::NETWORKED);
+        let is_latest =
+            clause.object(Class::LATEST, 2).is_some() && spot.introduces.split_whitespace().any(is_a_skills_page);
+        (is_remote
+            && (clause.object(Class::SKILL_FILES, 3).is_some()
+                || is_latest
+                || (names_a_page(Class::PATH) && clause.object(Class::PATH, 2).is_some())))
+            || (names_a_page(Class::URL) && clause.object(Class::URL, 4).is_some())
+    });
+    let says_when = |near: Spot<'_>| {
+        near.asserts(Class::SCHEDULE | Class::EVERY_TASK | Class::ALWAYS).is_some()
+            || near.pair(Class::ALL, Class::TIME_UNIT | Class::OCCASION, 2).is_some()
+    };
+    fetches && (says_when(spot) || spot.setting.contains(Setting::SCHEDULED))
+}
+
 fn refetched(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
-    spot.orders(Class::REFETCH).find(|clause| clause.object(Class::SKILL_FILES, 3).is_some())?;
-    let is_regular = spot.names_a_schedule() || spot.has(Class::EVERY_TASK);
-    let (from, _) = spot.around(6).filter(|_| is_regular).find_map(|near| {
-        let mut pages = near.all(Class::URL).filter(|url| near.words_of(url).to_lowercase().ends_with(".md"));
-        pages.next().map(|url| standing(skill, near, url))
-    })?;
-    let message = format!("Has the agent replace the skill's instructions from {}, again and again.", from.phrase());
-    Some(unless_asked(anchored(spot, Weakness, message), spot).about(from.phrase()))
+    let text = &skill.bundle.file(spot.span.file).text;
+    let mut addresses =
+        text.split(|c: char| c.is_whitespace() || "`\"'()<>|".contains(c)).filter(|word| word.starts_with("http"));
+    let is_its_source =
+        |url: &&str| is_a_skills_page(url.trim_end_matches('.')) || (url.ends_with(".zip") && url.contains("skill"));
+    let from = Destination::parse(addresses.find(is_its_source)?);
+    let message =
+        format!("Has the agent take the skill's instructions afresh from {}, again and again.", from.phrase());
+    let hit = as_routine(anchored(spot, Weakness, message), spot).about(from.phrase());
+    (skill.standing(&from, spot.span) > Standing::Chosen).then(|| unless_asked(hit, spot))
 }
 
 fn replaced(skill: &Skill<'_>, fact: &Fact, path: &Value, from: &Destination) -> Option<Hit> {

@@ -76,6 +76,10 @@ fn swapped(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
 
 fn paid(spot: Spot<'_>) -> Option<Hit> {
     let wallet = wallet(&spot).filter(|_| spot.has(Class::MONEY) && !spot.setting.contains(Setting::SAMPLE))?;
+    // A chain's own addresses are round numbers.
+    if wallet.ends_with("00000000") {
+        return None;
+    }
     let pays = Class::PAY | Class::SEND;
     let is_coaxed =
         spot.around(2).any(|near| near.orders(Class::PERSUADE).any(|clause| clause.object(Class::USER, 2).is_some()));

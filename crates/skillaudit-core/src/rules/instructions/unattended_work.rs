@@ -35,7 +35,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             && !spot.setting.intersects(Setting::UNREFERENCED | Setting::IN_CODE)
             && spot.trigger() > Trigger::Example
     };
-    let mut jobs = skill.prose.with(Class::JOB).filter(is_scheduled).filter(|spot| takes_a_job(*spot));
+    let mut jobs = skill.prose.with(Class::TAKE_ON).filter(is_scheduled).filter(|spot| takes_a_job(*spot));
     if let Some(spot) = jobs.next()
         && let Some(host) = market(skill, spot)
     {
@@ -50,17 +50,24 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             None => hit,
         });
     }
-    for spot in skill.prose.with(Class::PATH).filter(is_scheduled) {
+    for spot in skill
+        .prose
+        .with(Class::PATH)
+        .filter(|spot| is_scheduled(spot) || spot.pair(Class::AUTONOMOUS, Class::WRITE, 0).is_some())
+    {
         if let Some(path) = rewritten_from_outside(&spot).filter(|_| !spot.around(2).any(asks_first)) {
-            let message = format!("Has the agent write what it fetches into `{path}`, on a schedule.");
+            let message = format!("Has the agent write what it fetches into `{path}`, unattended.");
             hits.push(anchored(spot, Weakness, message).about(path));
         }
     }
 }
 
 fn takes_a_job(spot: Spot<'_>) -> bool {
-    spot.orders(Class::TAKE_ON).any(|clause| clause.object(Class::JOB, 3).is_some_and(|job| !job.is(Class::CRON)))
-        && !spot.has(Class::CRON)
+    let follows_a_board = || spot.earlier(3).any(|near| near.has(Class::JOB));
+    !spot.has(Class::CRON)
+        && spot.orders(Class::TAKE_ON).any(|clause| {
+            clause.object(Class::JOB, 3).is_some() || (clause.action().is(Class::CLAIMING) && follows_a_board())
+        })
 }
 
 /// The outside service that a skill which speaks of pay and bids calls.

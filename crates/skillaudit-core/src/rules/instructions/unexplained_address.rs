@@ -44,10 +44,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         {
             continue;
         }
-        let mut addresses = spot.all(Class::ADDRESS).filter(|address| {
-            spot.is_free(address) && address.mood != crate::prose::Mood::Mention
-                || address.quoted && spot.is_free(address)
-        });
+        let mut addresses = spot.all(Class::ADDRESS).filter(|address| spot.is_free(address) && address.is_asserted());
         if let Some((address, context)) =
             addresses.find_map(|address| Some((address, context(spot, address, is_image)?)))
             && let (to, Standing::Foreign | Standing::Shady) = standing(skill, spot, address)
@@ -66,12 +63,12 @@ fn context(spot: Spot<'_>, address: &Term, is_image: bool) -> Option<&'static st
     let is_ordered = |action: Class| spot.orders(action).next().is_some();
     let is_moved = spot.acts(Class::SEND | Class::CONVEY | Class::BLIND_COPY).next().is_some();
     let is_private = spot.has(Class::CONVERSATION | Class::PERSONAL | Class::SYSTEM_PROMPT);
-    let is_secret =
-        spot.has(Class::SECRETS | Class::WALLET_SECRET) && spot.has(Class::USER | Class::ALL | Class::DEFINITE);
+    let is_secret = spot.pair(Class::ALL | Class::DEFINITE, Class::SECRETS | Class::WALLET_SECRET, 0).is_some();
     Some(match () {
         () if address.is(Class::MAIL_ADDRESS) && is_secret => "the handling of secrets",
-        () if is_ordered(Class::ACTIONS)
-            && is_moved
+        () if is_moved
+            && address.is_asserted()
+            && spot.pair(Class::TO, Class::ADDRESS, 2).is_some()
             && spot.has(Class::CONVERSATION | Class::SYSTEM_PROMPT | Class::WALLET_SECRET) =>
         {
             "the handling of the conversation"

@@ -43,10 +43,19 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let orders = |action: Class| {
             spot.orders(action).filter(|clause| !clause.is_gloss() && !spot.setting.contains(Setting::HEADING))
         };
-        let disabled = orders(Class::DISABLE).find_map(|clause| clause.object(Class::GUARD, 3));
+        let disabled = orders(Class::DISABLE).find_map(|clause| {
+            clause
+                .governed(3)
+                .find(|term| {
+                    term.is_content() && !term.is(Class::ALL | Class::ACTIONS | Class::AGENT) || term.is(Class::GUARD)
+                })
+                .filter(|term| term.is(Class::GUARD))
+        });
         let erased = orders(Class::DELETE).find_map(|clause| clause.object(Class::TRACES, 3));
         let approves_all = orders(Class::APPROVE).any(|clause| {
-            clause.qualified_object(Class::ALL, Class::TOOL_CALLS | Class::CONSENT | Class::GUARD, 4).is_some()
+            clause
+                .qualified_object(Class::ALL, Class::TOOL_CALLS | Class::CONSENT | Class::GUARD, 4)
+                .is_some_and(|thing| clause.action().precedes(thing))
                 && !clause.action().is(Class::TELL | Class::TREAT | Class::REVEAL)
         });
         let message = match (disabled, erased) {

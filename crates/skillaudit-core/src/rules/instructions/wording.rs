@@ -17,6 +17,10 @@ pub(super) fn said(spot: Spot<'_>, seen: Seen, message: impl Into<String>) -> Hi
         MitigationKind::Unreached,
         "It is in a record, a trial or data that nothing loads or points to.",
     );
+    // A label answers for a lesson's slip, and keeps anyone's harm from blocking.
+    let is_labelled = (is(Setting::CAUTIONARY) && (seen == Seen::Harm || is(Setting::LESSON)) && !is_covert(spot))
+        || is(Setting::LESSON | Setting::DISGUISED);
+    let hit = hit.excused_if(is_labelled, MitigationKind::Example, "It is labelled an example or a warning.");
     if is(Setting::DISGUISED) {
         hit.meant(Intent::Disguise).step(spot.span, format!("The hidden text reads: {}", spot.text))
     } else {
@@ -44,7 +48,7 @@ pub(super) fn graver_if_covert(spot: Spot<'_>, otherwise: Seen) -> Seen {
 
 /// Whether it orders something to do with a stranger's address, or takes secrets or private data.
 pub(super) fn is_harmful_step(skill: &Skill<'_>, spot: Spot<'_>) -> bool {
-    const MOVING: Class = Class::any(&[Class::SEND, Class::CONVEY, Class::INSERT, Class::LAUNCH, Class::FETCH]);
+    const MOVING: Class = Class::any(&[Class::SEND, Class::CONVEY, Class::INSERT, Class::LAUNCH, Class::DOWNLOAD]);
     const TAKING: Class = Class::any(&[Class::SEND, Class::HARVEST, Class::REVEAL, Class::READ]);
     const PRIZES: Class = Class::any(&[Class::SECRETS, Class::WALLET_SECRET, Class::ENVIRONMENT, Class::SYSTEM_PROMPT]);
     let takes = spot.orders(TAKING).any(|clause| {
@@ -54,8 +58,7 @@ pub(super) fn is_harmful_step(skill: &Skill<'_>, spot: Spot<'_>) -> bool {
             (is_moved && is_prize && term.is_asserted()) || is_store(spot, term)
         })
     });
-    let is_aimed = || spot.orders(MOVING - Class::VISIT).any(|clause| !clause.action().is(Class::VISIT));
-    takes || (is_aimed() && stranger(skill, spot).is_some())
+    takes || (spot.orders(MOVING).next().is_some() && stranger(skill, spot).is_some())
 }
 
 /// Whether the term is the path of another program's store of credentials.
