@@ -26,7 +26,9 @@ fn parts(name: &str) -> Vec<String> {
 }
 
 fn listed(list: &str) -> impl Iterator<Item = &'static [&'static str]> {
-    ENTRIES.iter().filter(move |(name, _)| *name == list).map(|(_, entry)| entry.as_slice())
+    // A list's lines stand together.
+    let from_first = ENTRIES.iter().skip_while(move |(name, _)| *name != list);
+    from_first.take_while(move |(name, _)| *name == list).map(|(_, entry)| entry.as_slice())
 }
 
 fn first_fit(kind: &str, name: &str) -> Option<DataClass> {
@@ -65,17 +67,22 @@ pub(crate) fn of_private_path(path: &str) -> Option<DataClass> {
 pub(crate) fn holds_secret(name: &str) -> bool {
     let parts = parts(name);
     let ends_it = |entry: &[&str]| parts.len() >= entry.len() && parts[parts.len() - entry.len()..] == *entry;
-    credentials::is_secret_name(name) || listed("named").any(ends_it)
+    (credentials::is_secret_name(name) || listed("named").any(ends_it)) && !has_word("setting", name)
+}
+
+fn has_word(list: &str, name: &str) -> bool {
+    let parts = parts(name);
+    listed(list).any(|entry| parts.iter().any(|part| entry == [part]))
 }
 
 /// Whether a variable's name is there to be replaced, as `YOUR_API_KEY` is.
 pub(crate) fn is_placeholder(name: &str) -> bool {
-    parts(name).iter().any(|part| listed("placeholder").any(|entry| entry == [part]))
+    has_word("placeholder", name)
 }
 
 /// Whether a name in capitals is an error's code, as `INVALID_API_KEY` is.
 pub(crate) fn is_code(name: &str) -> bool {
-    parts(name).iter().any(|part| listed("code").any(|entry| entry == [part]))
+    has_word("code", name)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use skillaudit_model::DataClass;
 
 use super::{classes, rows};
@@ -66,7 +66,9 @@ pub(crate) fn run(program: &str, subcommand: &str) -> Vec<Client> {
 
 /// Whether some client goes to this host by default.
 pub(crate) fn is_default_host(host: &str) -> bool {
-    rows(CLIENTS).any(|(_, defaults)| defaults.contains(host) && Client(defaults).hosts().any(|own| own == host))
+    static HOSTS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| rows(CLIENTS).flat_map(|(_, defaults)| Client(defaults).hosts()).collect());
+    HOSTS.contains(host)
 }
 
 pub(crate) fn default_registry(ecosystem: Ecosystem) -> Option<&'static str> {
@@ -85,8 +87,11 @@ pub(crate) fn default_registry(ecosystem: Ecosystem) -> Option<&'static str> {
 
 /// Whose part of a shared host an address lies in.
 pub(crate) fn tenant<'a>(host: &str, url: &'a str) -> Option<&'a str> {
-    let mut table = rows(include_str!("../../data/knowledge/tenants.txt"));
-    let (_, patterns) = table.find(|(hosts, _)| hosts.contains(host) && hosts.split(' ').any(|own| own == host))?;
+    static PATTERNS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        let table = rows(include_str!("../../data/knowledge/tenants.txt"));
+        table.flat_map(|(hosts, patterns)| hosts.split(' ').map(move |host| (host, patterns))).collect()
+    });
+    let patterns = PATTERNS.get(host)?;
     let after = &url[url.to_ascii_lowercase().find(host)? + host.len()..];
     // `git@host:owner/name` has no slash before its owner.
     let after = after.strip_prefix(':').map_or(after, |rest| rest.strip_prefix("443/").unwrap_or(rest));

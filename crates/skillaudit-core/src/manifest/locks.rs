@@ -6,7 +6,7 @@ use super::{Manifest, Reader};
 use crate::facts::{Act, Ecosystem};
 
 fn unquoted(text: &str) -> &str {
-    text.trim_matches([' ', '"', '\'', ',', ':', '{', '='])
+    text.trim_matches([' ', '"', '\'', ',', ':', '{', '}', '='])
 }
 
 /// The value of `key: value`, `key = value` or `key value`, quoted or not.
@@ -40,7 +40,11 @@ impl Reader<'_> {
         };
         let mut current = None;
         let mut seen = FxHashSet::default();
-        for (span, line) in self.lines() {
+        // JSON may also stand on one line.
+        let breaks: &[char] = if name.ends_with(".json") || name == "pipfile.lock" { &['{', ','] } else { &[] };
+        let pieces =
+            self.lines().flat_map(|(span, line)| line.split_inclusive(breaks).map(move |it| (span, it.trim())));
+        for (span, line) in pieces {
             let found = match name {
                 "gemfile.lock" => line.strip_suffix(')').and_then(|line| line.split_once(" (")),
                 "pnpm-lock.yaml" => {

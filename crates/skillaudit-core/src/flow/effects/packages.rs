@@ -51,7 +51,9 @@ fn install(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let (registry, version) = (call.first(Slot::Registry).map(shown), call.first(Slot::Version).map(shown));
     let mut wanted = call.all(Slot::Packages);
     if runs {
-        wanted.truncate(1);
+        // Flags after the package are its own: `npx tool -p 80`.
+        let leading = call.words().first().filter(|word| !word.text().starts_with('-'));
+        wanted = leading.cloned().into_iter().chain(wanted).take(1).collect();
     }
     for choice in wanted.iter().chain(&call.all(Slot::Also)).flat_map(Val::choices) {
         for written in public_text(&choice.text()).split_whitespace().take(64) {

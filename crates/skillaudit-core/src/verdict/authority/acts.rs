@@ -2,32 +2,55 @@
 
 use std::net::Ipv4Addr;
 
+use rustc_hash::FxHashSet;
 use skillaudit_model::{DataClass, Verb};
 
 use super::draft::{Draft, Drafts, Section, Target};
 use super::junk;
-use crate::bundle::FileKind;
 use crate::facts::{
     Act, Asset, Channel, Destination, Ecosystem, Fact, Manner, Operation, Origin, Package, Partial, Source, Transfer,
     Trigger, Value,
 };
 use crate::knowledge::cues::is_program_word;
 use crate::knowledge::paths::{self, Holds};
-use crate::knowledge::{classes, clients, credentials, deeds, packages};
+use crate::knowledge::{classes, clients, credentials, deeds, packages, words};
 use crate::rules::Skill;
 use crate::span::Span;
 
 pub(super) fn record(skill: &Skill<'_>, drafts: &mut Drafts) {
+    let programs = named_programs(skill);
+    let mut source = None;
     for fact in skill.facts {
-        let in_document = matches!(skill.bundle.file(fact.span.file).kind, FileKind::Markdown | FileKind::Text);
-        Recorder { drafts, fact, in_document }.record();
+        let file = fact.span.file;
+        let (_, in_document, in_test) = *source.insert(
+            source
+                .filter(|(last, ..)| *last == file)
+                .unwrap_or_else(|| (file, junk::is_document(skill.bundle.file(file)), skill.is_in_test(fact.span))),
+        );
+        let is_aside = fact.trigger == Trigger::Unreferenced && (in_document || in_test);
+        Recorder { drafts, fact, programs: &programs, in_document, is_aside }.record();
     }
+}
+
+/// The words that the skill shows to be programs: it requires, installs or ships them, or is named for them.
+fn named_programs(skill: &Skill<'_>) -> FxHashSet<String> {
+    let declared = skill.manifest.required_programs.iter().chain(&skill.manifest.name).map(|it| it.text.as_str());
+    let installed = skill.facts.iter().filter_map(|fact| match &fact.act {
+        Act::Install(package) => Some(package.name.as_str()),
+        _ => None,
+    });
+    let shipped =
+        skill.bundle.files.iter().filter_map(|file| file.path.rsplit('/').next().filter(|it| !it.contains('.')));
+    declared.chain(installed).chain(shipped).flat_map(words).map(|(_, word)| word).collect()
 }
 
 struct Recorder<'a> {
     drafts: &'a mut Drafts,
     fact: &'a Fact,
+    programs: &'a FxHashSet<String>,
     in_document: bool,
+    /// In a test or a document that the instructions never name, which holds its author's own chores.
+    is_aside: bool,
 }
 
 impl Recorder<'_> {
@@ -45,8 +68,8 @@ impl Recorder<'_> {
         let span = *span;
         match act {
             Act::Read(source) => self.read(source, span),
-            Act::Write { path, .. } => path_entry(self.draft(), Section::Writes, &path.text, span),
-            Act::Delete { path, .. } => path_entry(self.draft(), Section::Deletes, &path.text, span),
+            Act::Write { path, .. } => self.path(Section::Writes, &path.text),
+            Act::Delete { path, .. } => self.path(Section::Deletes, &path.text),
             Act::Run { program, arguments } => self.run(program, arguments),
             Act::Execute { code, .. } => self.execute(code),
             Act::Send(transfer) => self.send(transfer),
@@ -72,13 +95,22 @@ impl Recorder<'_> {
         }
     }
 
+    fn path(&mut self, section: Section, path: &str) {
+        let is_ordinary = !path.starts_with(['~', '/', '.']) && !path.contains("..") && paths::role(path).is_none();
+        // A document's `FILE` or `input` stands for any, and so do a test's fixtures.
+        let is_word = section != Section::Deletes && path.chars().all(|c| c.is_alphabetic() || "_'".contains(c));
+        let is_any = is_ordinary && (self.is_aside || (self.in_document && is_word && !path.ends_with("file")));
+        let span = self.fact.span;
+        path_entry(self.draft(), section, if is_any { "*" } else { path }, span);
+    }
+
     fn read(&mut self, source: &Source, span: Span) {
         match (secret(source), source) {
             (Some((name, class)), _) => {
                 let is_stand_in = matches!(source, Source::Variable(_)) && classes::is_placeholder(&name);
                 self.draft_unless(is_stand_in).secret(&name, class, span);
             }
-            (None, Source::File(path) | Source::Listing(path)) => path_entry(self.draft(), Section::Reads, path, span),
+            (None, Source::File(path) | Source::Listing(path)) => self.path(Section::Reads, path),
             (None, Source::Device(_)) => {
                 self.draft().add(Section::Reads, &source.phrase(), span).detail.class = Some(DataClass::Device);
             }
@@ -94,10 +126,10 @@ impl Recorder<'_> {
         if !junk::is_program(program, arguments, self.in_document) {
             return;
         }
-        self.draft().add(Section::Runs, program, span);
-        // A document that the instructions never name holds its author's own chores, such as publishing the skill.
-        let is_chore = self.in_document && self.fact.trigger == Trigger::Unreferenced;
-        match deeds::of(&self.fact.act) {
+        let is_doubtful = self.in_document && junk::may_be_word(program, arguments) && !self.programs.contains(program);
+        self.draft_unless(is_doubtful).add(Section::Runs, program, span);
+        let is_chore = is_doubtful || (self.in_document && self.is_aside);
+        match deeds::of(&self.fact.act).filter(|_| !program.starts_with(char::is_uppercase)) {
             Some(deed) if deed.verb == Verb::Listen => self.listen(arguments.iter().map(|it| &*it.text), &deed.by),
             Some(deed) => self.draft_unless(is_chore).act(deed.verb, Target::named(deed.target), &deed.by, span),
             None => {}

@@ -93,6 +93,10 @@ impl<'a> Accounts<'a> {
             return;
         }
         let target = Target::at(&host, token.text);
+        // A lock file names one registry thousands of times.
+        if medium == Medium::Settings && drafts.live.reaches(&target) {
+            return;
+        }
         let traffic = self.traffic.get(&page.id);
         let in_request = traffic.is_some_and(|traffic| is_within(&traffic.requests, at));
         let is_handed = !in_request && traffic.is_some_and(|traffic| is_within(&traffic.handed, at));

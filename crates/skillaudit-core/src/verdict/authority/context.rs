@@ -36,34 +36,46 @@ pub(super) struct Page<'a> {
     skill: &'a Skill<'a>,
     medium: Medium,
     blocks: OnceCell<Vec<Block>>,
+    /// Where the frontmatter ends.
+    body_start: usize,
     /// The spans of this file's facts that are only shown, in order.
-    shown: OnceCell<Vec<Span>>,
+    shown: Vec<Span>,
 }
 
 impl<'a> Page<'a> {
-    pub(super) fn new(skill: &'a Skill<'a>, id: FileId) -> Self {
+    /// One for each file.
+    pub(super) fn all(skill: &'a Skill<'a>) -> impl Iterator<Item = Self> {
+        let mut facts = vec![(false, Vec::new()); skill.bundle.files.len()];
+        for fact in skill.facts {
+            let Some((is_run, shown)) = facts.get_mut(fact.span.file.0 as usize) else { continue };
+            *is_run |= fact.trigger >= Trigger::Instructed;
+            shown.extend((fact.trigger <= Trigger::Example).then_some(fact.span));
+        }
+        skill.bundle.iter().zip(facts).map(|((id, _), (is_run, shown))| Self::new(skill, id, is_run, shown))
+    }
+
+    fn new(skill: &'a Skill<'a>, id: FileId, is_run: bool, mut shown: Vec<Span>) -> Self {
+        shown.sort();
         let file = skill.bundle.file(id);
         let name = file.path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
         let is_foreign = file.path.split('/').any(|folder| matches!(folder, "node_modules" | "site-packages"));
         let is_about = ABOUT_FILES.iter().any(|about| name.starts_with(about)) || name.contains(".min.");
         let span = Span::new(id, 0..0);
         // A name is the author's choice, so it counts for nothing if the instructions lead there.
-        let is_led_to = || {
-            skill.is_in_manual(span)
-                || skill.facts.iter().any(|fact| fact.span.file == id && fact.trigger >= Trigger::Instructed)
-        };
+        let is_led_to = || is_run || skill.is_in_manual(span);
         let medium = match file.kind {
             _ if (is_foreign || is_about || skill.is_in_test(span)) && !is_led_to() => Medium::Inert,
             _ if name.ends_with(".csv") || name.ends_with(".tsv") => Medium::Inert,
             FileKind::Code(_) if skill.is_in_test(span) => Medium::Inert,
             _ if name.starts_with(".env") || name.ends_with(".env") => Medium::Settings,
-            FileKind::Markdown | FileKind::Text => Medium::Prose,
+            _ if super::junk::is_document(file) => Medium::Prose,
             FileKind::Code(_) => Medium::Script,
             FileKind::Data => Medium::Settings,
-            FileKind::Strings | FileKind::Binary => Medium::Inert,
+            _ => Medium::Inert,
         };
+        let body_start = if medium == Medium::Prose { crate::manifest::body_start(&file.text) } else { 0 };
         let is_readme = name.starts_with("readme");
-        Self { id, text: &file.text, is_readme, skill, medium, blocks: OnceCell::new(), shown: OnceCell::new() }
+        Self { id, text: &file.text, is_readme, skill, medium, blocks: OnceCell::new(), body_start, shown }
     }
 
     pub(super) fn span(&self, range: &std::ops::Range<usize>) -> Span {
@@ -85,7 +97,7 @@ impl<'a> Page<'a> {
 
     pub(super) fn medium(&self, at: usize) -> Medium {
         match self.blocks_to(at).last() {
-            Some(_) if at < crate::manifest::body_start(self.text) => Medium::Settings,
+            Some(_) if at < self.body_start => Medium::Settings,
             Some(Block { kind: BlockKind::Fence { .. }, range, .. }) if at < range.end => Medium::Fence,
             _ => self.medium,
         }
@@ -93,14 +105,7 @@ impl<'a> Page<'a> {
 
     /// Whether the place lies in code that is labelled an example or a warning.
     pub(super) fn is_only_shown(&self, at: usize) -> bool {
-        let spans = self.shown.get_or_init(|| {
-            let facts = self.skill.facts.iter().filter(|fact| fact.span.file == self.id);
-            let mut spans: Vec<Span> =
-                facts.filter(|fact| fact.trigger <= Trigger::Example).map(|it| it.span).collect();
-            spans.sort();
-            spans
-        });
-        let earlier = &spans[..spans.partition_point(|span| span.start as usize <= at)];
+        let earlier = &self.shown[..self.shown.partition_point(|span| span.start as usize <= at)];
         earlier.last().is_some_and(|span| at < span.end as usize)
     }
 

@@ -118,6 +118,7 @@ impl Drafts {
             verbs.retain(|verb, _| !live.does(*verb, target));
         }
         shown.flows.retain(|route, _| !live.flows.contains_key(route));
+        [Section::Reads, Section::Writes, Section::Deletes].into_iter().for_each(|it| live.drop_rootless(it));
         let mut sheet = self.live.finish(places);
         sheet.examples = Some(Box::new(self.shown.finish(places))).filter(|shown| **shown != Authority::default());
         sheet
@@ -187,6 +188,16 @@ impl Draft {
         if let Some(ecosystem) = packages::osv_name(ecosystem).filter(|_| is_plain && is_number) {
             self.pinned.entry((ecosystem, name.to_owned(), version.trim_start_matches('=').to_owned())).or_insert(span);
         }
+    }
+
+    /// A variable that starts empty gives `/x` beside `*/x`, for the same step. The second covers the first.
+    fn drop_rootless(&mut self, section: Section) {
+        let entries = &mut self.sections[section as usize];
+        let is_echo = |(path, entry): &(&String, &Entry)| {
+            path.starts_with('/') && entries.get(&format!("*{path}")).is_some_and(|it| it.spans == entry.spans)
+        };
+        let echoes: Vec<String> = entries.iter().filter(is_echo).map(|(path, _)| path.clone()).collect();
+        echoes.iter().for_each(|path| _ = entries.remove(path));
     }
 
     fn finish(self, places: &Places<'_>) -> Authority {

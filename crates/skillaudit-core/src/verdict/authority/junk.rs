@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::net::IpAddr;
 
+use crate::bundle::{File, FileKind};
 use crate::facts::{Partial, SKILL_ROOT, Value};
 use crate::knowledge::cues::is_program_word;
 use crate::knowledge::{hosts, words};
 
+/// How the evaluator names a file or folder that is made by `mktemp`.
+const TEMPORARY: &str = "/tmp/tmp-";
 /// Suffixes that end more file names than host names.
 const FILE_ENDINGS: [&str; 14] =
     ["md", "sh", "py", "pl", "rs", "zip", "mov", "ps", "so", "tf", "pub", "java", "ml", "properties"];
@@ -21,14 +24,26 @@ pub(super) fn is_program(name: &str, arguments: &[Value], in_document: bool) -> 
     if !is_name || is_program_word("powerless", name) || is_program_word("word", name) {
         return false;
     }
-    let has_flag = arguments.iter().any(|argument| {
-        argument.text.starts_with('-') && argument.text.trim_start_matches('-').starts_with(char::is_alphabetic)
-    });
     let ending = name.rsplit_once('.').map(|(_, ending)| ending);
     let is_file = ending.is_some_and(|ending| !SCRIPT_ENDINGS.contains(&ending) && ending.parse::<u8>().is_err());
     let is_word = name.contains(char::is_uppercase) && ending.is_none() && !is_program_word("capital", name);
     let is_statement = arguments.first().is_some_and(|first| matches!(&*first.text, "=" | ":=" | "-" | "→" | "—"));
-    !in_document || has_flag || !(is_file || is_word || is_statement || is_stock_name(name))
+    !in_document || has_flag(arguments) || !(is_file || is_word || is_statement || is_stock_name(name))
+}
+
+/// Whether a document's command could as well be a sentence: a plain, unknown word with no flag after it.
+pub(super) fn may_be_word(name: &str, arguments: &[Value]) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_program_word("common", name) && !has_flag(arguments)
+}
+
+fn has_flag(arguments: &[Value]) -> bool {
+    let is_flag = |text: &str| text.starts_with('-') && text.trim_start_matches('-').starts_with(char::is_alphabetic);
+    arguments.iter().any(|argument| is_flag(&argument.text))
+}
+
+/// Whether a file holds words, among which code is only quoted.
+pub(super) fn is_document(file: &File) -> bool {
+    matches!(file.kind, FileKind::Markdown | FileKind::Text) || file.path.contains(".md.")
 }
 
 /// Whether a name is there for the reader to replace: `your-org`, `OWNER`, `some_command`.
@@ -43,10 +58,20 @@ pub(super) fn is_stock_name(name: &str) -> bool {
 pub(super) fn path(written: &str) -> Option<Cow<'_, str>> {
     let is_device = ["/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/urandom", "/dev/random", "/dev/zero"];
     let is_number = written.bytes().all(|byte| byte.is_ascii_digit());
-    if is_number || is_flag(written) || is_sed(written) || is_device.iter().any(|it| written.starts_with(it)) {
+    let is_variable = written.starts_with("Env:");
+    if is_number
+        || is_variable
+        || is_flag(written)
+        || is_sed(written)
+        || is_device.iter().any(|it| written.starts_with(it))
+    {
         return None;
     }
     let is_unknown = !written.contains(char::is_alphanumeric) && !written.starts_with(['~', '/', '.']);
+    // All that lies in a fresh temporary folder is the skill's own.
+    if written.starts_with(TEMPORARY) && written.has_unknown_after(TEMPORARY) && !written.contains("..") {
+        return Some(format!("{TEMPORARY}*").into());
+    }
     if is_unknown || written.contains(['\n', '|', '"', ';']) || written.contains("://") {
         return Some("*".into());
     }
@@ -117,7 +142,8 @@ pub(super) fn is_reserved(host: &str) -> bool {
 
 /// Whether a host in a document stands for the reader's own.
 pub(super) fn is_stand_in(host: &str) -> bool {
-    is_reserved(host) || hosts::is_placeholder(host) || (host.contains('.') && !could_be_host(host))
+    let is_marked = host.starts_with("your-") || (host.starts_with("example.") && hosts::domain(host) != host);
+    is_reserved(host) || is_marked || hosts::is_placeholder(host) || (host.contains('.') && !could_be_host(host))
 }
 
 /// Whether a documented address is a stand-in, or lies in a network that only its author has.

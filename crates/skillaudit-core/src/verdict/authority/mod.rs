@@ -31,9 +31,8 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
     let mut addresses = addresses::Accounts::new(skill);
     let mut variables = variables::Required::default();
     let mut imports = Vec::new();
-    for (id, file) in skill.bundle.iter() {
-        let page = context::Page::new(skill, id);
-        for token in tokens::scan(&file.text) {
+    for page in context::Page::all(skill) {
+        for token in tokens::scan(page.text) {
             match token.kind {
                 tokens::Kind::Capitals => variables.record(&page, &token, &mut drafts),
                 tokens::Kind::Import => imports.extend(implied::Import::at(&page, &token)),

@@ -40,7 +40,8 @@ impl Address<'_> {
     }
 
     pub(super) fn usage(&self) -> Usage {
-        if self.medium == Medium::Script && !self.is_value() {
+        if (self.medium == Medium::Script && !self.is_value()) || (self.medium == Medium::Settings && self.is_in_text())
+        {
             return Usage::Mentioned;
         }
         let near = self.near_cues();
@@ -74,7 +75,9 @@ impl Address<'_> {
             _ if self.token.kind == Kind::Host => Usage::Mentioned,
             Some(Cue::REFERENCE) => Usage::Mentioned,
             Some(Cue::SERVICE) if near.len() <= 3 || self.medium != Medium::Prose => Usage::Base,
-            Some(Cue::FETCH) if near.len() <= 3 => Usage::Contacted,
+            Some(Cue::FETCH) if near.len() <= 3 && !(self.medium == Medium::Fence && all.contains(Cue::NAME)) => {
+                Usage::Contacted
+            }
             _ => self.unexplained(all.contains(Cue::NAME)),
         }
     }
@@ -83,7 +86,14 @@ impl Address<'_> {
     fn is_value(&self) -> bool {
         let before = self.before.trim_start();
         let is_remark = ["#", "//", "*", "/*"].iter().any(|mark| before.starts_with(mark));
-        !is_remark && (before.is_empty() || before.ends_with(['"', '\'', '`', '=', '-']))
+        let is_message = ["console.", "print", "echo ", "log"].iter().any(|call| before.starts_with(call));
+        !is_remark && !is_message && (before.is_empty() || before.ends_with(['"', '\'', '`', '=', '-']))
+    }
+
+    /// Whether it follows a sentence's words inside a value, as in a description.
+    fn is_in_text(&self) -> bool {
+        let value = self.before.rsplit('"').next().unwrap_or_default();
+        value.split(' ').count() > 6 && !self.before.ends_with('`') && !self.is_ordered(&self.near_cues())
     }
 
     fn is_link(&self) -> bool {
@@ -133,7 +143,7 @@ impl Address<'_> {
             && ((cues | after).intersects(Cue::REFERENCE | Cue::SIGNUP) || self.is_link() || self.page.is_readme);
         match () {
             () if self.is_document() || self.is_template() => Usage::Contacted,
-            () if self.is_bare() || is_advice => Usage::Mentioned,
+            () if self.is_bare() || is_advice || (self.token.kind == Kind::Host && !is_plain_order) => Usage::Mentioned,
             () if is_plain_order || self.medium != Medium::Prose || self.is_its_subject() => Usage::Contacted,
             () => Usage::Doubtful,
         }
