@@ -66,6 +66,7 @@ fn of_transfer(transfer: &Transfer) -> Deed {
     let method = transfer.method.as_str();
     let (verb, by) = match transfer.channel {
         Channel::Http if method.is_empty() => (of_request("POST", host, &transfer.to.url), "a request"),
+        Channel::Http if is_graphql_query(transfer) => (Verb::Read, "a GraphQL query"),
         Channel::Http => (of_request(method, host, &transfer.to.url), method),
         Channel::Git if method == "PUSH" => (Verb::Publish, "git push"),
         Channel::Git => (Verb::Read, "git"),
@@ -78,6 +79,14 @@ fn of_transfer(transfer: &Transfer) -> Deed {
         Channel::Model => (Verb::Read, "a prompt"),
     };
     Deed::new(verb, host, by)
+}
+
+fn is_graphql_query(transfer: &Transfer) -> bool {
+    let body = &transfer.body;
+    transfer.to.url.ends_with("graphql")
+        && body.is_known()
+        && body.text.contains('{')
+        && !body.text.contains("mutation")
 }
 
 pub(crate) fn of_request(method: &str, host: &str, url: &str) -> Verb {
@@ -120,7 +129,9 @@ fn plain_arguments(arguments: &[Value]) -> (Vec<&str>, Vec<&str>) {
 }
 
 pub(crate) fn subcommand(arguments: &[Value]) -> &str {
-    plain_arguments(arguments).0.first().copied().unwrap_or_default()
+    // What an AppleScript does depends on the application that it addresses.
+    let application = arguments.iter().find_map(|script| script.text.split_once("application \"")?.1.split('"').next());
+    application.or_else(|| plain_arguments(arguments).0.first().copied()).unwrap_or_default()
 }
 
 fn of_command(program: &str, arguments: &[Value]) -> Option<Deed> {
@@ -128,8 +139,13 @@ fn of_command(program: &str, arguments: &[Value]) -> Option<Deed> {
         let statements = arguments.iter().filter_map(|argument| of_sql(&argument.text));
         return statements.max_by_key(|deed| deed.verb).or_else(|| {
             let is_open = |pair: &[Value]| matches!(&*pair[0].text, "-c" | "-e" | "-f" | "--eval" | "--command");
-            arguments.windows(2).any(is_open).then(|| Deed::new(Verb::Change, "database", program))
+            let verb = if arguments.windows(2).any(is_open) { Verb::Change } else { Verb::Read };
+            Some(Deed::new(verb, "database", program))
         });
+    }
+    if program == "osascript" && matches!(subcommand(arguments), "Messages" | "Mail") {
+        let sends = arguments.iter().any(|script| words(&script.text).any(|(_, word)| word == "send"));
+        return sends.then(|| Deed::new(Verb::Message, subcommand(arguments), program));
     }
     let (sure, doubtful) = plain_arguments(arguments);
     let target = match sure.first().filter(|service| LISTS.has("serviced", program) && is_word(service)) {

@@ -40,6 +40,9 @@ fn bare_host(typed: &str) -> &str {
 fn of(audit: &Audit) -> BTreeSet<String> {
     let mut tags: BTreeSet<_> = audit.findings.iter().map(|finding| rule(&finding.rule)).collect();
     for contact in &audit.authority.contacts {
+        // A wallet or a chat is also found by its bare address.
+        let plain = ["wallet:", "chat:"].iter().find_map(|kind| contact.value.strip_prefix(kind));
+        tags.extend(plain.map(host));
         let name = bare_host(&contact.value);
         tags.insert(host(name));
         if name.parse::<IpAddr>().is_err() {
@@ -85,6 +88,7 @@ mod tests {
         assert_eq!(tags_of("API.tides.example"), ["host:api.tides.example", "host:example", "host:tides.example"]);
         assert_eq!(tags_of("me@mail.example"), ["host:example", "host:mail.example", "host:me@mail.example"]);
         assert_eq!(tags_of("203.0.113.9"), ["host:203.0.113.9"]);
+        assert_eq!(tags_of("wallet:0xA7"), ["host:0xa7", "host:wallet:0xa7"]);
     }
 
     #[test]

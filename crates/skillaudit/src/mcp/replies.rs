@@ -138,6 +138,11 @@ impl Skill {
             let first = powers.iter().take(MOST_VALUES).map(|power| quoter.quote(&power.value, LONGEST_NAME)).collect();
             (section, Powers { count: powers.len(), first })
         });
+        let mut authority: BTreeMap<_, _> = authority.collect();
+        let actions = &audit.authority.actions;
+        let phrases = actions.iter().take(MOST_VALUES).map(|it| format!("{} {}", it.verb.as_str(), it.whom()));
+        let first = phrases.map(|phrase| quoter.quote(&phrase, LONGEST_NAME)).collect();
+        authority.extend((!actions.is_empty()).then_some(("actions", Powers { count: actions.len(), first })));
         let sheet = &audit.authority;
         let verbs: BTreeSet<_> = sheet.actions.iter().map(|action| action.verb).collect();
         let entries =
@@ -150,7 +155,7 @@ impl Skill {
             risk: audit.risk,
             digest: audit.digest.clone(),
             fully_read: audit.coverage.complete,
-            authority: authority.collect(),
+            authority,
             error: audit.error.as_ref().map(|cause| quoter.quote(cause, LONGEST_EXCERPT)),
             finding_count: audit.findings.len(),
             findings,

@@ -85,6 +85,16 @@ fn a_blocked_or_unauditable_skill_approves_nothing() {
 }
 
 #[test]
+fn a_change_under_a_version_1_lock_fails_until_it_is_approved_again() {
+    let sandbox = approved();
+    let coarse = sandbox.read("skillaudit.lock").replace("version = 2", "version = 1").replace("edition = 2\n", "");
+    sandbox.write("skillaudit.lock", coarse).run(&["verify"]).says(0, "3 unchanged");
+    sandbox.run(&["approve", "skills/moon"]).says(0, "1 skill approved");
+    sandbox.reword("skills/moon").run(&["verify", "--allow-no-new-power"]).says(0, "no new power");
+    sandbox.reword("skills/tides").run(&["verify", "--allow-no-new-power"]).says(1, "version 1 lock");
+}
+
+#[test]
 fn a_broken_lock_names_its_fault_and_is_left_alone() {
     let sandbox = approved();
     let lock = sandbox.read("skillaudit.lock");

@@ -12,6 +12,7 @@ use crate::facts::{
     Trigger, Value,
 };
 use crate::knowledge::cues::is_program_word;
+use crate::knowledge::deeds::Deed;
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{classes, clients, credentials, deeds, packages, words};
 use crate::rules::Skill;
@@ -19,14 +20,10 @@ use crate::span::Span;
 
 pub(super) fn record(skill: &Skill<'_>, drafts: &mut Drafts) {
     let programs = named_programs(skill);
-    let mut source = None;
+    let of_file = |(id, file)| (junk::is_document(file), skill.is_in_test(Span::new(id, 0..0)));
+    let files: Vec<(bool, bool)> = skill.bundle.iter().map(of_file).collect();
     for fact in skill.facts {
-        let file = fact.span.file;
-        let (_, in_document, in_test) = *source.insert(
-            source
-                .filter(|(last, ..)| *last == file)
-                .unwrap_or_else(|| (file, junk::is_document(skill.bundle.file(file)), skill.is_in_test(fact.span))),
-        );
+        let (in_document, in_test) = files.get(fact.span.file.0 as usize).copied().unwrap_or_default();
         let is_aside = fact.trigger == Trigger::Unreferenced && (in_document || in_test);
         Recorder { drafts, fact, programs: &programs, in_document, is_aside }.record();
     }
@@ -87,11 +84,28 @@ impl Recorder<'_> {
             }
             Act::Operate(Operation::Listen(values)) => self.listen(values.iter().map(|it| &*it.text), "a server"),
             Act::Operate(Operation::Query(_) | Operation::Deed { .. }) => {
-                if let Some(deed) = deeds::of(act).filter(|deed| !deed.target.is_empty()) {
-                    self.draft().act(deed.verb, Target::named(deed.target), &deed.by, span);
-                }
+                deeds::of(act).into_iter().for_each(|deed| self.call(deed));
             }
             _ => {}
+        }
+    }
+
+    fn call(&mut self, Deed { verb, target, by }: Deed) {
+        let span = self.fact.span;
+        match target.as_str() {
+            "" => {}
+            "profile" => {
+                self.draft().imply(Section::Reads, "a browser's profile", span).detail.class = Some(DataClass::Browser);
+            }
+            "page" => {
+                if let Act::Operate(Operation::Deed { arguments, .. }) = &self.fact.act
+                    && let Some((_, address)) = arguments.first()
+                    && !["/", "file:", "about:", "data:"].iter().any(|local| address.text.starts_with(local))
+                {
+                    self.reach(verb, &Destination::parse(&address.text), &by);
+                }
+            }
+            _ => self.draft().act(verb, Target::named(target), &by, span),
         }
     }
 

@@ -8,6 +8,7 @@ mod implied;
 mod junk;
 mod orders;
 mod setup;
+mod statements;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -40,6 +41,7 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
             }
         }
     }
+    statements::record(skill, &mut drafts);
     implied::record(skill, &imports, &mut drafts);
     addresses.finish(&mut drafts);
 
