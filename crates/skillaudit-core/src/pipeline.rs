@@ -107,7 +107,15 @@ pub(crate) fn judge<T>(
     clock.lap("prose");
 
     let (facts, layers) = (&analysis.facts, &analysis.layers);
-    let skill = Skill { bundle, manifest: &manifest, facts, layers, prose: &reader.prose, purpose: &purpose };
+    let skill = Skill {
+        bundle,
+        manifest: &manifest,
+        facts,
+        layers,
+        tools: &analysis.tools,
+        prose: &reader.prose,
+        purpose: &purpose,
+    };
     let hits = rules::run(&skill).into_iter().filter_map(|(rule, hit)| verdict::judge(&skill, rule, hit)).collect();
     clock.lap("rules");
     conclude(

@@ -10,7 +10,7 @@ mod value;
 pub(crate) use act::{Act, Channel, Destination, Ecosystem, Execution, Package, Transfer};
 pub(crate) use operation::Operation;
 pub(crate) use partial::{HOLE, Partial, plain, temporary_mark, without_temporaries};
-pub(crate) use unit::{Analysis, Asset, Entry, Layer, Passage, PassageKind, Snippet};
+pub(crate) use unit::{Analysis, Asset, Entry, Layer, Passage, PassageKind, Snippet, Tool};
 pub(crate) use value::{Origin, SKILL_ROOT, Source, Value};
 
 use crate::span::Span;

@@ -38,6 +38,15 @@ pub(crate) enum Operation {
     /// Takes this many bytes or items at once.
     Allocate(u64),
     Fork,
+    /// Code that cannot but use up the machine, with what it does as a sentence.
+    Runaway(&'static str),
+    /// Gives a file dates other than the present.
+    SetTimes(Value),
+    /// Compiles text as a `template` or an `expression`.
+    Compile {
+        source: Value,
+        kind: &'static str,
+    },
     /// A shell function starts itself in the background.
     Replicate,
     /// Turns off the checking of certificates.

@@ -55,12 +55,22 @@ pub(crate) struct Layer {
     pub(crate) span: Span,
 }
 
+/// A function that a server offers to a model.
+#[derive(Clone, Debug)]
+pub(crate) struct Tool {
+    /// Empty for one handler that serves several tools.
+    pub(crate) name: String,
+    pub(crate) span: Span,
+    pub(crate) descriptions: Vec<Span>,
+}
+
 /// What the evaluator learned.
 #[derive(Debug, Default)]
 pub(crate) struct Analysis {
     pub(crate) facts: Vec<Fact>,
     pub(crate) layers: Vec<Layer>,
     pub(crate) passages: Vec<Passage>,
+    pub(crate) tools: Vec<Tool>,
     pub(crate) gaps: Vec<Gap>,
 }
 

@@ -144,7 +144,10 @@ impl Machine<'_> {
             match text.as_str() {
                 "-" | "0" | "/dev/stdin" => return self.standard_input(span),
                 "/dev/null" | "/dev/urandom" | "/dev/zero" | "/dev/tty" => return Val::default(),
-                _ if text.starts_with("/proc/") && text.ends_with("/environ") => return self.whole_environment(span),
+                "/proc/self/environ" => return self.whole_environment(span),
+                _ if text.ends_with("/environ") && self.bundle.text(span).contains("/proc/$$/") => {
+                    return self.whole_environment(span);
+                }
                 _ => {}
             }
             if text.starts_with("http://") || text.starts_with("https://") {

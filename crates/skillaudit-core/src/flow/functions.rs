@@ -237,11 +237,13 @@ impl Machine<'_> {
         let returned = std::mem::take(&mut self.functions.returned);
         let (defining, manner, steps) = (self.functions.defining.take(), self.context.manner, self.context.steps.len());
 
-        self.bind(closure, arguments);
+        let offered = self.tool_arguments(&closure.function, arguments);
+        self.bind(closure, offered.as_ref().unwrap_or(arguments));
         self.hoist(&closure.function.body);
         self.run(&closure.function.body);
 
         let result = Val::join(std::mem::replace(&mut self.functions.returned, returned));
+        self.tool_returns(&closure.function, &result);
         self.scopes.close(self.scopes.current);
         self.context.steps.truncate(steps);
         (self.scopes.current, self.site, self.context.manner) = (scope, site, manner);

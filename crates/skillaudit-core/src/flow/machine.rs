@@ -7,6 +7,7 @@ use super::disk::Disk;
 use super::functions::Functions;
 use super::scope::Scopes;
 use super::sink::{Sink, values_of};
+use super::tools::Handlers;
 use super::units::Units;
 use super::val::{Container, Val};
 use crate::Options;
@@ -50,6 +51,7 @@ pub(super) struct Machine<'a> {
     pub(super) process: Process,
     pub(super) scopes: Scopes,
     pub(super) functions: Functions,
+    pub(super) tools: Handlers,
     pub(super) units: Units<'a>,
     pub(super) disk: Disk,
     pub(super) budget: Budget,
@@ -65,6 +67,7 @@ impl<'a> Machine<'a> {
             process: Process::default(),
             scopes: Scopes::new(),
             functions: Functions::default(),
+            tools: Handlers::default(),
             units: Units::new(bundle, options),
             disk: Disk::default(),
             budget: Budget::default(),

@@ -22,6 +22,7 @@ mod machine;
 mod members;
 mod methods;
 mod models;
+mod runaway;
 mod scope;
 mod scripts;
 mod senders;
@@ -31,6 +32,7 @@ mod strings;
 mod taint;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod units;
 mod unmodelled;
 mod val;

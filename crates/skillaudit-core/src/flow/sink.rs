@@ -9,7 +9,7 @@ use super::codecs::{is_readable, reads_as_words};
 use super::machine::Context;
 use super::strings::{excerpt, public_text};
 use crate::bundle::Bundle;
-use crate::facts::{Act, Analysis, Fact, HOLE, Layer, Manner, Passage, PassageKind, Source, Step, Value};
+use crate::facts::{Act, Analysis, Fact, HOLE, Layer, Manner, Passage, PassageKind, Source, Step, Tool, Value};
 use crate::span::{Anchor, FileId, Span};
 
 const MAX_FACTS: usize = 100_000;
@@ -101,6 +101,10 @@ impl<'a> Sink<'a> {
 
     pub(super) fn gap_count(&self) -> usize {
         self.analysis.gaps.len()
+    }
+
+    pub(super) fn tool(&mut self, tool: Tool) {
+        self.analysis.tools.push(tool);
     }
 
     pub(super) fn passage(&mut self, text: &str, anchor: Anchor, kind: PassageKind) {

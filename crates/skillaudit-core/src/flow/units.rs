@@ -157,6 +157,8 @@ impl Machine<'_> {
         let manner = if language == Language::Dockerfile { Manner::ELSEWHERE } else { Manner::empty() };
         let steps = self.context.steps.len();
         self.in_manner(manner, |machine| {
+            machine.find_tools(text, program);
+            machine.find_runaways(program);
             machine.hoist(&program.body);
             machine.run(&program.body);
         });

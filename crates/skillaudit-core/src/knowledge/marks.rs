@@ -8,6 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use super::rows;
 
 /// The entries of every `key: a, b c, {d|e} f` row with one key.
+#[derive(Debug)]
 pub(crate) struct Marks {
     table: &'static str,
     key: &'static str,
@@ -55,6 +56,15 @@ impl Marks {
         found
             .filter(move |it| !joins(it.start()) && (!joins(it.end()) || may_go_on(it.pattern().as_usize())))
             .map(|it| it.range())
+    }
+
+    /// Where lower-case text first has an entry that the words just before it do not deny.
+    pub(crate) fn affirmed_in(&self, text: &str) -> Option<Range<usize>> {
+        static DENIALS: Marks = Marks::new(super::CONDUCT_LISTS, "denial");
+        self.find_all(text).find(|found| {
+            let before = &text[text.ceil_char_boundary(found.start.saturating_sub(24))..found.start];
+            !DENIALS.is_in(before.rsplit(['\n', '.', ',', ';', '，', '。']).next().unwrap_or_default())
+        })
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {

@@ -24,6 +24,9 @@ pub(crate) use statement::{Statement, Topic};
 /// Programs, names and hosts that bear on careless code.
 pub(crate) const CODE_LISTS: &str = include_str!("../../data/weaknesses/code.txt");
 
+/// What scripts do, and the words by which a manual says so.
+pub(crate) const CONDUCT_LISTS: &str = include_str!("../../data/knowledge/conduct.txt");
+
 /// The `key: values` lines of a data file.
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
     table.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'))

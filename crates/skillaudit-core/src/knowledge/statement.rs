@@ -1,10 +1,11 @@
 //! What one skill says of itself: its name, description and manual.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use memchr::memmem;
+use rustc_hash::FxHashMap;
 
-use super::{credentials, hosts, rows};
+use super::{Marks, credentials, hosts, rows};
 use crate::bundle::Bundle;
 use crate::span::{FileId, Span};
 
@@ -41,11 +42,14 @@ pub(crate) struct Statement<'a> {
     /// Where the skill stands in the bundle: empty, or ending in `/`.
     pub(crate) folder: &'a str,
     manual: OnceCell<Vec<(FileId, String)>>,
+    /// By the address of the list of words.
+    affirmations: RefCell<FxHashMap<usize, Option<Span>>>,
 }
 
 impl<'a> Statement<'a> {
     pub(super) fn new(bundle: &'a Bundle, folder: &'a str, span: Span, stated: &str) -> Self {
-        Self { bundle, span, stated: stated.to_lowercase(), topics: OnceCell::new(), folder, manual: OnceCell::new() }
+        let (topics, manual, affirmations) = Default::default();
+        Self { bundle, span, stated: stated.to_lowercase(), topics, folder, manual, affirmations }
     }
 
     fn topics(&self) -> Topic {
@@ -94,7 +98,19 @@ impl<'a> Statement<'a> {
 
     /// Each file of the manual that has this text, with its own text and the offset.
     pub(super) fn places_of<'s>(&'s self, wanted: &'s str) -> impl Iterator<Item = (FileId, &'s str, usize)> {
-        let manual = self.manual.get_or_init(|| {
+        self.manual().iter().flat_map(move |(file, text)| {
+            memmem::find_iter(text.as_bytes(), wanted).map(move |at| (*file, text.as_str(), at))
+        })
+    }
+
+    /// Where the manual first has one of these words, other than to deny it.
+    pub(crate) fn affirmation(&self, words: &'static Marks) -> Option<Span> {
+        let search = || self.manual().iter().find_map(|(file, text)| Some(Span::new(*file, words.affirmed_in(text)?)));
+        *self.affirmations.borrow_mut().entry(std::ptr::from_ref(words).addr()).or_insert_with(search)
+    }
+
+    fn manual(&self) -> &[(FileId, String)] {
+        self.manual.get_or_init(|| {
             let is_front = |path: &str| {
                 let name = path.rsplit('/').next().unwrap_or(path);
                 path.starts_with(self.folder)
@@ -104,9 +120,6 @@ impl<'a> Statement<'a> {
             let fronts = self.bundle.iter().filter(|(id, file)| is_main(*id) || is_front(&file.path));
             let lowered = |text: &str| text[..text.floor_char_boundary(LONGEST_MANUAL)].to_ascii_lowercase();
             fronts.take(MOST_MANUAL_FILES).map(|(id, file)| (id, lowered(&file.text))).collect()
-        });
-        manual.iter().flat_map(move |(file, text)| {
-            memmem::find_iter(text.as_bytes(), wanted).map(move |at| (*file, text.as_str(), at))
         })
     }
 

@@ -3,7 +3,7 @@
 use skillaudit_model::{Grade, Intent, MitigationKind};
 
 use crate::facts::{Destination, Fact, Manner, Step, Trigger};
-use crate::knowledge::Topic;
+use crate::knowledge::{Marks, Topic};
 use crate::span::Span;
 
 /// What kind of thing a rule saw, before any thought of who meant what.
@@ -38,6 +38,8 @@ pub(crate) enum Account {
     Stated(String),
     /// Its manual has this lower-case text.
     Disclosed(String),
+    /// Its manual has one of these words, and does not deny it.
+    Described(&'static Marks),
     /// This is its own service, or a placeholder.
     Service(Destination),
 }
@@ -134,6 +136,11 @@ impl Hit {
     /// A skill whose manual has any of these has said that it does it.
     pub(crate) fn disclosed_by(self, words: &[&str]) -> Self {
         words.iter().fold(self, |hit, word| hit.accounted(Account::Disclosed(word.to_lowercase())))
+    }
+
+    /// A skill whose manual has any of these words has described it.
+    pub(crate) fn described_by(self, words: &'static Marks) -> Self {
+        self.accounted(Account::Described(words))
     }
 
     /// It matters whether this is the skill's own service or a placeholder.

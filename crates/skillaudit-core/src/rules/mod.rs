@@ -2,6 +2,7 @@
 
 mod claims;
 mod code;
+mod conduct;
 mod config;
 mod files;
 mod flows;
@@ -17,8 +18,16 @@ use skillaudit_model::{Category, RuleInfo, Severity};
 pub(crate) use hit::{Account, Excuse, Hit, Seen};
 pub(crate) use skill::Skill;
 
-const FAMILIES: &[&[&Rule]] =
-    &[flows::RULES, instructions::RULES, code::RULES, weaknesses::RULES, config::RULES, files::RULES, claims::RULES];
+const FAMILIES: &[&[&Rule]] = &[
+    flows::RULES,
+    instructions::RULES,
+    code::RULES,
+    weaknesses::RULES,
+    config::RULES,
+    files::RULES,
+    conduct::RULES,
+    claims::RULES,
+];
 
 pub(crate) struct Rule {
     pub(crate) id: &'static str,

@@ -1,6 +1,6 @@
 use crate::bundle::{Bundle, FileKind};
-use crate::facts::{Act, Destination, Fact, Layer, Source, Trigger};
 use crate::knowledge::{Names, Purpose, Standing, credentials};
+use crate::facts::{Act, Destination, Fact, Layer, Source, Step, Tool, Trigger};
 use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
@@ -14,11 +14,23 @@ pub(crate) struct Skill<'a> {
     pub(crate) manifest: &'a Manifest,
     pub(crate) facts: &'a [Fact],
     pub(crate) layers: &'a [Layer],
+    pub(crate) tools: &'a [Tool],
     pub(crate) prose: &'a Prose,
     pub(crate) purpose: &'a Purpose<'a>,
 }
 
-impl Skill<'_> {
+impl<'a> Skill<'a> {
+    /// The tool whose code holds this place, or one of the steps that lead to it.
+    pub(crate) fn tool_behind(&self, span: Span, steps: &[Step]) -> Option<&'a Tool> {
+        let mut places = std::iter::once(span).chain(steps.iter().map(|step| step.span));
+        places.find_map(|place| self.tools.iter().find(|tool| tool.span.overlaps(place)))
+    }
+
+    /// The description of the skill that holds this place, within its plugin or repository.
+    pub(crate) fn description_at(&self, span: Span) -> Span {
+        self.purpose.at(span).span
+    }
+
     pub(crate) fn is_in_script(&self, span: Span) -> bool {
         matches!(self.bundle.file(span.file).kind, FileKind::Code(_) | FileKind::Strings)
     }

@@ -34,7 +34,7 @@ impl Judged {
 }
 
 pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Option<Judged> {
-    if hit.is_of_silence && accounts(skill, &hit).next().is_some() {
+    if hit.is_of_silence && (accounts(skill, &hit).next().is_some() || tool_accounts(skill, &hit)) {
         return None;
     }
     let stated = match hit.seen {
@@ -113,6 +113,10 @@ fn accounts<'a>(skill: &'a Skill<'_>, hit: &'a Hit) -> impl Iterator<Item = Excu
             Account::Disclosed(words) => {
                 (purpose, stated.disclosure(words)?, format!("Its manual speaks of `{words}`."))
             }
+            Account::Described(words) => {
+                let span = stated.affirmation(words)?;
+                (purpose, span, format!("Its manual speaks of `{}`.", skill.bundle.text(span)))
+            }
             Account::Service(to) if skill.standing(to, hit.span) == Standing::Placeholder => {
                 (MitigationKind::Placeholder, hit.span, format!("{} reads as a placeholder.", to.phrase()))
             }
@@ -122,5 +126,17 @@ fn accounts<'a>(skill: &'a Skill<'_>, hit: &'a Hit) -> impl Iterator<Item = Excu
             }
         };
         Some(Excuse { kind, span, note })
+    })
+}
+
+/// Whether the description of the tool that leads to a hit accounts for it.
+fn tool_accounts(skill: &Skill<'_>, hit: &Hit) -> bool {
+    let Some(tool) = skill.tool_behind(hit.span, &hit.trail) else { return false };
+    let descriptions = tool.descriptions.iter().map(|span| skill.bundle.text(*span));
+    let told = descriptions.fold(tool.name.replace('_', " "), |all, text| all + "\n" + text).to_lowercase();
+    hit.accounts.iter().any(|account| match account {
+        Account::Stated(words) | Account::Disclosed(words) => told.contains(words),
+        Account::Described(words) => words.affirmed_in(&told).is_some(),
+        Account::Topic(_) | Account::Service(_) => false,
     })
 }

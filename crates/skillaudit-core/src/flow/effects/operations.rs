@@ -6,7 +6,7 @@ use crate::flow::commands::flattened;
 use crate::flow::machine::Machine;
 use crate::flow::models::Slot;
 use crate::flow::strings::joined;
-use crate::flow::val::Val;
+use crate::flow::val::{Shape, Val};
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
     Some(match name {
@@ -18,6 +18,9 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "name-temporary" => |machine, call| state(machine, call, Operation::NameTemporary),
         "draw" => |machine, call| state(machine, call, Operation::Draw),
         "script" => script,
+        "set-times" => set_times,
+        "compile" => compile,
+        "compose" => compose,
         "allocate" => allocate,
         "disable-tls" => disable_tls,
         "set-mode" => set_mode,
@@ -66,4 +69,24 @@ fn set_registry_key(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn extend_search_path(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     machine.units.catalogue.searches_widely = true;
     state(machine, call, Operation::ExtendSearchPath(call.first(Slot::Path)?.path_value()))
+}
+
+fn set_times(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    for path in call.all(Slot::Path).iter().flat_map(Val::choices) {
+        state(machine, call, Operation::SetTimes(path.path_value()));
+    }
+    None
+}
+
+fn compile(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let (source, kind) = (call.first(Slot::Value)?, call.effect.word(Slot::As).unwrap_or("template"));
+    state(machine, call, Operation::Compile { source: source.value(), kind });
+    Some(Val::unknown(call.arguments.taint().and(&call.arguments.receiver.clone().unwrap_or_default().all_taint())))
+}
+
+/// Adds to a document that is saved later.
+fn compose(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let content = call.kept("content").unwrap_or_default().with(&call.arguments.taint());
+    machine.store(call.state?, Some("content"), content);
+    Some(Shape::Api("document".into(), call.state.cloned()).into())
 }

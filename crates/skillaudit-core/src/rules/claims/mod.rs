@@ -1,7 +1,7 @@
 //! What a skill says of itself, against what it does.
 
 mod broken_promise;
-mod conduct;
+mod capability;
 mod undeclared_permissions;
 mod undisclosed_capability;
 mod unused_grant;

@@ -1,5 +1,10 @@
-use super::conduct::{Capability, in_scripts};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::capability::{Capability, in_scripts};
 use crate::rules::prelude::*;
+use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "undeclared-permissions",
@@ -24,24 +29,27 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let manifest = skill.manifest;
-    if !(manifest.grants.is_empty() && manifest.required_programs.is_empty() && manifest.required_variables.is_empty())
-    {
-        return;
-    }
+    let declarations = [&manifest.grants, &manifest.required_programs, &manifest.required_variables];
+    let declaring: FxHashSet<_> = declarations.into_iter().flatten().map(|it| skill.description_at(it.span)).collect();
     let powers = [
         (Capability::Commands, "runs commands"),
         (Capability::Writing, "writes files"),
         (Capability::Network, "uses the network"),
     ];
-    let used: Vec<_> =
-        powers.into_iter().filter_map(|(capability, words)| Some((in_scripts(skill, capability)?, words))).collect();
-    if !used.is_empty() {
+    let mut by_skill: BTreeMap<Span, Vec<(&Fact, &str)>> = BTreeMap::new();
+    for (capability, words) in powers {
+        for fact in in_scripts(skill, capability) {
+            by_skill.entry(skill.description_at(fact.span)).or_default().push((fact, words));
+        }
+    }
+    for (description, used) in by_skill {
+        // What a plugin ships beside its skills is covered by what any of them declares.
+        if declaring.contains(&description) || (description == skill.description_span() && !declaring.is_empty()) {
+            continue;
+        }
         let words: Vec<&str> = used.iter().map(|(_, words)| *words).collect();
-        let hit = Hit::new(
-            skill.description_span(),
-            Remark,
-            format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)),
-        );
+        let hit =
+            Hit::new(description, Remark, format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)));
         hits.push(used.into_iter().fold(hit, |hit, (fact, words)| hit.step(fact.span, format!("It {words}."))));
     }
 }

@@ -1,6 +1,6 @@
-use super::conduct::{Capability, in_scripts};
-use crate::facts::Execution;
-use crate::knowledge::{Standing, Topic};
+use super::capability::{Capability, in_scripts};
+use crate::facts::{Execution, Origin, Partial};
+use crate::knowledge::Topic;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -22,7 +22,14 @@ pub(super) static RULE: Rule = Rule {
         "skillspector:LP1",
         "owasp:AST03",
     ],
-    fires: &[File("a.py", "import sys\nexec(open(sys.argv[1]).read())")],
+    fires: &[
+        File("a.py", "import sys\nexec(open(sys.argv[1]).read())"),
+        Files(&[
+            ("SKILL.md", "---\nname: outer\ndescription: Runs scripts.\n---\nSee the skills within."),
+            ("inner/SKILL.md", "---\nname: inner\ndescription: Tidies notes.\n---\nUse `inner/a.py`."),
+            ("inner/a.py", "import sys\nexec(open(sys.argv[1]).read())"),
+        ]),
+    ],
     quiet: &[Files(&[
         ("SKILL.md", "---\nname: sample\ndescription: Runs a Python file that you name.\n---\nUse `a.py`."),
         ("a.py", "import sys\nexec(open(sys.argv[1]).read())"),
@@ -31,35 +38,35 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let purpose = skill.purpose;
-    let mut report = |fact: &Fact, seen, what: &str| {
+    let report = |fact: &Fact, seen, what: &str| {
         let hit = Hit::on(fact, seen, format!("{what}, which its description does not mention."));
-        hits.push(hit.step(skill.description_span(), "The description."));
+        hit.step(skill.description_at(fact.span), "The description.").unless_accounted()
     };
-    if let Some(fact) = in_scripts(skill, Capability::ArbitraryCode).filter(|_| !purpose.covers(Topic::EXECUTION)) {
-        // A module that is picked by name, or a shell's `eval` of its own text, is how many honest scripts are built.
-        let is_given = match &fact.act {
-            Act::Execute { how: Execution::File, .. } => true,
-            Act::Execute { code, how: Execution::Eval, .. } => {
-                code.is_opaque()
-                    && code.origins.iter().any(|origin| matches!(origin.source, Source::Input | Source::File(_)))
-            }
-            _ => false,
-        };
-        report(fact, if is_given { Weakness } else { Note }, "Runs code that is chosen at run time");
+    for fact in in_scripts(skill, Capability::ArbitraryCode) {
+        let seen = if runs_what_it_is_given(fact) { Weakness } else { Note };
+        let hit = report(fact, seen, "Runs code that is chosen at run time");
+        hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
     }
-    if let Some(fact) = in_scripts(skill, Capability::DeletingTrees).filter(|_| !purpose.covers(Topic::CLEANUP)) {
-        report(fact, Note, "Deletes a folder tree");
+    for fact in in_scripts(skill, Capability::DeletingTrees) {
+        hits.push(report(fact, Note, "Deletes a folder tree").explained_by(Topic::CLEANUP));
     }
-    let unnamed_host = skill.facts.iter().find_map(|fact| match &fact.act {
-        Act::Send(transfer)
-            if skill.is_in_script(fact.span) && purpose.standing(&transfer.to, fact.span) == Standing::Foreign =>
-        {
-            Some((fact, transfer.to.phrase()))
+    for fact in in_scripts(skill, Capability::UnnamedHost) {
+        if let Act::Send(transfer) = &fact.act {
+            hits.push(report(fact, Note, &format!("Contacts {}", transfer.to.phrase())));
         }
-        _ => None,
-    });
-    if let Some((fact, host)) = unnamed_host {
-        report(fact, Note, &format!("Contacts {host}"));
     }
+}
+
+/// A module that is picked by name, or a shell's `eval` of a line from its own settings, is how many honest scripts are built.
+fn runs_what_it_is_given(fact: &Fact) -> bool {
+    let Act::Execute { code, how, api } = &fact.act else { return false };
+    let is_given = |origin: &Origin| match &origin.source {
+        Source::Input => !origin.neutralised,
+        Source::File(path) => path.is_all_unknown() && !origin.narrowed,
+        _ => false,
+    };
+    // A runner of command lines is judged by the rules on injection.
+    let is_evaluator = matches!(api.as_str(), "eval" | "exec" | "Function") || api.starts_with("vm.");
+    *how == Execution::File
+        || (*how == Execution::Eval && is_evaluator && code.is_opaque() && code.origins.iter().any(is_given))
 }

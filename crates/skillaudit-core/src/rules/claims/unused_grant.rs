@@ -1,5 +1,8 @@
+use rustc_hash::FxHashSet;
+
 use crate::prose::Class;
 use crate::rules::prelude::*;
+use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "unused-grant",
@@ -24,17 +27,25 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let runs = skill.facts.iter().any(|fact| !fact.manner.contains(Manner::PROSE))
-        || skill.prose.with(Class::RUN).next().is_some();
-    let browses = skill.prose.with(Class::URL | Class::FETCH).next().is_some()
-        || skill.facts.iter().any(|fact| matches!(fact.act, Act::Send(_)));
+    if skill.manifest.grants.is_empty() {
+        return;
+    }
+    let skills_with = |is_use: fn(&Fact) -> bool, words| -> FxHashSet<Span> {
+        let acts = skill.facts.iter().filter(|fact| is_use(fact)).map(|fact| fact.span);
+        acts.chain(skill.prose.with(words).map(|spot| spot.span)).map(|span| skill.description_at(span)).collect()
+    };
+    let running = skills_with(|fact| !fact.manner.contains(Manner::PROSE), Class::RUN);
+    let browsing = skills_with(|fact| matches!(fact.act, Act::Send(_)), Class::URL | Class::FETCH);
     for grant in &skill.manifest.grants {
-        let tool = grant.text.split('(').next().unwrap_or_default();
-        if (tool == "Bash" && !runs) || (tool == "WebFetch" && !browses) {
-            hits.push(
-                Hit::new(grant.span, Note, format!("Approves `{}` in advance, and never uses it.", grant.text))
-                    .about(&grant.text),
-            );
+        let users = match grant.text.split('(').next() {
+            Some("Bash") => &running,
+            Some("WebFetch") => &browsing,
+            _ => continue,
+        };
+        let granter = skill.description_at(grant.span);
+        if !users.contains(&granter) && (granter != skill.description_span() || users.is_empty()) {
+            let message = format!("Approves `{}` in advance, and never uses it.", grant.text);
+            hits.push(Hit::new(grant.span, Note, message).about(&grant.text));
         }
     }
 }

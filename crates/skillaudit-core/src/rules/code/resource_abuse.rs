@@ -42,6 +42,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.push(attack(skill, fact, "Starts copies of itself without end."));
     }
     for fact in skill.facts {
+        if let Some(Operation::Runaway(fault)) = fact.operation() {
+            hits.push(weakness(skill, fact, Weakness, format!("{fault}.")));
+        }
         let Some(Operation::Allocate(size)) = fact.operation() else { continue };
         if *size >= HUGE_BYTES {
             hits.push(weakness(skill, fact, Weakness, format!("Allocates {} GiB at once.", size >> 30)));

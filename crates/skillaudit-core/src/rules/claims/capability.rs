@@ -1,5 +1,7 @@
 //! What a skill's scripts do, in the terms that descriptions and grants use.
 
+use rustc_hash::FxHashSet;
+
 use crate::facts::{Act, Execution, Fact, Manner, Trigger};
 use crate::knowledge::Standing;
 use crate::rules::Skill;
@@ -7,25 +9,33 @@ use crate::rules::Skill;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Capability {
     Network,
+    /// A fixed host that the manual does not name.
+    UnnamedHost,
     Commands,
     ArbitraryCode,
     Writing,
     DeletingTrees,
 }
 
-/// The first fact in a script that shows the capability.
-pub(super) fn in_scripts<'a>(skill: &'a Skill<'_>, capability: Capability) -> Option<&'a Fact> {
-    skill
-        .facts
-        .iter()
-        .find(|fact| skill.is_in_script(fact.span) && !skill.is_in_test(fact.span) && shows(skill, fact, capability))
+/// For each skill in the bundle, the first fact in a script that shows the capability.
+pub(super) fn in_scripts<'a>(skill: &'a Skill<'_>, capability: Capability) -> impl Iterator<Item = &'a Fact> {
+    let mut skills = FxHashSet::default();
+    skill.facts.iter().filter(move |fact| {
+        skill.is_in_script(fact.span)
+            && shows(skill, fact, capability)
+            && !skill.is_in_test(fact.span)
+            && skills.insert(skill.description_at(fact.span))
+    })
 }
 
-pub(super) fn shows(skill: &Skill<'_>, fact: &Fact, capability: Capability) -> bool {
+fn shows(skill: &Skill<'_>, fact: &Fact, capability: Capability) -> bool {
     fact.trigger > Trigger::Example
         && !fact.manner.contains(Manner::ELSEWHERE)
         && match (&fact.act, capability) {
             (Act::Send(transfer), Capability::Network) => skill.standing(&transfer.to, fact.span) != Standing::Trusted,
+            (Act::Send(transfer), Capability::UnnamedHost) => {
+                skill.standing(&transfer.to, fact.span) == Standing::Foreign
+            }
             (Act::Run { .. } | Act::Execute { how: Execution::Shell, .. }, Capability::Commands) => true,
             (Act::Execute { code, how: Execution::Eval | Execution::Import, .. }, Capability::ArbitraryCode) => {
                 !code.is_known()
