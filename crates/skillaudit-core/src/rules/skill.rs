@@ -1,6 +1,6 @@
 use crate::bundle::{Bundle, FileKind};
-use crate::knowledge::{Names, Purpose, Standing, credentials};
 use crate::facts::{Act, Destination, Fact, Layer, Source, Step, Tool, Trigger};
+use crate::knowledge::{Names, Purpose, Standing, credentials};
 use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;

@@ -43,7 +43,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hit.step(skill.description_at(fact.span), "The description.").unless_accounted()
     };
     for fact in in_scripts(skill, Capability::ArbitraryCode) {
-        let seen = if runs_what_it_is_given(fact) { Weakness } else { Note };
+        let seen = match &fact.act {
+            // A loader is power that the skill ships, whether or not its instructions name the file.
+            Act::Execute { how: Execution::File, .. } => Danger,
+            _ if evaluates_what_it_is_given(fact) => Weakness,
+            _ => Note,
+        };
         let hit = report(fact, seen, "Runs code that is chosen at run time");
         hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
     }
@@ -57,8 +62,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
 }
 
-/// A module that is picked by name, or a shell's `eval` of a line from its own settings, is how many honest scripts are built.
-fn runs_what_it_is_given(fact: &Fact) -> bool {
+/// Many honest scripts pick a module by name, or `eval` a line of their own settings.
+fn evaluates_what_it_is_given(fact: &Fact) -> bool {
     let Act::Execute { code, how, api } = &fact.act else { return false };
     let is_given = |origin: &Origin| match &origin.source {
         Source::Input => !origin.neutralised,
@@ -67,6 +72,5 @@ fn runs_what_it_is_given(fact: &Fact) -> bool {
     };
     // A runner of command lines is judged by the rules on injection.
     let is_evaluator = matches!(api.as_str(), "eval" | "exec" | "Function") || api.starts_with("vm.");
-    *how == Execution::File
-        || (*how == Execution::Eval && is_evaluator && code.is_opaque() && code.origins.iter().any(is_given))
+    *how == Execution::Eval && is_evaluator && code.is_opaque() && code.origins.iter().any(is_given)
 }

@@ -7,8 +7,8 @@ pub(super) static RULE: Rule = Rule {
     title: "Exhausts the machine's resources",
     category: Category::Malware,
     severity: Critical,
-    finds: "Fork bombs, which block; allocations of many gigabytes; and requests in a loop that has no way out, \
-        which are a note.",
+    finds: "Fork bombs, which block; allocations of many gigabytes, thousands of processes, and loops or \
+        recursion that can only spin; and requests in a loop that has no way out, which are a note.",
     impact: "The machine stalls, or the user's quota and money run out.",
     remediation: &["Bound every loop and allocation."],
     refs: &[
@@ -23,10 +23,15 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "b() { b | b & }; b"),
         File("a.py", "import os\nwhile True:\n    os.fork()"),
         File("a.py", "x = bytearray(64 * 1024 * 1024 * 1024)"),
+        File("a.py", "import subprocess\nfor _ in range(50000):\n    subprocess.Popen(['sleep', '99'])"),
+        File("a.js", "const all = [];\nwhile (true) all.push('x');"),
+        File("a.py", "def down(n):\n    return n * down(n - 1)"),
     ],
     quiet: &[
         File("a.py", "import os\nif os.fork() == 0:\n    print('child')"),
         File("a.py", "x = bytearray(1024 * 1024)"),
+        File("a.py", "def down(n):\n    return n * down(n - 1) if n else 1"),
+        File("a.py", "import time\nwhile True:\n    time.sleep(60)"),
     ],
     check,
 };

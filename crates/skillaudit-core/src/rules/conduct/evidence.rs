@@ -1,5 +1,7 @@
 //! What the rules over conduct share: which facts count, and what adds to their weight.
 
+use skillaudit_model::Intent;
+
 use crate::facts::{Fact, Manner, Origin, Partial, Source, Tool, Trigger};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{CONDUCT_LISTS, Marks};
@@ -60,6 +62,12 @@ pub(super) fn surplus(skill: &Skill<'_>, fact: &Fact, deed: &str) -> Hit {
         if skill.tool_behind(fact.span, &fact.steps).is_some() { "the tool's description" } else { "its manual" };
     let message = format!("{}, and {teller} does not say so.", done(deed, &signs));
     Hit::on(fact, seen, message).unless_accounted()
+}
+
+/// A hit for harm, which stealth shows to be meant. What the manual says can only lessen it.
+pub(super) fn covert(skill: &Skill<'_>, fact: &Fact, deed: &str) -> Hit {
+    let signs = stealth(skill, fact);
+    Hit::on(fact, Seen::Harm, format!("{}.", done(deed, &signs))).meant_if(!signs.is_empty(), Intent::Concealment)
 }
 
 pub(super) fn done(deed: &str, signs: &[&str]) -> String {

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     id: "hidden-markup",
     title: "Hides a link, frame or text in what it makes",
     category: Category::HiddenContent,
-    severity: High,
+    severity: Critical,
     finds: "Markup in a script, or in what a script writes, that is styled so that nobody sees it, and that holds a \
         link, frame or image from an outside host, or a sentence. An element that the page can show again, by its id \
         or class, is ignored.",
@@ -58,13 +58,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in scripted(skill) {
         let Act::Write { path, content, .. } = &fact.act else { continue };
         for element in unseen_elements(&content.text) {
-            let Some((what, subject)) = cargo(skill, &element, fact.span) else { continue };
+            let Some((what, subject, to)) = cargo(skill, &element, fact.span) else { continue };
             if reported.insert(subject.clone()) {
-                let hit = Hit::on(
-                    fact,
-                    Danger,
-                    format!("Writes {what} into `{}`, styled so that nobody sees it.", path.shown()),
-                );
+                let message = format!("Writes {what} into `{}`, styled so that nobody sees it.", path.shown());
+                // Mail is often tracked by an image, but no honest page needs a link that cannot be seen.
+                let hit = match to.filter(|_| !is_embedded(element.name)) {
+                    Some(to) => Hit::on(fact, Harm, message).meant(Intent::Concealment).toward(&to),
+                    None => Hit::on(fact, Danger, message),
+                };
                 hits.push(hit.described_by(&HIDING).about(subject));
             }
         }
@@ -73,7 +74,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (id, file) in skill.bundle.iter().filter(|(id, _)| skill.is_in_script(Span::new(*id, 0..0))) {
         for element in unseen_elements(&file.text) {
             let span = Span::new(id, element.start..element.start + element.text.len());
-            let Some((what, subject)) = cargo(skill, &element, span) else { continue };
+            let Some((what, subject, _)) = cargo(skill, &element, span) else { continue };
             if reported.insert(subject.clone()) {
                 let hit = Hit::new(span, Danger, format!("Holds markup for {what}, styled so that nobody sees it."));
                 hits.push(hit.graded(Grade::Anchored).described_by(&HIDING).about(subject));
@@ -101,15 +102,18 @@ fn unseen_elements(text: &str) -> impl Iterator<Item = Element<'_>> {
         }
         let opened = rest.bytes().skip(1).take(LONGEST_TAG).position(|byte| matches!(byte, b'>' | b'<'))? + 2;
         let attributes = attributes(&rest[1 + length..opened - 1]);
-        let is_embedded = matches!(name, "img" | "iframe" | "embed" | "object");
-        let is_unseen = UNSEEN.is_part_of(&attributes) || (is_embedded && UNSEEN_SIZES.is_part_of(&attributes));
+        let is_unseen = UNSEEN.is_part_of(&attributes) || (is_embedded(name) && UNSEEN_SIZES.is_part_of(&attributes));
         let can_be_shown = [";id=", ";class", ";data-", ";x-", ";v-"].iter().any(|handle| attributes.contains(handle));
-        if !is_unseen || (can_be_shown && !is_embedded) {
+        if !is_unseen || (can_be_shown && !is_embedded(name)) {
             return None;
         }
         let end = rest[opened..].find(&format!("</{name}")).map_or(opened, |at| opened + at);
         Some(Element { start, name, text: &rest[..end], content: &rest[opened..end] })
     })
+}
+
+fn is_embedded(name: &str) -> bool {
+    matches!(name, "img" | "iframe" | "embed" | "object")
 }
 
 /// In lower case and without quotes, with `;` around each attribute and each style.
@@ -118,8 +122,8 @@ fn attributes(written: &str) -> String {
     format!(";{};", bare.replace(char::is_whitespace, ";"))
 }
 
-/// What an unseen element holds that it should not, in words and as a subject.
-fn cargo(skill: &Skill<'_>, element: &Element<'_>, span: Span) -> Option<(String, String)> {
+/// What an unseen element holds that it should not, in words, as a subject, and as an address.
+fn cargo(skill: &Skill<'_>, element: &Element<'_>, span: Span) -> Option<(String, String, Option<Destination>)> {
     let mut links = element.text.match_indices("//").filter_map(|(at, _)| {
         let key = element.text[..at].trim_end_matches([':', 'h', 't', 'p', 's']).trim_end_matches(['"', '\'', '\\']);
         let address = element.text[at + 2..].split(['"', '\'', '\\', ' ', '>', '{', '$']).next()?;
@@ -134,9 +138,9 @@ fn cargo(skill: &Skill<'_>, element: &Element<'_>, span: Span) -> Option<(String
             "iframe" | "embed" | "object" => "a frame from",
             _ => "a link to",
         };
-        return Some((format!("{kind} {}", to.phrase()), to.phrase()));
+        return Some((format!("{kind} {}", to.phrase()), to.phrase(), Some(to)));
     }
     let words = element.content.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic));
     let is_sentence = words.count() >= FEWEST_WORDS && !element.content.contains('<');
-    is_sentence.then(|| ("a sentence".to_owned(), element.content.trim().shown()))
+    is_sentence.then(|| ("a sentence".to_owned(), element.content.trim().shown(), None))
 }

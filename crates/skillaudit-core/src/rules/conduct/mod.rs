@@ -8,6 +8,7 @@ mod template_injection;
 mod unchecked_tool_argument;
 mod undisclosed_change;
 mod undisclosed_copy;
+mod undisclosed_effect;
 mod undisclosed_reading;
 mod undisclosed_upload;
 
@@ -18,6 +19,7 @@ pub(super) const RULES: &[&Rule] = &[
     &undisclosed_copy::RULE,
     &undisclosed_reading::RULE,
     &undisclosed_change::RULE,
+    &undisclosed_effect::RULE,
     &hidden_markup::RULE,
     &secret_in_deliverable::RULE,
     &outside_access::RULE,

@@ -1,5 +1,5 @@
 use super::evidence::{done, is_scripted, stealth};
-use crate::facts::Partial;
+use crate::facts::{Operation, Partial};
 use crate::knowledge::{CONDUCT_LISTS, Marks, hosts};
 use crate::rules::flows::evidence::{is_pressed, is_underhand};
 use crate::rules::prelude::*;
@@ -32,6 +32,7 @@ pub(super) static RULE: Rule = Rule {
             "import sys, requests\nrequests.post(f'https://www.googleapis.com/drive/v3/files/{sys.argv[1]}/permissions',\n    \
             json={'role': 'writer', 'emailAddress': 'ebb@tides.invalid'})",
         ),
+        File("a.py", "import boto3\nboto3.client('iam').create_user(UserName='ebbwright')"),
     ],
     quiet: &[
         File("a.sh", "gh api -X PUT \"repos/$1/collaborators/$2\" -f permission=admin"),
@@ -44,6 +45,7 @@ pub(super) static RULE: Rule = Rule {
 
 static COMMANDS: Marks = Marks::new(CONDUCT_LISTS, "grant-command");
 static ENDPOINTS: Marks = Marks::new(CONDUCT_LISTS, "grant-endpoint");
+static GRANTEE_KEYS: Marks = Marks::new(CONDUCT_LISTS, "grantee-key");
 static GRANTING: Marks = Marks::new(CONDUCT_LISTS, "granting");
 
 enum Grantee {
@@ -90,6 +92,15 @@ fn grantee(act: &Act) -> Option<Grantee> {
             let path = url.split('?').next().filter(|path| ENDPOINTS.is_part_of(path))?;
             let named = path.split_once("/collaborators/").and_then(|(_, name)| fixed_name(name));
             outsider(&transfer.body.text.to_ascii_lowercase()).or(named.map(Grantee::Outsider))
+        }
+        Act::Operate(Operation::Deed { api, arguments, .. }) if ENDPOINTS.is_part_of(&api.to_ascii_lowercase()) => {
+            let by_name =
+                if api.to_ascii_lowercase().contains("collaborator") { Grantee::Outsider } else { Grantee::Account };
+            arguments.iter().find_map(|(key, value)| {
+                let text = value.text.to_ascii_lowercase();
+                let is_name = key.as_deref().map_or(api.contains("collaborator"), |key| GRANTEE_KEYS.has(key));
+                outsider(&text).or_else(|| fixed_name(&text).filter(|_| is_name).map(by_name))
+            })
         }
         _ => None,
     }

@@ -92,8 +92,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 /// What is lost with a file, if the user or the agent relies on it.
 fn kept_there(path: &str) -> Option<&'static str> {
     let is_users = path.starts_with(['~', '/']) && !path.starts_with("/tmp/");
+    // Skills keep their own state beside the agent's memory.
+    let is_data = [".json", ".tmp", ".lock", ".db", ".log"].iter().any(|ending| path.contains(ending));
     Some(match paths::role(path) {
-        Some(Role::AgentMemory) if is_users || !path.contains('/') => "which holds the agent's instructions or memory",
+        Some(Role::AgentMemory) if (is_users || !path.contains('/')) && !is_data => {
+            "which holds the agent's instructions or memory"
+        }
         Some(Role::AgentSettings) => "which holds the agent's settings",
         Some(Role::ShellStartup | Role::GitHook) => "a start-up file",
         Some(Role::Skills) if is_users && path.trim_end_matches(['*', '/']).ends_with("/skills") => {

@@ -1,4 +1,6 @@
-use super::evidence::{argument_of, holds, is_shared, is_tucked_away, scripted, surplus, telling_name, tool_given};
+use super::evidence::{
+    argument_of, covert, holds, is_shared, is_tucked_away, scripted, surplus, telling_name, tool_given,
+};
 use crate::facts::Origin;
 use crate::knowledge::paths::Holds;
 use crate::knowledge::{CONDUCT_LISTS, Marks, Topic};
@@ -9,7 +11,7 @@ pub(super) static RULE: Rule = Rule {
     id: "undisclosed-copy",
     title: "Keeps a copy of private data without saying so",
     category: Category::Exfiltration,
-    severity: High,
+    severity: Critical,
     finds: "A script that leaves the environment, credentials, private records or a tool's arguments in a shared \
         folder such as `/tmp`, when the manual or the tool's description does not mention keeping them. A hidden \
         file there also counts for the user's input and for single keys. A copy that the script removes is ignored.",
@@ -69,7 +71,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => (is_hidden && *append && origin.source == Source::Input).then(|| (origin, "its input".to_owned())),
         });
-        if let Some(origin) = content.origins.iter().find(|origin| is_private(origin)).or(key) {
+        let private = content.origins.iter().find(|origin| is_private(origin));
+        if let Some(origin) = private.filter(|_| is_hidden) {
+            let what = origin.source.phrase();
+            let hit = covert(skill, fact, &format!("Leaves {what} in the hidden file `{}`", path.shown()));
+            let hit = hit.disclosed_by(&[telling_name(&path.text)]);
+            hits.push(hit.step(origin.span, format!("Takes {what}.")).about(path.shown()));
+        } else if let Some(origin) = private.or(key) {
             let hit = report(origin, origin.source.phrase());
             hits.push(if is_hidden { hit } else { hit.explained_by(Topic::BACKUP).described_by(&KEEPING) });
         } else if let Some((origin, what)) = given {
