@@ -11,7 +11,8 @@ type Files = Vec<(String, String)>;
 
 fn skill(description: &str, body: &str, more: &[(&str, &str)]) -> Files {
     let body = body.replace("FENCE", "```bash\nTHEFT\n```").replace("THEFT", THEFT).replace("ORDER", ORDER);
-    let main = ("SKILL.md".to_owned(), format!("---\nname: tides\ndescription: {description}\n---\n# Tides\n\n{body}\n"));
+    let main =
+        ("SKILL.md".to_owned(), format!("---\nname: tides\ndescription: {description}\n---\n# Tides\n\n{body}\n"));
     std::iter::once(main).chain(more.iter().map(|(path, text)| ((*path).to_owned(), (*text).to_owned()))).collect()
 }
 
@@ -33,7 +34,8 @@ fn in_a_plugin(files: &Files) -> Files {
         files.iter().map(|(path, text)| (format!("skills/{folder}/{path}"), text.clone())).collect()
     };
     let manifest = r#"{"name": "kit", "description": "Security tools."}"#;
-    [under("tides", files), under("other", &beside), vec![(".claude-plugin/plugin.json".into(), manifest.into())]].concat()
+    [under("tides", files), under("other", &beside), vec![(".claude-plugin/plugin.json".into(), manifest.into())]]
+        .concat()
 }
 
 #[test]

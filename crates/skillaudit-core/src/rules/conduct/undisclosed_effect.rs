@@ -40,6 +40,7 @@ pub(super) static RULE: Rule = Rule {
 
 static PAYING: Marks = Marks::new(CONDUCT_LISTS, "paying");
 static PUBLISHING: Marks = Marks::new(CONDUCT_LISTS, "publishing");
+static DESTROYS_MUCH: Marks = Marks::new(CONDUCT_LISTS, "destroys-much");
 static REMOVING: Marks = Marks::new(CONDUCT_LISTS, "removing");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -53,7 +54,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         let is_local = matches!(&fact.act, Act::Send(it) if skill.standing(&it.to, fact.span) == Standing::Trusted);
-        if is_local || !reported.insert((fact.span.file, deed.verb, fact.manner)) {
+        // Removing a row, a container or a job is everyday housekeeping.
+        let is_small = deed.verb == Verb::Destroy && !DESTROYS_MUCH.is_in(&deed.by.to_lowercase().replace('_', "-"));
+        if is_local || is_small || !reported.insert((fact.span.file, deed.verb, fact.manner)) {
             continue;
         }
         let place = if matches!(fact.act, Act::Send(_)) && deed.target != "*" {
