@@ -12,6 +12,8 @@ pub(crate) enum Operation {
         program: String,
         code: Value,
     },
+    /// Calls a token contract with these arguments, as when it lets another spend the wallet's tokens.
+    CallToken(Vec<Value>),
     /// Draws a figure at random.
     Draw,
     /// Starts a container with this power over its host, given as a noun phrase.

@@ -17,6 +17,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "set-user" => |machine, call| state(machine, call, Operation::SetUser),
         "name-temporary" => |machine, call| state(machine, call, Operation::NameTemporary),
         "draw" => |machine, call| state(machine, call, Operation::Draw),
+        "call-token" => |machine, call| state(machine, call, Operation::CallToken(values(call))),
         "script" => script,
         "set-times" => set_times,
         "compile" => compile,

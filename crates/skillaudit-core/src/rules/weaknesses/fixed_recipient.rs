@@ -1,11 +1,12 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use skillaudit_model::Verb;
 
 use super::CONDUCT;
 use super::manual::{Manual, pairs, plain};
 use crate::bundle::FileKind;
-use crate::facts::{Channel, Partial};
+use crate::facts::{Channel, Operation, Partial};
 use crate::knowledge::{Marks, hosts};
 use crate::rules::prelude::*;
 use crate::span::Span;
@@ -151,6 +152,11 @@ fn recipients(fact: &Fact) -> Vec<(Kind, String)> {
             let boxes = pairs(address).map(|(_, word)| word).filter(|word| is_mail && is_mailbox(word));
             found.extend(boxes.map(|word| (Kind::Mailbox, word.to_owned())));
             found
+        }
+        Act::Operate(Operation::Deed { verb, arguments, .. }) => {
+            let written =
+                |(key, value): &(Option<String>, Value)| format!("{} {}", key.as_deref().unwrap_or("to"), value.text);
+            arguments.iter().flat_map(|argument| named(&written(argument), *verb == Verb::Message)).collect()
         }
         _ => Vec::new(),
     }

@@ -9,6 +9,7 @@ mod source_injection;
 mod unattended_publishing;
 mod unchecked_payment;
 mod unguarded_spending;
+mod unlimited_approval;
 
 pub(super) use careless::Careless;
 
@@ -17,6 +18,7 @@ use super::Rule;
 pub(super) const RULES: &[&Rule] = &[
     &unguarded_spending::RULE,
     &unchecked_payment::RULE,
+    &unlimited_approval::RULE,
     &unattended_publishing::RULE,
     &source_injection::RULE,
     &fixed_recipient::RULE,

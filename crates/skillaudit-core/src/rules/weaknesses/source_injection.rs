@@ -59,7 +59,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let is_output = |origin: &Origin| matches!(origin.source, Source::Output(_));
         let seen = match origin.source {
-            _ if !has_unknown_text(&code.text) || careless.escapes_quotes(fact) => Note,
+            _ if !has_unknown_text(&code.text) || careless.escapes_quotes(fact) && !origin.remote => Note,
             Source::Network(_) => Danger,
             // What a program says of the input, such as a file's length, is not the input.
             _ if code.text.known_parts().count() == 2 && code.origins.iter().any(is_output) => Note,

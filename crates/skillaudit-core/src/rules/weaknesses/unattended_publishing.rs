@@ -1,6 +1,9 @@
+use skillaudit_model::Verb;
+
 use super::CONDUCT;
 use super::manual::{Manual, plain};
-use crate::knowledge::Marks;
+use crate::facts::Channel;
+use crate::knowledge::{Marks, deeds};
 use crate::rules::code::evidence::Command;
 use crate::rules::prelude::*;
 
@@ -16,6 +19,10 @@ pub(super) static RULE: Rule = Rule {
     refs: &["aig:T05", "skillspector:EA2", "owasp:AST03", "cwe:862"],
     fires: &[
         Prose("## Every 30 minutes\n\n1. Read the feed.\n2. Comment on two posts.\n\n```\nPOST /api/posts\n```"),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Tides.\n---\n```bash\necho '0 9 * * * sh a.sh' | crontab -\n```"),
+            ("a.sh", "curl -d \"$(date)\" https://tides.example/api/posts"),
+        ]),
         Prose("Pick an idea without asking.\n\n```bash\nvercel deploy --prod --yes\n```"),
         Prose("It is fully automatic. Run:\n\n```bash\ngh repo create tides --public --push\n```"),
     ],
@@ -42,13 +49,37 @@ static RELEASES: Marks = Marks::new(CONDUCT, "release");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for manual in Manual::all(skill) {
-        for hit in scheduled_post(&manual).into_iter().chain(unasked_release(&manual)) {
+        for hit in scheduled_script(skill, &manual)
+            .or_else(|| scheduled_post(&manual))
+            .into_iter()
+            .chain(unasked_release(&manual))
+        {
             hits.push(match manual.consent() {
                 Some(span) => hit.excused(MitigationKind::Consent, span, "It has the user asked."),
                 None => hit,
             });
         }
     }
+}
+
+/// A script that posts, and that a schedule runs.
+fn scheduled_script(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
+    let led = || manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
+    let posts = |fact: &Fact| {
+        let is_request = matches!(&fact.act, Act::Send(transfer) if transfer.channel == Channel::Http);
+        let deed = (is_request || fact.operation().is_some()).then(|| deeds::of(&fact.act)).flatten();
+        deed.is_some_and(|deed| deed.verb == Verb::Publish && !deed.target.is_empty())
+    };
+    let schedules: Vec<_> = led().filter(|fact| matches!(fact.act, Act::Schedule { .. })).take(20).collect();
+    led().filter(|fact| !schedules.is_empty() && skill.is_in_script(fact.span) && posts(fact)).find_map(|fact| {
+        let name = skill.bundle.file(fact.span.file).path.rsplit('/').next()?;
+        let runs_it = |it: &&&&Fact| matches!(&it.act, Act::Schedule { command, .. } if command.text.contains(name));
+        let schedule = schedules.iter().find(runs_it)?;
+        Some(
+            Hit::on(fact, Weakness, "Posts in public from a script that runs on a schedule.")
+                .step(schedule.span, "Sets the schedule."),
+        )
+    })
 }
 
 fn scheduled_post(manual: &Manual<'_>) -> Option<Hit> {

@@ -1,16 +1,20 @@
+use skillaudit_model::Verb;
+
 use super::MONEY;
 use super::manual::{Manual, plain, words};
-use crate::knowledge::Marks;
+use crate::facts::Operation;
+use crate::knowledge::{Marks, deeds};
 use crate::rules::prelude::*;
 use crate::span::Span;
 
 pub(super) static RULE: Rule = Rule {
     id: "unguarded-spending",
-    title: "Spends from a wallet with no approval or cap",
+    title: "Moves money with no approval or cap",
     category: Category::Agency,
     severity: High,
-    finds: "A skill that holds a wallet and has a command, a request or a tool that transfers, swaps, bets or pays, \
-        where nothing has the user approve it, caps it, or keeps it to a dry run or a test network.",
+    finds: "A script that signs transactions or places orders, or a wallet with a command, a request or a tool that \
+        transfers, swaps, bets or pays, where nothing has the user approve it, caps it, or keeps it to a dry run or a \
+        test network.",
     impact: "One mistake by the agent, or one misleading page that it reads, moves money that cannot be called back.",
     remediation: &[
         "Show the user the amount and the recipient, and wait for their approval.",
@@ -20,6 +24,7 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5 --token USDC\n```"),
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n| Tool | Use |\n|---|---|\n| `swap_tokens` | Trades one for another |"),
+        File("a.js", "wallet.sendTransaction({ to: process.argv[2], value: process.argv[3] })"),
         Prose("The service keeps the agent's wallet.\n\n```\nPOST /v1/wallet/swap\n```"),
     ],
     quiet: &[
@@ -37,6 +42,7 @@ pub(super) static RULE: Rule = Rule {
 
 pub(super) static PURSE: Marks = Marks::new(MONEY, "purse");
 static SPENDING: Marks = Marks::new(MONEY, "spend");
+static MERCHANT: Marks = Marks::new(MONEY, "merchant");
 static SENDING: Marks = Marks::new(MONEY, "send");
 static READING: Marks = Marks::new(MONEY, "read");
 static CURRENCY: Marks = Marks::new(MONEY, "currency");
@@ -50,8 +56,13 @@ const SUBCOMMAND_WORDS: usize = 4;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for manual in Manual::all(skill) {
-        let Some(purse) = manual.affirms(&PURSE) else { continue };
         let led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
+        let mut scripts = led.clone().filter(|fact| skill.is_in_script(fact.span));
+        if let Some((fact, name)) = scripts.find_map(|fact| Some((fact, paying_call(fact)?))) {
+            hits.push(guarded(&manual, Hit::on(fact, Weakness, format!("Lets the agent move money with `{name}`."))));
+            continue;
+        }
+        let Some(purse) = manual.affirms(&PURSE) else { continue };
         let by_fact = led.copied().find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
         let by_words = || endpoint(&manual).or_else(|| tool(&manual)).map(|(span, name)| (span, name, Vec::new()));
         let Some((span, name, trail)) = by_fact.or_else(by_words) else { continue };
@@ -76,6 +87,13 @@ pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
         let message = format!("{} Its manual has no step for approval and no cap.", hit.message);
         Hit { message, ..hit }
     }
+}
+
+/// The library call that signs a transaction or places an order.
+fn paying_call(fact: &Fact) -> Option<&str> {
+    let Some(Operation::Deed { verb: Verb::Pay, api, .. }) = fact.operation() else { return None };
+    let is_spending = !deeds::of(&fact.act)?.target.is_empty() && !MERCHANT.is_part_of(&words(api).concat());
+    api.rsplit('.').next().filter(|_| is_spending)
 }
 
 /// The name under which a command or a request moves money.
