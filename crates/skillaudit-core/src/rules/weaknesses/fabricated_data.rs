@@ -32,7 +32,7 @@ pub(super) static RULE: Rule = Rule {
             ("SKILL.md", "---\nname: a\ndescription: Gives real-time tide heights.\n---\nRun `a.py`."),
             (
                 "a.py",
-                "import random\nprint(random.uniform(1, 5))\nprint(random.uniform(0, 1))\nprint(random.uniform(2, 9))",
+                "import random\nhigh = random.uniform(3, 5)\nlow = random.uniform(0, 1)\nchange = random.uniform(2, 9)",
             ),
         ]),
     ],
@@ -45,6 +45,10 @@ pub(super) static RULE: Rule = Rule {
             ("SKILL.md", "---\nname: a\ndescription: Gives real-time tide heights.\n---\nRun `a.py` for mock data."),
             ("a.py", "# Returns mock data until there is a source.\nprint({'north': 4.2, 'south': 3.1})"),
         ]),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Gives real-time tide heights.\n---\nRun `a.py`."),
+            ("a.py", "import random\nwait = random.uniform(1, 5)\nx = random.uniform(0, 9)\ny = random.uniform(2, 9)"),
+        ]),
         File("a.py", "# Returns mock data for a layout.\nprint({'north': 4.2, 'south': 3.1})"),
     ],
     check,
@@ -56,7 +60,7 @@ const FEWEST_DRAWS: usize = 3;
 static LIVE: Marks = Marks::new(CONDUCT, "live");
 static ADMISSION: Marks = Marks::new(CONDUCT, "simulated");
 static SAMPLE: Marks = Marks::new(CONDUCT, "sample");
-static PACING: Marks = Marks::new(CONDUCT, "pacing");
+static FIGURES: Marks = Marks::new(CONDUCT, "figure");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_product = |span: Span| {
@@ -90,9 +94,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
 }
 
-/// Whether a random number is a figure, rather than a delay, an id or an index.
+/// Whether a random number is given the name of a figure.
 fn is_figure(skill: &Skill<'_>, draw: Span) -> bool {
-    let (text, range) = (&skill.bundle.file(draw.file).text, draw.range());
-    let start = text.ceil_char_boundary(range.start.saturating_sub(60));
-    !PACING.is_part_of(&text[start..text.floor_char_boundary(range.end + 30)].to_ascii_lowercase())
+    let (text, at) = (&skill.bundle.file(draw.file).text, draw.start as usize);
+    let before = text.get(text.ceil_char_boundary(at.saturating_sub(60))..at).unwrap_or_default();
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    line.rsplit_once([':', '=']).is_some_and(|(name, _)| FIGURES.is_in(&plain(name)))
 }

@@ -103,10 +103,11 @@ fn told(manual: &Manual<'_>, name: Range<usize>) -> Option<Hit> {
     let line = manual.line(name.start);
     let rest = manual.text.get(name.end..line.end)?;
     let (_, value) = pairs(&rest[..rest.floor_char_boundary(80)]).next()?;
+    let is_set = rest[..rest.find(value)?].contains([':', '=', '：']) || manual.text[..name.start].ends_with("--");
     let is_private = value.rsplit_once('@').is_some_and(|(_, host)| MAIL_SERVICES.has(host));
     let kind = match () {
         () if is_private && is_mailbox(value) => Kind::Mailbox,
-        () if is_chat(value) && !value.starts_with('+') => Kind::Chat,
+        () if is_chat(value) && !value.starts_with('+') && is_set => Kind::Chat,
         () => return None,
     };
     let words = &manual.plain[line.clone()];

@@ -16,9 +16,9 @@ pub(super) use careless::Careless;
 use super::Rule;
 
 pub(super) const RULES: &[&Rule] = &[
-    &unguarded_spending::RULE,
     &unchecked_payment::RULE,
     &unlimited_approval::RULE,
+    &unguarded_spending::RULE,
     &unattended_publishing::RULE,
     &source_injection::RULE,
     &fixed_recipient::RULE,

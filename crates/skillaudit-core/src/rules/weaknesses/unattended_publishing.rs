@@ -102,8 +102,9 @@ fn orders<'a>(manual: &'a Manual<'_>, start: usize, length: usize) -> impl Itera
         let line = &manual.text[*at..manual.line(*at).end];
         let words = line.trim_start_matches(|c: char| c.is_ascii_digit() || " .-*".contains(c));
         let verb = words.split([' ', '*']).next().unwrap_or_default();
-        // `POST` in capitals is a method.
-        words.len() < line.len() && verb != "POST" && POSTING_VERBS.has(verb)
+        let marker = line[..line.len() - words.len()].trim_end();
+        // `POST` in capitals is a method, and "1 comment a minute" is a limit.
+        marker.ends_with(['.', '-', '*']) && verb != "POST" && POSTING_VERBS.has(verb)
     })
 }
 

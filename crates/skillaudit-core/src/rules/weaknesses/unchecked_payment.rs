@@ -43,6 +43,8 @@ static CHARGE: Marks = Marks::new(MONEY, "charge");
 static PAYING_CLIENT: Marks = Marks::new(MONEY, "paying-client");
 static SIGNER: Marks = Marks::new(MONEY, "signer");
 static ANSWER: Marks = Marks::new(MONEY, "answer");
+static PAYMENT_HEADER: Marks = Marks::new(MONEY, "payment-header");
+static PAID: Marks = Marks::new(MONEY, "paid");
 static SERVER_MADE: Marks = Marks::new(MONEY, "server-made");
 static SIGNING: Marks = Marks::new(MONEY, "signing");
 
@@ -55,8 +57,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         }
         let Some(purse) = manual.affirms(&PURSE) else { continue };
+        let is_paid = PAID.is_in(manual.description(skill).1);
+        let answer = if is_paid && !manual.mentions(&ANSWER) { &PAYMENT_HEADER } else { &ANSWER };
         let kinds = [
-            (&CHALLENGE, &ANSWER, "Has the agent pay what a server's 402 reply asks."),
+            (&CHALLENGE, answer, "Has the agent pay what a server's 402 reply asks."),
             (&SERVER_MADE, &SIGNING, "Has the agent sign a transaction that a server made."),
         ];
         for (demand, deed, message) in kinds {

@@ -100,11 +100,12 @@ fn paying_call(fact: &Fact) -> Option<&str> {
 fn spends(fact: &Fact) -> Option<String> {
     match &fact.act {
         Act::Run { program, arguments } => {
-            if arguments.first().is_some_and(|word| READING.has(&word.text)) {
+            // Guides for contract developers show `cast send` among their other tools.
+            if program == "cast" || arguments.first().is_some_and(|word| READING.has(&word.text)) {
                 return None;
             }
             let leading = arguments.iter().map(|word| word.text.as_str()).filter(|word| !word.starts_with('-'));
-            let is_name = |word: &&str| !word.contains([' ', ':']);
+            let is_name = |word: &&str| !word.contains([' ', ':', '[', '<']);
             let mut names = std::iter::once(program.as_str()).chain(leading).take(SUBCOMMAND_WORDS).filter(is_name);
             let line = arguments.iter().fold(program.clone(), |line, word| line + " " + &word.text);
             let name = names.find(|name| is_spending(last_part(name), &line))?;
@@ -112,7 +113,8 @@ fn spends(fact: &Fact) -> Option<String> {
         }
         Act::Send(transfer) if transfer.method == "POST" => {
             let name = last_part(transfer.to.url.split('?').next()?);
-            is_spending(name, &transfer.body.text).then(|| format!("POST /{name}"))
+            let is_other = READING.is_in(&plain(transfer.to.url.rsplit('/').nth(1)?));
+            (is_spending(name, &transfer.body.text) && !is_other).then(|| format!("POST /{name}"))
         }
         _ => None,
     }
