@@ -8,7 +8,7 @@ use super::machine::{Context, Machine};
 use super::strings::{concat, public_text};
 use super::taint::{Marks, Taint};
 use super::val::{Container, Val};
-use crate::facts::{Act, HOLE, Source, Step, Value, temporary_mark};
+use crate::facts::{Act, HOLE, Source, Step, Trigger, Value, temporary_mark};
 use crate::lang::Language;
 use crate::span::Span;
 
@@ -19,9 +19,10 @@ const STARTUP_FILES: [&str; 7] =
 
 #[derive(Default)]
 pub(super) struct Disk {
-    files: FxHashMap<String, Val>,
-    /// The same files by their last name, since the working folder is not tracked.
-    by_name: FxHashMap<String, Val>,
+    /// What each file holds, in the pieces that were added to it.
+    files: FxHashMap<String, Vec<Val>>,
+    /// Their paths by their last name, since the working folder is not tracked.
+    by_name: FxHashMap<String, String>,
     /// What was last unpacked into the working folder.
     unpacked_here: Option<Val>,
     /// A private folder that `cd` has entered.
@@ -98,11 +99,22 @@ impl Disk {
     }
 
     pub(super) fn put(&mut self, path: &Val, content: Val) {
-        if let Some(key) = Self::key(path) {
-            if !last_name(&key).contains(HOLE) {
-                self.by_name.insert(last_name(&key).to_owned(), content.clone());
+        let Some(key) = Self::key(path) else { return };
+        if !last_name(&key).contains(HOLE) {
+            self.by_name.insert(last_name(&key).to_owned(), key.clone());
+        }
+        self.files.insert(key, vec![content]);
+    }
+
+    /// Pieces are joined only when the file is read, so that a long log costs no more for each line.
+    fn append(&mut self, path: &Val, separator: &str, content: Val) {
+        let pieces = Self::key(path).and_then(|key| self.files.get_mut(&key));
+        match pieces.filter(|pieces| pieces.first().is_some_and(|first| first.as_text() != Some(""))) {
+            Some(pieces) => pieces.extend([Val::known(separator), content]),
+            None => {
+                let unpacked = self.content(path, false).map(|before| before.all_taint()).unwrap_or_default();
+                self.put(path, content.with(&unpacked));
             }
-            self.files.insert(key, content);
         }
     }
 
@@ -111,10 +123,13 @@ impl Disk {
         let key = Self::key(path).filter(|_| !self.files.is_empty())?;
         let is_relative = !key.starts_with(['/', '~']);
         let mut folders = key.rmatch_indices('/').take(8).filter_map(|(at, _)| self.files.get(&key[..at]));
-        let found = self.files.get(&key).or_else(|| folders.find(|it| it.taint.marks.contains(Marks::UNPACKED)));
-        let namesake = || self.by_name.get(last_name(&key)).filter(|_| loosely && !key.contains('/'));
-        let unpacked = || self.unpacked_here.as_ref().filter(|_| loosely && is_relative && !key.contains(HOLE));
-        found.or_else(namesake).or_else(unpacked).cloned()
+        let is_unpacked =
+            |pieces: &&Vec<Val>| pieces.first().is_some_and(|it| it.taint.marks.contains(Marks::UNPACKED));
+        let found = self.files.get(&key).or_else(|| folders.find(is_unpacked));
+        let namesake = || self.files.get(self.by_name.get(last_name(&key)).filter(|_| loosely && !key.contains('/'))?);
+        let unpacked = || self.unpacked_here.clone().filter(|_| loosely && is_relative && !key.contains(HOLE));
+        let whole = |pieces: &Vec<Val>| if let [only] = pieces.as_slice() { only.clone() } else { concat(pieces) };
+        found.or_else(namesake).map(whole).or_else(unpacked)
     }
 
     pub(super) fn forget_unpacked(&mut self) {
@@ -186,11 +201,11 @@ impl Machine<'_> {
                 continue;
             }
             self.emit(Act::Write { path: path.path_value(), content: content.value(), append }, span);
-            let before = self.disk.content(&path, false).filter(|_| append).unwrap_or_else(|| Val::known(""));
-            let separator = Val::known(if self.in_shell() && append { "\n" } else { "" });
-            self.budget.charge(before.text().len() / 64);
-            let is_new = before.as_text() == Some("");
-            self.disk.put(&path, if is_new { content.clone() } else { concat(&[before, separator, content.clone()]) });
+            if append {
+                self.disk.append(&path, if self.in_shell() { "\n" } else { "" }, content.clone());
+            } else {
+                self.disk.put(&path, content.clone());
+            }
             self.read_written(&text, content, span);
         }
     }
@@ -206,9 +221,15 @@ impl Machine<'_> {
         if path.starts_with("/etc/cron") && !text.starts_with("#!") || path.starts_with("/var/spool/cron") {
             self.schedule_lines(content, span);
         } else if let Some(language) = script_language(path, content) {
+            // Nothing finds a file in a fresh temporary folder. If a later step runs it, that step reads it again.
+            let trigger = self.context.trigger;
+            if path.starts_with("/tmp/tmp-") {
+                self.context.trigger = trigger.min(Trigger::Unreferenced);
+            }
             self.after_step(step(), |machine| {
                 machine.later(|machine| machine.run_code(content, language, false, span))
             });
+            self.context.trigger = trigger;
         } else if path.ends_with(".service") || path.ends_with(".desktop") {
             for line in content.split(Some("\n")) {
                 let start = line.text().trim_start().starts_with("Exec").then(|| line.text().find('=')).flatten();

@@ -25,9 +25,10 @@ impl<'a> Builder<'a> {
         Self { text, base, language, program: Program::default(), depth: 0, overflowed: false }
     }
 
-    /// A builder for a part of the text, which is as deep as this one is now.
-    pub(super) fn inner(&self, at: ops::Range<usize>) -> Self {
-        Self { depth: self.depth, ..Self::new(&self.text[at.clone()], self.base + at.start, self.language) }
+    /// A builder for a part of the text, which is as deep as this one is now, unless that is too deep.
+    pub(super) fn inner(&self, at: ops::Range<usize>) -> Option<Self> {
+        let inner = Self::new(self.text.get(at.clone())?, self.base + at.start, self.language);
+        (self.depth < REREAD_DEPTH).then_some(Self { depth: self.depth, ..inner })
     }
 
     pub(super) fn range(&self, at: ops::Range<usize>) -> Range {

@@ -4,6 +4,7 @@ mod agent;
 mod by_name;
 mod declarations;
 mod dependencies;
+mod entry_points;
 mod frontmatter;
 mod locks;
 mod on_load;
@@ -140,6 +141,7 @@ impl<'a> Reader<'a> {
         }
         self.file_that_runs_by_name();
         self.dependency_lines();
+        self.entry_point_by_name();
         self.task_file();
         self.workflow();
         let root = self.parse();

@@ -15,6 +15,7 @@ impl Reader<'_> {
     pub(super) fn project_configuration(&mut self, root: &Node) {
         match self.name.as_str() {
             "package.json" => {
+                self.package_entry_points(root);
                 self.package_settings(root);
                 self.scripts(root, &NPM_LIFECYCLE);
             }

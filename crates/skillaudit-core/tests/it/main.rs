@@ -5,4 +5,5 @@ mod cases;
 mod planted;
 mod properties;
 mod reach;
+mod running;
 mod updates;

@@ -9,11 +9,15 @@ use crate::lang::ir::{Command, Kind, Node, Operator, Range};
 impl Lowering<'_> {
     pub(super) fn simple(&mut self, simple: &ast::SimpleCommand) -> Kind {
         let written = || [&simple.name].into_iter().chain(&simple.args);
-        let words = self.words(written());
+        let mut words = self.words(written());
         if matches!(words.as_slice(), [Node { kind: Kind::Text(text), .. }] if text.is_empty()) {
             return Kind::sequence(self.assignments(&simple.assignments));
         }
         self.misread |= written().any(|word| self.has_stray_apostrophe(word));
+        if let Some(last) = words.last_mut().filter(|_| self.recalls_last_word && !simple.args.is_empty()) {
+            let range = last.range;
+            *last = range.of(Kind::assign(range.name("_"), std::mem::replace(last, range.unknown())));
+        }
         let environment =
             simple.assignments.iter().map(|each| (each.target.name.as_str().into(), self.assigned(each))).collect();
         Kind::Command(Box::new(Command { environment, words, ..Command::default() }))

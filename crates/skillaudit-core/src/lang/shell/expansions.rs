@@ -29,8 +29,9 @@ impl Lowering<'_> {
         let (text, start) = (self.source(span), span.start.offset());
         let found = substitutions(text).into_iter().map(|at| {
             let inner = self.builder.inner(start + at.start..start + at.end);
-            let (text, base) = (inner.text, inner.base);
-            let program = super::build(inner).unwrap_or_else(|| pieces::without_parser(text, base, Language::Shell));
+            let lightly =
+                || pieces::without_parser(&text[at.clone()], self.builder.base + start + at.start, Language::Shell);
+            let program = inner.and_then(super::build).unwrap_or_else(lightly);
             self.builder.range(start + at.start..start + at.end).of(Kind::Capture(program.body))
         });
         found.collect()
@@ -191,7 +192,13 @@ impl Lowering<'_> {
             }
             Written::ReplaceFirst { pattern, replacement_word_ast, .. }
             | Written::ReplaceAll { pattern, replacement_word_ast, .. } => {
-                method(value, "replace", vec![self.pattern(pattern), self.word(replacement_word_ast)])
+                let (old, new) = (self.pattern(pattern), self.word(replacement_word_ast));
+                if self.source(pattern.span).contains(['*', '?', '[']) {
+                    steps = effects([old]);
+                    Kind::Opaque(vec![value, new])
+                } else {
+                    method(value, "replace", vec![old, new])
+                }
             }
             Written::UpperFirst | Written::UpperAll | Written::LowerFirst | Written::LowerAll => {
                 steps = effects(operand.map(|word| self.word(word)));

@@ -3,6 +3,7 @@
 mod commands;
 mod expansions;
 mod layout;
+mod redirects;
 mod words;
 
 use shuck_ast as ast;
@@ -17,6 +18,7 @@ use super::builder::{Builder, push_flat};
 use super::ir::{Command, Kind, Node, Operator, Program, Range, Redirect};
 use super::shapes::Course;
 
+const PORTION_BYTES: usize = 32 * 1024;
 /// The path that stands for `>(..)`.
 const OUTPUT: &str = "/dev/stdout";
 
@@ -25,12 +27,36 @@ struct Lowering<'a> {
     /// A program's name ran over several lines: an apostrophe in a sentence was taken for a quote.
     misread: bool,
     in_function: bool,
+    /// Whether the text uses `$_`, the last word of the command before.
+    recalls_last_word: bool,
+    /// The numbered descriptors that have been opened on files, and how each is used.
+    descriptors: Vec<(i32, Redirect)>,
     /// The commands of each `>(..)` in the statement in hand.
     readers: Vec<Node>,
 }
 
 pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
-    build(Builder::new(text, base, Language::Shell))
+    if text.len() <= 2 * PORTION_BYTES {
+        return build(Builder::new(text, base, Language::Shell));
+    }
+    // The parser's tree takes a hundred times the memory of its text, so a long script is read a portion at a time.
+    // A cut that falls inside a construct leaves a portion that does not parse, and that one is made longer.
+    let (mut program, mut start, mut least) = (Program::default(), 0, PORTION_BYTES);
+    for end in statements(text).into_iter().map(|statement| statement.end) {
+        if end - start < least && end < text.len() {
+            continue;
+        }
+        match build(Builder::new(&text[start..end], base + start, Language::Shell)) {
+            Some(portion) => {
+                program.body.extend(portion.body);
+                program.comments.extend(portion.comments);
+                program.shallow = program.shallow.or(portion.shallow);
+                (start, least) = (end, PORTION_BYTES);
+            }
+            None => least = 2 * (end - start),
+        }
+    }
+    (start == text.len()).then_some(program)
 }
 
 fn build(builder: Builder<'_>) -> Option<Program> {
@@ -38,7 +64,16 @@ fn build(builder: Builder<'_>) -> Option<Program> {
     if parsed.is_err() {
         return None;
     }
-    let mut lowering = Lowering { builder, misread: false, in_function: false, readers: Vec::new() };
+    let ends_name = |rest: &str| !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let recalls_last_word = builder.text.split("$_").skip(1).any(ends_name) || builder.text.contains("${_}");
+    let mut lowering = Lowering {
+        builder,
+        misread: false,
+        in_function: false,
+        recalls_last_word,
+        descriptors: Vec::new(),
+        readers: Vec::new(),
+    };
     let body = lowering.body(&parsed.file.body);
     (!lowering.misread).then(|| lowering.builder.finish(body))
 }
@@ -65,6 +100,7 @@ impl Lowering<'_> {
         for statement in statements.iter() {
             push_flat(&mut body, self.statement(statement));
         }
+        redirects::spread_input(&mut body);
         body
     }
 
@@ -100,48 +136,13 @@ impl Lowering<'_> {
         let mut kind = self.command(&statement.command, range);
         let background = matches!(statement.terminator, Some(ast::StmtTerminator::Background(_)));
         if background || !statement.redirects.is_empty() {
-            let mut command = match kind {
-                Kind::Command(command) => command,
-                other => {
-                    let mut group = Vec::new();
-                    push_flat(&mut group, range.of(other));
-                    Box::new(Command { group, ..Command::default() })
-                }
-            };
-            command.background |= background;
-            for redirect in &statement.redirects {
-                self.redirect(redirect, &mut command.redirects);
-            }
-            kind = Kind::Command(command);
+            kind = self.redirected(kind, statement, background, range);
         }
         let readers = std::mem::replace(&mut self.readers, outer_readers);
         if !readers.is_empty() {
             kind = Kind::Pipe(vec![range.of(kind), range.of(Kind::sequence(readers))]);
         }
         self.builder.leave(range.of(kind))
-    }
-
-    fn redirect(&mut self, redirect: &ast::Redirect, redirects: &mut Vec<(Redirect, Node)>) {
-        use ast::RedirectKind as Written;
-        let target = match &redirect.target {
-            ast::RedirectTarget::Word(word) => self.word(word),
-            ast::RedirectTarget::Heredoc(heredoc) => self.heredoc(&heredoc.body),
-        };
-        let kind = match redirect.kind {
-            Written::Output | Written::Clobber | Written::Append if redirect.fd == Some(2) => Redirect::Errors,
-            Written::Output | Written::Clobber | Written::OutputBoth => Redirect::Write,
-            Written::Append => Redirect::Append,
-            Written::Input => Redirect::Read,
-            Written::HereDoc | Written::HereDocStrip | Written::HereString => Redirect::Input,
-            Written::ReadWrite | Written::DupOutput | Written::DupInput => Redirect::Duplicate,
-        };
-        if matches!(&target.kind, Kind::Text(path) if &**path == OUTPUT) {
-            return;
-        }
-        let errors = (matches!(redirect.kind, Written::OutputBoth) && target.is_plain())
-            .then(|| (Redirect::Errors, target.clone()));
-        redirects.push((kind, target));
-        redirects.extend(errors);
     }
 
     fn command(&mut self, command: &ast::Command, range: Range) -> Kind {
