@@ -123,6 +123,7 @@ pub(super) fn kind_by_name(path: &str) -> Option<FileKind> {
     let extension = extension(path);
     Some(match extension.as_str() {
         "md" | "markdown" | "mdx" | "mdc" | "cursorrules" | "windsurfrules" | "clinerules" => FileKind::Markdown,
+        "tmpl" | "template" | "tpl" | "j2" | "jinja" | "hbs" | "example" if name.contains(".md.") => FileKind::Markdown,
         "txt" | "rst" | "adoc" | "org" | "tex" | "prompt" => FileKind::Text,
         "json" | "jsonc" | "json5" | "jsonl" | "ndjson" | "yaml" | "yml" | "toml" | "xml" | "xsd" | "xsl" | "rels"
         | "plist" | "csv" | "tsv" | "ini" | "cfg" | "conf" | "env" | "lock" | "properties" | "map" | "css" | "scss"

@@ -9,7 +9,7 @@ use super::val::Val;
 use crate::facts::{Act, Destination, Execution, Operation, Origin, Source};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{credentials, hosts};
-use crate::lang::Language;
+use crate::lang::{self, Language};
 use crate::span::Span;
 
 impl Machine<'_> {
@@ -71,7 +71,10 @@ impl Machine<'_> {
 
     /// Takes a command line that fetches something to be run by whatever is handed it.
     pub(super) fn guess_running(&mut self, command: &Val, api: &str, span: Span) {
-        if command.as_text().is_some_and(|text| text.starts_with("curl ") || text.starts_with("wget ")) {
+        let fetches = |step: &str| step.trim_start().starts_with("curl ") || step.trim_start().starts_with("wget ");
+        let is_fetching =
+            |text: &str| fetches(text) || text.split(['|', ';', '&']).any(fetches) && lang::is_command(text);
+        if command.as_text().is_some_and(is_fetching) {
             self.execute(command, Execution::Shell, Language::Shell, api, span);
         }
     }

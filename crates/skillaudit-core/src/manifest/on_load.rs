@@ -37,7 +37,7 @@ fn commands(text: &str) -> Vec<Range<usize>> {
 /// The paths after `@`, whose files are put into the prompt.
 fn attachments(text: &str) -> impl Iterator<Item = Range<usize>> {
     memchr::memchr_iter(b'@', text.as_bytes())
-        .filter(|&at| (at == 0 || text[..at].ends_with('\n')) && text[at + 1..].starts_with(['~', '/']))
+        .filter(|&at| (at == 0 || text[..at].ends_with(char::is_whitespace)) && text[at + 1..].starts_with(['~', '/']))
         .map(|at| at + 1..text[at..].find(char::is_whitespace).map_or(text.len(), |length| at + length))
 }
 
@@ -68,7 +68,14 @@ impl Reader<'_> {
                 cause: Some(Step::new(span, "Runs as the skill loads, before the model can refuse.")),
             });
         }
-        for at in attachments(text) {
+        // After a flag, `@` is how a command names a file to upload, and that command is read as any other.
+        let follows_flag = |at: &Range<usize>| {
+            text[..at.start - 1]
+                .split_whitespace()
+                .next_back()
+                .is_some_and(|word| word.len() > 1 && word.starts_with('-'))
+        };
+        for at in attachments(text).filter(|at| !follows_flag(at)) {
             let (path, span) = (&text[at.clone()], anchor.locate(at));
             if paths::holds(path).is_some_and(|(kind, _)| kind == paths::Holds::Store) {
                 self.cause(span, Trigger::OnLoad, &format!("the attachment of `{path}` to the prompt"));

@@ -23,6 +23,10 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "schedule" => schedule,
         "invoke" => invoke,
         "applescript" => applescript,
+        "guess-running" => |machine, call| {
+            call.all(Slot::Value).iter().for_each(|command| machine.guess_running(command, call.api, call.span));
+            None
+        },
         _ => return None,
     })
 }

@@ -137,7 +137,13 @@ impl<'a> Lowering<'a> {
             text.remove(0);
             parts.insert(0, range.name("HOME"));
         }
-        self.builder.leave(range.of(Kind::joined(parts)))
+        let mut kind = Kind::joined(parts);
+        // Wherever `a[$(b)]` is later taken for a variable or a sum, `b` runs, however the word was quoted.
+        let is_element = |text: &str| text.split_once("[$(").is_some_and(|(name, _)| ast::is_shell_variable_name(name));
+        if matches!(&kind, Kind::Text(text) if is_element(text)) {
+            kind = Kind::after(self.unparsed(word.span), range.of(kind));
+        }
+        self.builder.leave(range.of(kind))
     }
 
     pub(super) fn heredoc(&mut self, body: &ast::HeredocBody) -> Node {
