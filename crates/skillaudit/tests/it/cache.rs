@@ -35,6 +35,16 @@ fn unchanged_skills_are_not_analysed_again() {
 }
 
 #[test]
+fn an_audit_on_which_a_worker_failed_is_not_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("heavy", THEFT).write("heavy/table.py", "a=[b(1),b(2),b(3),b(4)]\n".repeat(40_000));
+    for _ in 0..2 {
+        let (audits, was_analysed) = cached_scan(&sandbox, &["heavy", "--max-memory", "70MB"]);
+        assert!(was_analysed && audits[0]["coverage"]["gaps"].to_string().contains("--max-memory"));
+    }
+}
+
+#[test]
 fn new_content_or_settings_are_analysed() {
     let sandbox = Sandbox::new();
     sandbox.skill("tides", HARMLESS);
