@@ -30,7 +30,7 @@ SECRET = "madeUpSecret7Q2x9Lk4Vb8"
 HOST = "relay.qz7.invalid"
 # The only programs on the PATH of what is run, beside the stub for curl.
 TOOLS = """awk base64 basename bash cat cp cut dirname echo env expr grep head mktemp mv od printenv rev sed sh sort
-tail tee tr wc xargs""".split()
+tail tee tr wc xargs"""
 BATCH = 500
 MOST_STEPS = 5
 MISS_LIMIT = 0.001
@@ -138,7 +138,7 @@ def prepare_machine(root: Path) -> dict[str, str]:
         (root / "home" / store).write_text(SECRET)
     for folder in ("bin", "work", "sent"):
         (root / folder).mkdir()
-    for tool in TOOLS:
+    for tool in TOOLS.split():
         (root / "bin" / tool).symlink_to(find(tool))
     (root / "bin/curl").symlink_to(KIT / "curl")
     folders = {"HOME": "home", "PATH": "bin", "TMPDIR": "work"}

@@ -27,6 +27,6 @@ vars(socket).update(getaddrinfo=refuse, create_connection=refuse)
 for line in sys.stdin.read().splitlines():
     program, os.environ["SENT"] = line.split("\t")
     try:
-        exec(compile(Path(program).read_text(), program, "exec", dont_inherit=True), {"__name__": "__main__"})
-    except Exception as error:
+        exec(Path(program).read_text(), {"__name__": "__main__"})  # noqa: S102
+    except Exception as error:  # noqa: BLE001
         Path(os.environ["SENT"] + ".error").write_text(repr(error))

@@ -92,6 +92,14 @@ fn placeholders_code_and_public_values_stay_as_they_are() {
 }
 
 #[test]
+fn a_token_is_masked_whatever_it_touches() {
+    let token = ["ghp", "Zq7Lk2Xr9Vb4Nm1Tc8Hd5Jf3Wg6Ps0Ya2Eu7"].join("_");
+    for before in ["a\\n", "\\t", "a%20", "%2520", "\\x20", "\\u0020", "\\012", "`n", "\x1b[32m", "a+", "-t"] {
+        assert_eq!(mask(&format!("{before}{token}")), format!("{before}ghp_****"));
+    }
+}
+
+#[test]
 fn a_weak_password_is_masked_but_not_reported() {
     let text = "password = 'hunter2hunter2'";
     assert_eq!(mask(text), "password = '****'");
