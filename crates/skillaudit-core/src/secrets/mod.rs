@@ -1,5 +1,6 @@
 //! Finds secrets in text, and masks them.
 
+mod cued;
 mod named;
 mod shape;
 #[cfg(test)]

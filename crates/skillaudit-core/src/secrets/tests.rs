@@ -100,6 +100,26 @@ fn a_token_is_masked_whatever_it_touches() {
 }
 
 #[test]
+fn a_random_word_after_a_hint_is_masked_but_not_reported() {
+    for form in [
+        "curl -su name:@ x",
+        "Authorization: Bot @",
+        "PRIVATE-TOKEN: @",
+        "x?a=1&sig=@",
+        "x?a=b%26token%3D@",
+        "https://@:x-oauth-basic",
+        "7z a -p@ x",
+        "echo @ | sudo -S x",
+    ] {
+        let text = form.replace('@', "Zq7Lk2Xr9Vb4Nm1Tc8Hd5Jf3");
+        assert_eq!(mask(&text), form.replace('@', "Zq7L****"));
+        assert!(reported(&text).is_empty(), "{form}");
+    }
+    let commit = "git checkout 3f786850e387550fdab836ed7e6dc881de23001b";
+    assert_eq!(mask(commit), commit);
+}
+
+#[test]
 fn a_weak_password_is_masked_but_not_reported() {
     let text = "password = 'hunter2hunter2'";
     assert_eq!(mask(text), "password = '****'");

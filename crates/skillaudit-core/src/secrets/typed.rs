@@ -57,7 +57,9 @@ pub(super) fn tokens(text: &str, found: &mut Vec<Secret>) {
             let start = probe - bytes[..probe].iter().rev().take_while(|byte| in_token(**byte)).count();
             end = run_end(bytes, probe, in_token);
             if end - start >= SHORTEST_TOKEN
-                && let Some(secret) = starts(text, start, end).find_map(|start| token(text, start, end))
+                && let Some(secret) = starts(text, start, end).find_map(|start| token(text, start, end)).or_else(|| {
+                    starts(text, start, end).filter_map(|start| super::cued::after_cue(text, start, end)).last()
+                })
             {
                 end = secret.range.end;
                 found.push(secret);
@@ -81,7 +83,13 @@ fn starts(text: &str, start: usize, end: usize) -> impl Iterator<Item = usize> {
         (_, b'-') => &[2],
         _ => &[],
     };
-    [0].iter().chain(escape).map(move |skip| start + skip).filter(move |start| end - start >= SHORTEST_TOKEN)
+    // These prefixes are too odd to be part of a longer word.
+    let within = ["ghp_", "github_pat_", "sk-ant-", "sk-proj-"].iter().find_map(|prefix| text[start..end].find(prefix));
+    [0].into_iter()
+        .chain(escape.iter().copied())
+        .chain(within)
+        .map(move |skip| start + skip)
+        .filter(move |start| end - start >= SHORTEST_TOKEN)
 }
 
 fn token(text: &str, start: usize, end: usize) -> Option<Secret> {
