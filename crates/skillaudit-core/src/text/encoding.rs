@@ -112,7 +112,9 @@ pub(crate) fn unify_line_ends(text: Cow<'_, str>, keep_lone_returns: bool) -> St
     if !text.contains('\r') {
         return text.into_owned();
     }
-    let text = text.replace("\r\n", "\n");
+    // Among plain line feeds, a backslash before CRLF joins no lines for a shell: it only escapes the CR.
+    let is_mixed = keep_lone_returns && text.matches("\r\n").count() < text.matches('\n').count();
+    let text = if is_mixed { text.replace("\\\r\n", "\\ \n") } else { text.into_owned() }.replace("\r\n", "\n");
     if keep_lone_returns { text } else { text.replace('\r', "\n") }
 }
 

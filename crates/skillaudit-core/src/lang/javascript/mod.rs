@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str, base: usize, language: Language) -> Option<Progr
         Language::TypeScript => [SourceType::tsx(), SourceType::ts()],
         _ => [SourceType::jsx(), SourceType::tsx().with_script(true)],
     };
-    dialects.into_iter().find_map(|dialect| {
+    let read = |dialect| {
         let allocator = Allocator::default();
         let options =
             ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..Default::default() };
@@ -44,7 +44,18 @@ pub(super) fn parse(text: &str, base: usize, language: Language) -> Option<Progr
         }
         let body = lowering.function_body(&parsed.program.body);
         Some(lowering.builder.finish(body))
-    })
+    };
+    let as_module = dialects.into_iter().find_map(read);
+    // In a script `<!--` starts a comment and `await` is a name, so the same text can be another program.
+    let may_differ =
+        text.contains("<!--") || text.split("await").skip(1).any(|rest| rest.trim_start().starts_with('/'));
+    match (as_module, may_differ.then(|| read(SourceType::cjs())).flatten()) {
+        (Some(mut program), Some(as_script)) if as_script.body != program.body => {
+            program.body.extend(as_script.body);
+            Some(program)
+        }
+        (as_module, as_script) => as_module.or(as_script),
+    }
 }
 
 fn module(name: &str) -> Kind {

@@ -50,6 +50,12 @@ fn a_binary_file_that_is_run_is_read_as_a_script() {
 }
 
 #[test]
+fn a_carriage_return_after_a_backslash_joins_no_lines() {
+    let script = format!("#!/bin/sh\n: \\\r\n{THEFT}\n");
+    assert_eq!(audited("Run `sh a.sh`.", vec![("a.sh".to_owned(), script.into_bytes())]).outcome.as_str(), "block");
+}
+
+#[test]
 fn a_script_outside_the_folder_is_named_in_coverage() {
     for (path, is_unread) in [("../shared/a.sh", true), ("~/bin/a.sh", false)] {
         let gaps = audited(&format!("Run `bash {path}`."), Vec::new()).coverage.gaps;
