@@ -109,8 +109,8 @@ pub(in crate::lang) fn logical_lines(text: &str) -> Vec<Range<usize>> {
                     word.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|word| !word.is_empty());
             }
             b'\n' => {
-                let line = text[..at].trim_end_matches('\n').trim_end_matches(' ');
-                let goes_on = before != b'\n' && (line.ends_with(" |") || line.ends_with("&&") || line.ends_with("||"));
+                let line = text[..at - 1].trim_end_matches(' ');
+                let goes_on = line.ends_with(" |") || line.ends_with("&&") || line.ends_with("||");
                 if let Some(word) = terminator.take().filter(|_| failures_left > 0) {
                     match lines(&text[at..]).find(|(_, line)| line.trim() == word) {
                         Some((start, line)) => at = text.len().min(at + start + line.len() + 1),
