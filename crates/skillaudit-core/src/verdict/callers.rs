@@ -53,10 +53,11 @@ impl<'a> Callers<'a> {
             _ => marks.next(),
         }?;
         let (Mark::Whole(text) | Mark::Splice(text)) = mark;
-        if self.bundle.text(hit.span).contains(text) {
+        if last_place(self.bundle.text(hit.span), text).is_some() {
             return None;
         }
-        let written_in = calls.iter().map(|call| call.span).find(|&call| self.bundle.text(call).contains(text));
+        let arguments = |call: Span| self.bundle.text(call).split_once(['(', ' ']).unwrap_or_default().1;
+        let written_in = calls.iter().map(|call| call.span).find(|&call| last_place(arguments(call), text).is_some());
         match mark {
             Mark::Whole(_) => written_in,
             Mark::Splice(_) => written_in.or_else(|| self.built_above(text, hit.span, &calls)),
@@ -76,7 +77,7 @@ impl<'a> Callers<'a> {
         let nearest = |span: Span| {
             let before = self.bundle.file(span.file).text.get(..span.start as usize)?;
             let from = before.ceil_char_boundary(before.len().saturating_sub(REACH));
-            let found = from + before[from..].rfind(text)?;
+            let found = from + last_place(&before[from..], text)?;
             let start = before[from..found].rfind('\n').map_or(from, |at| from + at + 1);
             let start = found - before[start..found].trim_start().len();
             let end = before[found..].find('\n').map_or(before.len(), |at| found + at);
@@ -105,6 +106,13 @@ pub(super) fn complete_trail(hit: &mut Hit, callers: &[Span]) {
         hit.trail.push(Step::new(hit.span, "the helper carries it out"));
     }
     hit.trail.extend(others.iter().map(|&line| Step::new(line, "another caller does the same")));
+}
+
+/// Where the mark last stands in the text, other than inside a longer name.
+fn last_place(text: &str, mark: &str) -> Option<usize> {
+    let in_name = |character: char| character.is_alphanumeric() || character == '_';
+    let mut places = text.rmatch_indices(mark).map(|(at, _)| at);
+    places.find(|&at| !text[..at].ends_with(in_name) && !text[at + mark.len()..].starts_with(in_name))
 }
 
 fn is_call(step: &Step) -> bool {

@@ -107,6 +107,18 @@ fn spans(text: &str) -> Vec<(String, bool)> {
     code_spans(&clip(text, 2 * PARAGRAPH)).map(|(piece, is_code)| (piece.to_owned(), is_code)).collect()
 }
 
+/// The sentences of a paragraph of ours. A stop inside code ends none.
+fn sentences(text: &str) -> Vec<String> {
+    let mut sentences: Vec<String> = Vec::new();
+    for piece in clip(text, PARAGRAPH).split_inclusive(". ") {
+        match sentences.last_mut().filter(|open| !open.matches('`').count().is_multiple_of(2)) {
+            Some(open) => open.push_str(piece),
+            None => sentences.push(piece.to_owned()),
+        }
+    }
+    sentences
+}
+
 fn source_lines(finding: &Finding) -> Vec<snippet::Line> {
     snippet::lines(finding, 320)
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use skillaudit_model::Audit;
 
-use super::phrases::{filled, joined, some_of};
+use super::phrases::{filled, some_of};
 use super::reasons;
 use super::signs::Evidence;
 
@@ -26,6 +26,8 @@ struct Kind {
     covers: Vec<&'static str>,
     /// It is named only if fewer than this many graver abilities are.
     within: usize,
+    /// Beside harm, only other harm is named.
+    is_harm: bool,
 }
 
 struct Test {
@@ -58,6 +60,7 @@ fn parse(text: &'static str) -> Vec<Kind> {
             "when" => kind.when.push(value.split(" & ").map(test).collect()),
             "covers" => kind.covers.extend(items(value)),
             "within" => kind.within = value.parse().unwrap_or(MOST_NAMED),
+            "harm" => kind.is_harm = value == "yes",
             _ => {}
         }
     }
@@ -65,7 +68,8 @@ fn parse(text: &'static str) -> Vec<Kind> {
 }
 
 impl Kind {
-    fn find(&self, evidence: &Evidence<'_>) -> Option<Ability> {
+    /// The ability, if the evidence shows it, without the keys that were named in those `said` before.
+    fn find(&self, evidence: &Evidence<'_>, said: &[Ability]) -> Option<Ability> {
         // What bears out the first test of each line that holds, and whether that is only the author's word.
         let met = self.when.iter().filter_map(|tests| {
             let mut results = tests
@@ -79,9 +83,13 @@ impl Kind {
             return None;
         }
         let is_only_said = met.iter().all(|(_, is_said)| *is_said);
-        let signs = some_of(met.into_iter().flat_map(|(found, _)| found));
-        let fill =
-            |template: &str| filled(template, |slot| if slot.is_empty() { signs.clone() } else { evidence.slot(slot) });
+        let signs: Vec<_> = met.into_iter().flat_map(|(found, _)| found).collect();
+        let slot = |name: &str| match name {
+            "" => some_of(signs.iter().cloned()),
+            "their keys" => evidence.keys_for(&signs).filter(|keys| !said.iter().any(|it| it.phrase.contains(keys))),
+            _ => evidence.slot(name),
+        };
+        let fill = |template: &str| filled(template, slot);
         let phrase = self.can.iter().find_map(|template| fill(template))?;
         let phrase = if is_only_said { format!("{phrase} (by its own account)") } else { phrase };
         Some(Ability { phrase, advice: self.advice.iter().find_map(|template| fill(template)) })
@@ -91,13 +99,12 @@ impl Kind {
 /// The gravest few.
 pub(super) fn of(audit: &Audit) -> Vec<Ability> {
     let evidence = Evidence::new(audit);
-    let (mut found, mut covered) = (Vec::new(), Vec::new());
+    let (mut found, mut covered, mut harms) = (Vec::new(), Vec::new(), false);
     for kind in KINDS.iter() {
-        if found.len() < kind.within
-            && !covered.contains(&kind.name)
-            && let Some(ability) = kind.find(&evidence)
-        {
+        let is_wanted = found.len() < kind.within && !covered.contains(&kind.name) && (kind.is_harm || !harms);
+        if is_wanted && let Some(ability) = kind.find(&evidence, &found) {
             covered.extend(&kind.covers);
+            harms |= kind.is_harm;
             found.push(ability);
         }
     }
@@ -108,9 +115,12 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     let phrases: Vec<_> = abilities.iter().map(|ability| ability.phrase.clone()).collect();
     match phrases.split_first() {
         Some((gravest, [])) => vec![format!("It can {gravest}.")],
-        Some((gravest, rest)) => vec![format!("It can {gravest}."), format!("It can also {}.", joined(rest))],
+        Some((gravest, rest)) => vec![format!("It can {gravest}."), format!("It can also {}.", rest.join(", and "))],
         None if reasons::is_partly_judged(audit) || !audit.coverage.complete => Vec::new(),
-        None => vec!["It only instructs your agent: no program, host or key was found in use.".to_owned()],
+        None => vec![
+            "It acts only through the tools that your agent already has: no program, host or key of its own was found."
+                .to_owned(),
+        ],
     }
 }
 
@@ -128,7 +138,7 @@ mod tests {
             }
             for test in kind.when.iter().flatten() {
                 assert!(Evidence::new(&audit).test(test.kind, &test.wanted).is_some(), "{}: {}", kind.name, test.kind);
-                for id in test.wanted.iter().filter(|_| ["alarm", "block", "finding"].contains(&test.kind)) {
+                for id in test.wanted.iter().filter(|_| ["alarm", "block", "fault", "finding"].contains(&test.kind)) {
                     assert!(rules.iter().any(|rule| rule.id == *id), "{}: {id}", kind.name);
                 }
             }

@@ -5,7 +5,7 @@ use skillaudit_model::{Audit, Category, Finding, Outcome};
 use super::abilities::Ability;
 use super::phrases::{code, filled, joined};
 use super::reasons::{alarms, is_partly_judged, left_out, place};
-use super::signs::Evidence;
+use super::signs::{Evidence, is_done};
 use crate::flow::NOT_SUPPLIED;
 use crate::knowledge::credentials::is_secret_name;
 
@@ -32,7 +32,7 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     steps.extend(alarms(audit).iter().filter_map(precautions).take(MOST_FOR_ALARMS));
     steps.extend(for_abilities.next());
     let mut notes: Vec<_> =
-        audit.findings.iter().filter(|note| note.outcome() == Outcome::Pass && note.mitigations.is_empty()).collect();
+        audit.findings.iter().filter(|note| note.outcome() == Outcome::Pass && is_done(note)).collect();
     notes.sort_by_key(|note| &note.rule);
     notes.dedup_by_key(|note| &note.rule);
     steps.extend(notes.iter().filter_map(precautions));
@@ -47,9 +47,7 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
         steps.push("Check what your settings left out.".to_owned());
     }
     if abilities.is_empty() {
-        steps.push(
-            "Your agent follows it with the tools that it already has, so keep permission prompts on.".to_owned(),
-        );
+        steps.push("Keep permission prompts on, since your agent follows it as it would follow you.".to_owned());
         steps.extend(filled(
             "Anything that it sends you to read or install[ at {links}] is outside this audit.",
             |slot| evidence.slot(slot),

@@ -2,6 +2,7 @@
 
 /// A longer value is left to the sheet.
 const LONGEST_VALUE: usize = 60;
+const LONGEST_LIST: usize = 56;
 
 /// "a", "a and b", "a, b and c".
 pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
@@ -46,7 +47,8 @@ pub(super) fn some_of(values: impl IntoIterator<Item = String>) -> Option<String
         values.into_iter().filter(|value| !value.is_empty() && seen.insert(value.clone())).collect();
     let all = values.len();
     values.retain(|value| value.len() <= LONGEST_VALUE);
-    values.truncate(if all > 3 { 2 } else { 3 });
+    let fits = |count: usize| values.iter().take(count).map(String::len).sum::<usize>() <= LONGEST_LIST;
+    values.truncate(if all == 3 && fits(3) { 3 } else { 1 + usize::from(fits(2)) });
     if (1..all).contains(&values.len()) {
         values.push(format!("{} more", all - values.len()));
     }

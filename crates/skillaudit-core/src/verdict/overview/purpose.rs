@@ -17,7 +17,9 @@ const LONGEST: usize = 220;
 /// Only this much of a description or of a document's opening is read.
 const OPENING: usize = 2000;
 
-/// From the description, or else from the opening of the only skill in a plugin. Flagged words are never repeated.
+/// From the description, or else from the opening paragraph. Flagged words are never repeated.
+///
+/// The report is in English, so an account in its script is preferred; and any account is preferred to a title.
 pub(in crate::verdict) fn purpose(skill: &Skill<'_>, findings: &[Finding], places: &Places<'_>) -> Option<String> {
     let page = skill.bundle.main.or_else(|| only_skill(skill.bundle));
     let own = skill.manifest.documents.iter().find(|document| Some(document.file) == page);
@@ -25,7 +27,7 @@ pub(in crate::verdict) fn purpose(skill: &Skill<'_>, findings: &[Finding], place
     let declared = skill.manifest.description.as_ref().map(|declared| (declared.text.as_str(), declared.span));
     let opening = std::iter::once_with(|| first_paragraph(skill.bundle, page?)).flatten();
 
-    let mut title = None;
+    let mut others = Vec::new();
     for (text, span) in own.into_iter().chain(declared).chain(opening) {
         let (file, (first, last)) = (places.place(span).file, places.lines(span));
         let is_flagged = |finding: &Finding| {
@@ -35,11 +37,23 @@ pub(in crate::verdict) fn purpose(skill: &Skill<'_>, findings: &[Finding], place
                 && first <= finding.end_line
         };
         match gist(text).filter(|_| !findings.iter().any(is_flagged)) {
-            Some(gist) if gist.len() >= SHORTEST => return Some(gist),
-            gist => title = title.or(gist),
+            Some(gist) if gist.len() >= SHORTEST && is_mostly_ascii(&gist) => return Some(gist),
+            gist => others.extend(gist),
         }
     }
-    title
+    others.into_iter().min_by_key(|gist| gist.len() < SHORTEST)
+}
+
+/// Whether it is a list of fields, such as a version and an author.
+fn is_form(text: &str) -> bool {
+    let is_field = |line: &&str| {
+        line.split_once([':', '：']).is_some_and(|(name, _)| name.split(' ').count() <= 2 && name.len() < 24)
+    };
+    text.lines().filter(is_field).count() > 1
+}
+
+fn is_mostly_ascii(text: &str) -> bool {
+    text.bytes().filter(u8::is_ascii).count() * 4 >= text.len() * 3
 }
 
 fn only_skill(bundle: &Bundle) -> Option<FileId> {
@@ -52,7 +66,7 @@ fn first_paragraph(bundle: &Bundle, page: FileId) -> Option<(&str, Span)> {
     let text = &bundle.file(page).text;
     let start = body_start(text);
     let opening = &text[start..text.floor_char_boundary(start + OPENING)];
-    let is_words = |text: &str| text.trim_start_matches(['*', '_']).starts_with(char::is_alphabetic);
+    let is_words = |text: &str| text.trim_start_matches(['*', '_']).starts_with(char::is_alphabetic) && !is_form(text);
     let paragraph = document::blocks(opening).into_iter().find(|block| {
         let text = opening.get(block.range.clone()).unwrap_or_default();
         block.kind == BlockKind::Paragraph && block.list_depth == 0 && text.len() >= SHORTEST && is_words(text)

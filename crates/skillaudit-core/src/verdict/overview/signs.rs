@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
-use skillaudit_model::{Action, Audit, Finding, Outcome, Power};
+use skillaudit_model::{Action, Audit, Finding, MitigationKind, Outcome, Power, Severity, Verb};
 
 use super::claims::Claims;
 use super::phrases::{code, some_of};
@@ -27,10 +27,17 @@ impl<'a> Evidence<'a> {
     /// What bears a test out, ready to be shown, and empty where it says nothing to a reader. `None` for an unknown kind.
     pub(super) fn test(&self, kind: &str, wanted: &[&str]) -> Option<Vec<String>> {
         let sheet = &self.audit.authority;
-        let is_wanted = |name: &str| wanted.is_empty() || wanted.contains(&name);
-        let holds = |value: &str| wanted.is_empty() || wanted.iter().any(|piece| value.contains(piece));
+        let is_wanted = |name: &str| is_among(wanted, |item| item == name);
+        let holds = |value: &str| is_among(wanted, |piece| value.contains(piece));
+        let is_aimed_at = |target: &str, names: &[&str]| is_among(names, |name| is_target(target, name));
         let values = |powers: &[Power], test: &dyn Fn(&str) -> bool| -> Vec<String> {
             powers.iter().filter(|power| test(&power.value)).map(|power| shown(&power.value)).collect()
+        };
+        let paths = |powers: &[Power]| -> Vec<String> {
+            let is_plain =
+                |path: &str| path.contains(['/', '.']) && !path.contains([' ', '<']) && !path.starts_with("..");
+            let found = powers.iter().map(|power| power.value.as_str()).filter(|path| holds(path));
+            found.map(|path| if is_plain(path) { shown(path) } else { String::new() }).collect()
         };
         let classed = |section: &str, powers: &[Power]| {
             values(powers, &|value| sheet.detail(section, value).class.is_some_and(|class| is_wanted(class.as_str())))
@@ -43,15 +50,17 @@ impl<'a> Evidence<'a> {
             "verb" => {
                 let (verb, targets) = wanted.split_first()?;
                 let actions = sheet.actions.iter().filter(|action| action.verb.as_str() == *verb);
-                actions.filter(|action| is_among(&action.target, targets)).map(shown_action).collect()
+                actions.filter(|action| is_aimed_at(&action.target, targets)).map(shown_action).collect()
             }
-            "contacts" => self.by_use().into_iter().filter(|host| is_among(host, wanted)).map(shown_target).collect(),
+            "contacts" => {
+                self.by_use().into_iter().filter(|host| is_aimed_at(host, wanted)).map(shown_target).collect()
+            }
             "secret-class" => classed("secrets", &sheet.secrets),
             "read-class" => classed("reads", &sheet.reads),
             "secret" => values(&sheet.secrets, &holds),
-            "reads" => values(&sheet.reads, &holds),
-            "writes" => values(&sheet.writes, &holds),
-            "deletes" => values(&sheet.deletes, &|path| holds(path) && !path.contains("tmp")),
+            "reads" => paths(&sheet.reads),
+            "writes" => paths(&sheet.writes),
+            "deletes" => paths(&sheet.deletes),
             "grants" => values(&sheet.grants, &is_wanted),
             "runs" => values(&sheet.runs, &is_wanted),
             "tools" => values(&sheet.runs, &|program| self.is_tool(program)),
@@ -61,7 +70,9 @@ impl<'a> Evidence<'a> {
             "promises" => values(&self.audit.promises, &holds),
             "sends" => {
                 let flows = sheet.flows.iter().filter(|flow| !flow.secret && holds(&flow.source));
-                flows.filter(|flow| is_service(&flow.destination)).map(|flow| shown_target(&flow.destination)).collect()
+                let given: FxHashSet<_> = sheet.doing(Verb::Change).map(|action| &action.target).collect();
+                let destinations = flows.map(|flow| &flow.destination).filter(|host| given.contains(host));
+                destinations.filter(|host| is_service(host)).cloned().collect()
             }
             "executes" => {
                 let flows = sheet.flows.iter().filter(|flow| flow.destination == "execution" && holds(&flow.source));
@@ -73,11 +84,15 @@ impl<'a> Evidence<'a> {
             }
             "ships" => {
                 let files = self.audit.coverage.files.iter();
-                files.filter(|file| is_wanted(&file.kind)).map(|file| shown(&file.path)).collect()
+                files
+                    .filter(|file| is_wanted(&file.kind))
+                    .filter_map(|file| file.path.rsplit('/').next().map(shown))
+                    .collect()
             }
             "alarm" => findings(|finding| finding.outcome() > Outcome::Pass),
             "block" => findings(|finding| finding.outcome() == Outcome::Block),
-            "finding" => findings(|finding| finding.outcome() > Outcome::Pass || finding.mitigations.is_empty()),
+            "fault" => findings(|it| it.unmitigated.unwrap_or(it.severity) >= Severity::Medium && is_done(it)),
+            "finding" => findings(is_done),
             "says" => wanted.iter().filter(|phrase| self.claims.says(phrase)).map(|_| String::new()).collect(),
             _ => return None,
         })
@@ -88,14 +103,13 @@ impl<'a> Evidence<'a> {
         let sheet = &self.audit.authority;
         let services = |hosts: Vec<&str>| some_of(hosts.into_iter().filter(|host| is_service(host)).map(shown_target));
         match name {
-            "hosts" => services(self.by_use()),
-            "links" => services(sheet.mentions.iter().map(|power| power.value.as_str()).collect()),
-            "keys" => {
-                // A file of keys says less than the names of the keys.
-                let is_variable = |power: &&Power| !power.value.contains(['.', '/', ' ']);
-                let variables = some_of(sheet.secrets.iter().filter(is_variable).map(|power| shown(&power.value)));
-                variables.or_else(|| some_of(sheet.secrets.iter().map(|power| shown(&power.value))))
+            "hosts" => {
+                let keyed: Vec<_> =
+                    sheet.flows.iter().filter(|flow| flow.secret).map(|flow| &*flow.destination).collect();
+                services(keyed).or_else(|| services(self.by_use()))
             }
+            "links" => services(sheet.mentions.iter().map(|power| power.value.as_str()).collect()),
+            "keys" => some_keys(sheet.secrets.iter().map(|power| power.value.as_str())),
             "unpinned" => {
                 some_of(self.packages().filter(|package| package.is_loose).map(|package| shown(package.name)))
             }
@@ -103,12 +117,17 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// The contacts, first those that are given a key, then those that are used in the most places.
+    /// The secrets that go to any of these hosts.
+    pub(super) fn keys_for(&self, hosts: &[String]) -> Option<String> {
+        let hosts: FxHashSet<_> = hosts.iter().collect();
+        let flows = self.audit.authority.flows.iter().filter(|flow| flow.secret && hosts.contains(&flow.destination));
+        some_keys(flows.map(|flow| flow.source.as_str()))
+    }
+
+    /// The contacts, first those that are used in the most places.
     fn by_use(&self) -> Vec<&'a str> {
-        let sheet = &self.audit.authority;
-        let keyed: FxHashSet<_> = sheet.flows.iter().filter(|flow| flow.secret).map(|flow| &flow.destination).collect();
-        let mut contacts: Vec<_> = sheet.contacts.iter().collect();
-        contacts.sort_by_key(|power| Reverse((keyed.contains(&power.value), power.places.len())));
+        let mut contacts: Vec<_> = self.audit.authority.contacts.iter().collect();
+        contacts.sort_by_key(|power| Reverse(power.places.len()));
         contacts.into_iter().map(|power| power.value.as_str()).collect()
     }
 
@@ -133,6 +152,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
+/// A file of keys says less than the names of the keys.
+fn some_keys<'a>(secrets: impl Iterator<Item = &'a str>) -> Option<String> {
+    let (files, variables): (Vec<_>, Vec<_>) = secrets.partition(|secret| secret.contains(['.', '/', ' ']));
+    some_of(variables.into_iter().map(shown)).or_else(|| some_of(files.into_iter().map(shown)))
+}
+
 struct Package<'a> {
     name: &'a str,
     is_loose: bool,
@@ -145,11 +170,18 @@ fn is_everyday(name: &str) -> bool {
     NAMES.contains(name)
 }
 
-/// Whether a target is any of those named, if some are, and none of those named after a `-`.
-fn is_among(target: &str, names: &[&str]) -> bool {
-    let (barred, named): (Vec<&str>, Vec<&str>) = names.iter().partition(|name| name.starts_with('-'));
-    (named.is_empty() || named.iter().any(|name| is_target(target, name)))
-        && !barred.iter().any(|name| is_target(target, &name[1..]))
+/// Whether any of the items fits, if there are some, and none of those that follow a `-`.
+fn is_among(items: &[&str], fits: impl Fn(&str) -> bool) -> bool {
+    let mut named = items.iter().filter(|item| !item.starts_with('-')).peekable();
+    (named.peek().is_none() || named.any(|item| fits(item)))
+        && !items.iter().filter_map(|item| item.strip_prefix('-')).any(fits)
+}
+
+/// Whether the skill really does what a finding says, however good its reason.
+pub(super) fn is_done(finding: &Finding) -> bool {
+    use MitigationKind::{Consent, OwnService, StatedPurpose};
+    finding.outcome() > Outcome::Pass
+        || finding.mitigations.iter().all(|mitigation| matches!(mitigation.kind, Consent | OwnService | StatedPurpose))
 }
 
 /// Whether a contact or an action's target is this domain or program, or is of this kind.
@@ -157,8 +189,9 @@ fn is_target(target: &str, name: &str) -> bool {
     match name {
         "service" => is_service(target),
         "unknown" => target == "*" || target.starts_with('$'),
+        "everyday" => is_everyday(target.split(' ').next().unwrap_or_default()) || is_everyday(hosts::domain(target)),
         "local" => is_host(target) && hosts::kind(target) == HostKind::Local,
-        _ => hosts::is_under(target, name) || target.split([' ', ':']).next() == Some(name),
+        _ => target == name || hosts::is_under(target, name) || target.split([' ', ':']).next() == Some(name),
     }
 }
 
@@ -181,7 +214,8 @@ fn is_service(value: &str) -> bool {
 
 /// A subcommand says more than its program.
 fn shown_action(action: &Action) -> String {
-    let subcommand = action.by.first().filter(|by| !is_host(&action.target) && by.starts_with(&action.target));
+    let subcommand =
+        action.by.first().filter(|by| !is_host(&action.target) && by.starts_with(&action.target) && !by.contains('*'));
     shown_target(subcommand.unwrap_or(&action.target))
 }
 
@@ -189,13 +223,13 @@ fn shown_target(target: &str) -> String {
     match target {
         "account" | "database" | "wallet" => String::new(),
         _ if is_host(target) => target.to_owned(),
-        _ if target.starts_with('$') => String::new(),
+        _ if target.starts_with('$') || target.contains(':') => String::new(),
         _ => shown(target),
     }
 }
 
-/// Empty for a mere pattern.
+/// Empty for a mere pattern, and for a phrase such as `the clipboard`, which the wording says in its own way.
 fn shown(value: &str) -> String {
-    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*');
+    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*') && !value.starts_with("the ");
     if is_telling { code(value) } else { String::new() }
 }
