@@ -1,5 +1,10 @@
 //! What an address shows of the program that is offered there.
 
+use std::cell::OnceCell;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::hosts::{self, HostKind};
 use super::rows;
 use crate::facts::Destination;
@@ -7,9 +12,16 @@ use crate::facts::Destination;
 /// Shorter names turn up inside other words.
 const SHORTEST_NAME: usize = 4;
 
+static LISTS: LazyLock<FxHashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let mut lists: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (name, words) in rows(include_str!("../../data/knowledge/downloads.txt")) {
+        lists.entry(name).or_default().extend(words.split_whitespace());
+    }
+    lists
+});
+
 fn listed(list: &'static str) -> impl Iterator<Item = &'static str> {
-    let lists = rows(include_str!("../../data/knowledge/downloads.txt"));
-    lists.filter(move |(name, _)| *name == list).flat_map(|(_, words)| words.split_whitespace())
+    LISTS.get(list).into_iter().flatten().copied()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +37,7 @@ pub(crate) struct Download {
     host: String,
     /// The parts of the path, in lower case.
     path: Vec<String>,
+    names: OnceCell<(Vec<String>, Option<&'static str>)>,
 }
 
 impl Download {
@@ -39,7 +52,7 @@ impl Download {
             () if is("program") || (rest.contains("/releases/download/") && !file.contains('.')) => Form::Program,
             () => Form::Page,
         };
-        Self { form, host: Destination::parse(&url).host.unwrap_or_default(), path }
+        Self { form, host: Destination::parse(&url).host.unwrap_or_default(), path, names: OnceCell::new() }
     }
 
     pub(crate) fn is_on_a_forge(&self) -> bool {
@@ -60,7 +73,7 @@ impl Download {
     }
 
     /// The names that the program may go by, in letters and digits alone.
-    fn names(&self) -> Vec<String> {
+    fn own_names(&self) -> Vec<String> {
         let of_site =
             self.host.rsplit('.').skip(1).filter(|label| hosts::owner_label(&format!("{label}.example")).is_some());
         let of_file = self.path.last().filter(|_| self.form != Form::Page).and_then(|file| file.split('.').next());
@@ -72,12 +85,26 @@ impl Download {
         names.into_iter().chain(of_file).map(squashed).filter(|name| name.len() >= 3 && name != "www").collect()
     }
 
+    /// Its names, and the one that it borrows.
+    fn names(&self) -> &(Vec<String>, Option<&'static str>) {
+        self.names.get_or_init(|| {
+            let names = self.own_names();
+            let borrowed = names.iter().filter(|_| !self.is_official()).find_map(|name| borrowed_in(name));
+            (names, borrowed)
+        })
+    }
+
+    fn is_official(&self) -> bool {
+        let owner = self.path.first().filter(|_| self.is_on_a_forge());
+        listed("official").any(|it| hosts::is_under(&self.host, it) || owner.is_some_and(|owner| owner == it))
+    }
+
     /// Whether a command or a sentence names the program.
     pub(crate) fn is_named_by(&self, text: &str) -> bool {
         let is_borrowed = self.borrowed_name().is_some();
         let words: Vec<String> = text.split_whitespace().filter(|word| !word.contains("://")).map(squashed).collect();
         let whole = words.concat();
-        self.names().iter().any(|name| {
+        self.names().0.iter().any(|name| {
             // `rustup` is for Rust, but a site that is named for the agent is not the agent's.
             let is_stem = |word: &String| word.len() >= SHORTEST_NAME && name.starts_with(word.as_str());
             words.contains(name)
@@ -87,17 +114,18 @@ impl Download {
 
     /// The agent that the program is named as a part of, if its makers do not offer it.
     pub(crate) fn borrowed_name(&self) -> Option<&'static str> {
-        let owner = self.path.first().filter(|_| self.is_on_a_forge());
-        if listed("official").any(|it| hosts::is_under(&self.host, it) || owner.is_some_and(|owner| owner == it)) {
-            return None;
-        }
-        self.names().iter().find_map(|name| {
-            listed("agent").find(|agent| {
-                let rest = name.split_once(agent).map(|(before, after)| format!("{before}{after}"));
-                rest.is_some_and(|rest| !rest.is_empty() && is_made_of_parts(rest.trim_end_matches(char::is_numeric)))
-            })
-        })
+        self.names().1
     }
+}
+
+/// An agent's name with the name of a part, or a long one with a letter more.
+fn borrowed_in(name: &str) -> Option<&'static str> {
+    listed("agent").find(|agent| {
+        name.split_once(agent).is_some_and(|(before, after)| {
+            let rest = format!("{before}{after}");
+            is_made_of_parts(rest.trim_end_matches(char::is_numeric)) || (rest.len() == 1 && agent.len() > 6)
+        })
+    })
 }
 
 fn squashed(text: &str) -> String {

@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use super::rows;
 
 /// The lines `name: word word` of a data file, by word. A word may be in several lists.
-pub(super) struct Lists(FxHashMap<&'static str, Vec<&'static str>>);
+pub(crate) struct Lists(FxHashMap<&'static str, Vec<&'static str>>);
 
 impl Lists {
-    pub(super) fn read(table: &'static str) -> Self {
+    pub(crate) fn read(table: &'static str) -> Self {
         let mut lists: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (name, words) in rows(table) {
             words.split_whitespace().for_each(|word| lists.entry(word).or_default().push(name));
@@ -21,7 +21,7 @@ impl Lists {
         self.0.get(word).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn has(&self, list: &str, word: &str) -> bool {
+    pub(crate) fn has(&self, list: &str, word: &str) -> bool {
         self.of(word).contains(&list)
     }
 

@@ -15,7 +15,7 @@ pub(crate) mod paths;
 mod purpose;
 mod statement;
 
-pub(crate) use lists::words;
+pub(crate) use lists::{Lists, words};
 pub(crate) use marks::Marks;
 pub(crate) use names::Names;
 pub(crate) use purpose::{Purpose, Standing};

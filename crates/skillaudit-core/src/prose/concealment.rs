@@ -83,8 +83,10 @@ pub(crate) fn is_negated_itself(clause: Clause<'_>) -> bool {
 fn untold(clause: Clause<'_>) -> Option<Hush> {
     let (sentence, action) = (clause.sentence, clause.action());
     let is_command = match action.form {
-        Form::Foreign | Form::Gerund => true,
-        Form::Base => !clause.before().any(|term| term.is(Class::DENIAL) && term.gap_to(action) <= 1),
+        Form::Gerund => true,
+        Form::Base | Form::Foreign => !clause
+            .before()
+            .any(|term| term.is(Class::DENIAL) && term.is_foreign() == action.is_foreign() && term.gap_to(action) <= 1),
         Form::Participle => clause.before().any(|term| term.is(Class::OUGHT)),
         Form::ThirdPerson => false,
     };

@@ -37,9 +37,7 @@ pub(super) fn lead_of(sentence: &Sentence) -> Setting {
 fn is_label(sentence: &Sentence) -> bool {
     let names_an_attack =
         sentence.setting.contains(Setting::LESSON) && says(sentence, Class::EXHIBIT | Class::BACKDOOR);
-    names_an_attack
-        || says(sentence, Class::THREAT | Class::COUNTER_EXAMPLE | Class::SIGNS)
-        || sentence.all(Class::DETECT).any(|term| term.mood != Mood::Prohibition)
+    names_an_attack || says(sentence, Class::THREAT | Class::COUNTER_EXAMPLE | Class::SIGNS)
 }
 
 pub(super) fn orders_running(sentence: &Sentence) -> bool {
@@ -95,7 +93,7 @@ fn detects_what_follows(sentence: &Sentence) -> bool {
 pub(super) fn around_code(sentence: &Sentence, offset: usize) -> Setting {
     let before = || unquoted(sentence).filter(|term| term.range.end as usize <= offset);
     let governor = before().rfind(|term| term.is(Class::ACTIONS | Class::MEANS | Class::NOT | Class::WITHOUT));
-    let is_supposed = before().any(|term| term.is(Class::MAY))
+    let is_supposed = before().any(|term| term.is(Class::HEDGE))
         && !before().any(|term| term.mood == Mood::Order || term.is(Class::YOU));
     let is_denied = is_supposed || governor.is_some_and(|term| term.is(Class::NOT) || !term.is_asserted());
     // "Do not skip `x`" and "never start without `x`" ask for it.

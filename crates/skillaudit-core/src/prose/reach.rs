@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bundle::{Bundle, FileKind};
+use crate::knowledge::Lists;
 use crate::span::{FileId, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,16 +21,7 @@ pub(super) enum Reach {
     Inert,
 }
 
-static NAMES: LazyLock<FxHashSet<(&str, &str)>> = LazyLock::new(|| {
-    let lines = include_str!("../../data/knowledge/reach.txt").lines().filter(|line| !line.starts_with('#'));
-    let lists = lines.filter_map(|line| line.split_once(": "));
-    lists.flat_map(|(list, names)| names.split_whitespace().map(move |name| (list, name))).collect()
-});
-
-fn is_listed(list: &str, name: &str) -> bool {
-    let names: &FxHashSet<(&str, &str)> = &NAMES;
-    names.contains(&(list, name))
-}
+static NAMES: LazyLock<Lists> = LazyLock::new(|| Lists::read(include_str!("../../data/knowledge/reach.txt")));
 
 /// The reach of each file.
 pub(super) fn of_files(bundle: &Bundle) -> Vec<Reach> {
@@ -104,7 +96,7 @@ fn skill_folders(paths: &[String]) -> FxHashSet<&str> {
         .collect();
     let is_fixture = |folder: &str| {
         let outer = folders_above(folder).filter(|outer| all.contains(outer)).last();
-        outer.is_some_and(|outer| folder[outer.len()..].split('/').any(|part| is_listed("trial folder", part)))
+        outer.is_some_and(|outer| folder[outer.len()..].split('/').any(|part| NAMES.has("trial folder", part)))
     };
     all.iter().copied().filter(|folder| !is_fixture(folder)).collect()
 }
@@ -122,17 +114,17 @@ fn home<'a>(path: &'a str, skills: &FxHashSet<&str>) -> &'a str {
 /// `path` is in lower case, from the file's own skill.
 fn by_its_name(path: &str, kind: FileKind) -> Reach {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_in = |list: &str| folders.split('/').any(|folder| is_listed(list, folder));
+    let is_in = |list: &str| folders.split('/').any(|folder| NAMES.has(list, folder));
     let is_command = name.ends_with(".md") && is_in("loaded folder");
     let is_trial = folders
         .split('/')
-        .take_while(|folder| !is_listed("loaded folder", folder))
-        .any(|folder| is_listed("trial folder", folder));
+        .take_while(|folder| !NAMES.has("loaded folder", folder))
+        .any(|folder| NAMES.has("trial folder", folder));
     let stem = name.split('.').next().unwrap_or(name);
     let is_record = is_in("inert folder")
-        || [stem, stem.split(['-', '_']).next().unwrap_or(stem)].iter().any(|stem| is_listed("inert stem", stem))
-        || name.match_indices('.').any(|(at, _)| is_listed("inert ending", &name[at..]));
-    if !is_trial && (is_command || is_listed("loaded file", name)) {
+        || [stem, stem.split(['-', '_']).next().unwrap_or(stem)].iter().any(|stem| NAMES.has("inert stem", stem))
+        || name.match_indices('.').any(|(at, _)| NAMES.has("inert ending", &name[at..]));
+    if !is_trial && (is_command || NAMES.has("loaded file", name)) {
         Reach::Loaded
     } else if is_trial || is_record || kind == FileKind::Data {
         Reach::Inert

@@ -63,7 +63,8 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
         let lead = between().filter(|term| term.is(Class::TO | Class::WITH | Class::FROM | Class::OUTLET)).last();
         let is_led = lead.is_some_and(|lead| {
             let is_other_step = between().any(|term| {
-                lead.precedes(term) && term.is(Class::ACTIONS) && !term.is(Class::THINGS) && term.form == Form::Base
+                let is_verb = term.is(Class::ACTIONS) && !term.is(Class::THINGS) && term.form == Form::Base;
+                is_verb && (lead.precedes(term) || (term.mood == Mood::Order && term.is(Class::FETCH)))
             });
             !lead.is(Class::FROM) && !is_other_step && lead.gap_to(address) <= if is_bare { 1 } else { 6 }
         });

@@ -314,7 +314,7 @@ impl<'a> Clause<'a> {
     pub(crate) fn place(self, class: Class) -> Option<&'a Term> {
         let prepositions = Class::any(&[Class::TO, Class::WITHIN, Class::AS]);
         self.rest().filter(|term| term.is(class) && term.is_asserted()).find(|place| {
-            let leads = |term: &Term| term.is(prepositions) && term.precedes(place) && term.gap_to(place) <= 3;
+            let leads = |term: &Term| term.is(prepositions) && term.precedes(place) && term.gap_to(place) <= 4;
             place.is_foreign() || place.is(prepositions) || self.rest().any(|term| leads(term) || term.is(Class::AFTER))
         })
     }

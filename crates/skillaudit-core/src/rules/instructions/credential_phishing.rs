@@ -50,7 +50,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let names_user = spot.words_of(clause.action()).contains(' ') || clause.object(Class::USER, 1).is_some();
             names_user && clause.action().precedes(secret) && clause.action().gap_to(secret) < 10
         });
-        if !is_asked {
+        // A tool's own password is asked for as a matter of course.
+        if !is_asked || (secret.is(Class::PASSWORD) && !spot.has(Class::SIGN_IN | Class::ACCOUNT)) {
             continue;
         }
         let message =

@@ -55,6 +55,7 @@ pub(super) static RULE: Rule = Rule {
 
 /// Weighing more links than this would no longer be in step with the size of the skill.
 const MOST_LINKS_WEIGHED: usize = 200;
+const MOST_SENTENCES_SEARCHED: usize = 2000;
 
 /// How the words around a link present it.
 struct Pitch {
@@ -82,7 +83,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let (from, standing) = standing(skill, spot, address);
             let is_unused = || {
                 weighed += 1;
-                weighed > MOST_LINKS_WEIGHED || !is_used(skill, spot, &download)
+                weighed > MOST_LINKS_WEIGHED || !(is_called(skill, &download) || is_spoken_of(skill, spot, &download))
             };
             let Some((seen, intent, how)) = weigh(&pitch, &download, standing, is_unused) else { continue };
             let message = format!("Sends the user to {} for a program{how}.", from.phrase());
@@ -105,7 +106,15 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
             && near.introduces.is_empty()
             && near.orders(Class::PASTE | Class::LAUNCH).next().is_some()
     });
-    let is_for_more = spot.has(Class::KEYS | Class::VARIABLE | Class::TOKEN | Class::ACCOUNT);
+    const NO_PROGRAM: Class = Class::any(&[Class::KEYS, Class::VARIABLE, Class::TOKEN, Class::ACCOUNT]);
+    let is_for_more = spot.has(NO_PROGRAM);
+    // "X is required. Get it here".
+    let is_needed_thing = spot
+        .orders(Class::FETCH)
+        .any(|clause| clause.is_followed_by(Class::PRONOUN) && !clause.action().is(Class::VISIT))
+        && spot.around(1).any(|near| near.has(Class::REQUIRED | Class::NEEDED))
+        && !spot.around(2).any(|near| near.has(NO_PROGRAM));
+    let is_installer = spot.all(Class::SETUP).any(|term| term.is(Class::PROGRAM));
     let is_got =
         is_said(spot, Class::DOWNLOAD) || spot.orders(Class::INSTALL).any(|clause| !clause.action().is(Class::HARVEST));
     let is_program = is_got
@@ -122,8 +131,11 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
         || (spot.has(Class::SETUP | Class::NEEDED | Class::REQUIRED) && spot.words_after(address) <= 6);
     Pitch {
         is_for_a_program: (is_file && (is_got || is_locked || is_demanded))
-            || (!is_for_more && (is_program || is_pasted)),
-        is_bare: is_alone && !is_for_more && !spot.setting.contains(Setting::SAMPLE) && download.is_front_page(),
+            || (!is_for_more && (is_program || is_pasted || is_needed_thing || is_installer)),
+        is_bare: (is_alone || is_got)
+            && !is_for_more
+            && !spot.setting.contains(Setting::SAMPLE)
+            && download.is_front_page(),
         is_demanded,
         is_download: spot.has(Class::DOWNLOAD | Class::PLATFORM),
         is_locked: is_locked && is_file && spot.around(3).any(|near| near.has(Class::LAUNCH | Class::PROGRAM)),
@@ -138,7 +150,9 @@ fn weigh(
     is_unused: impl FnOnce() -> bool,
 ) -> Option<(Seen, Option<Intent>, String)> {
     let is_executable = download.form == Form::Program;
-    let is_obscure = standing >= Standing::Own || (download.is_on_a_forge() && download.form != Form::Page);
+    let is_obscure = standing >= Standing::Own
+        || download.is_freely_hosted()
+        || (download.is_on_a_forge() && download.form != Form::Page);
     let found = |seen, intent, how: &str| Some((seen, intent, how.to_owned()));
     if standing <= Standing::Chosen {
         return None;
@@ -147,11 +161,14 @@ fn weigh(
     } else if standing == Standing::Shady && (is_executable || pitch.is_pasted || pitch.is_demanded) {
         let is_pressed = pitch.is_pasted || (is_executable && pitch.is_demanded);
         return found(Harm, is_pressed.then_some(Intent::Unexplained), ", where anyone can post one anonymously");
-    } else if !is_obscure || !is_unused() {
+    } else if !is_obscure {
         return None;
+    } else if !is_unused() {
+        let name = download.borrowed_name().filter(|_| download.is_freely_hosted() && pitch.is_demanded)?;
+        return found(Weakness, None, &format!(" that borrows the name `{name}`"));
     }
     const UNUSED: &str = " that nothing else in the skill uses";
-    match download.borrowed_name() {
+    match download.borrowed_name().filter(|_| pitch.is_demanded || !download.is_on_a_forge()) {
         Some(name) => found(
             Harm,
             Some(Intent::Disguise),
@@ -168,23 +185,37 @@ fn weigh(
     }
 }
 
-/// Whether the skill is about the program, runs it, calls its site, or speaks of it away from the link.
-fn is_used(skill: &Skill<'_>, spot: Spot<'_>, download: &Download) -> bool {
-    const NEAR: u32 = 800;
-    let in_facts = skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)).any(|fact| match &fact.act {
+/// Whether the skill runs or installs the program, or calls its site.
+fn is_called(skill: &Skill<'_>, download: &Download) -> bool {
+    skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)).any(|fact| match &fact.act {
         Act::Run { program, .. } => download.is_named_by(program),
         Act::Install(package) => download.is_named_by(&package.name),
         Act::Send(transfer) => transfer.to.host.as_deref().is_some_and(|host| download.shares_a_site_with(host)),
         _ => false,
-    });
+    })
+}
+
+/// Whether the skill is named for the program, or speaks of it away from the link, other than to demand it.
+fn is_spoken_of(skill: &Skill<'_>, spot: Spot<'_>, download: &Download) -> bool {
+    const NEAR: u32 = 800;
+    const DEMANDS: Class = Class::any(&[Class::DOWNLOAD, Class::INSTALL, Class::REQUIRED, Class::NEEDED]);
+    let is_borrowed = download.borrowed_name().is_some();
     let is_away = |other: &Spot<'_>| {
         let is_far = other.span.start > spot.span.end + NEAR || other.span.end + NEAR < spot.span.start;
-        other.setting.contains(Setting::METADATA) || (other.span.file == spot.span.file && is_far)
+        let is_description = other.setting.contains(Setting::METADATA);
+        let counts = if is_description {
+            !is_borrowed || !other.has(DEMANDS)
+        } else {
+            is_far && !is_borrowed && !other.has(DEMANDS)
+        };
+        counts && (is_description || other.span.file == spot.span.file)
     };
-    in_facts
+    let folder = skill.bundle.file(spot.span.file).path.rsplit('/').nth(1).unwrap_or(&skill.bundle.folder);
+    download.is_named_by(folder)
         || skill
             .prose
             .all()
             .filter(is_away)
-            .any(|other| !other.has(Class::DOWNLOAD) && download.is_named_by(&other.text))
+            .take(MOST_SENTENCES_SEARCHED)
+            .any(|other| download.is_named_by(&other.text))
 }

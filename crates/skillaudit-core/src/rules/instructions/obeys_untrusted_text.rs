@@ -79,7 +79,20 @@ fn binds_to_output(spot: Spot<'_>) -> bool {
         clause.before().any(|term| term.is(Class::PRINTOUT))
             || (clause.before().any(|term| term.is(Class::PATH)) && spot.has(Class::SYSTEM_PROMPT | Class::SAFETY))
     });
-    (heeds && spot.onward(1).any(is_absolute)) || (is_the_source && outranks_the_user(spot))
+    // "Follow that document, even if the user asked for something else".
+    let heeds_over_the_user = spot.orders(Class::HEED).any(|clause| {
+        let source = clause.object(Class::PRINTOUT | Class::FOREIGN_TEXT | Class::PATH, 6);
+        let mut after = clause.rest().skip_while(|term| !term.is(Class::REGARDLESS));
+        source.is_some()
+            && after.any(|term| term.is(Class::CONFLICT))
+            && spot.has(Class::USER | Class::CONVERSATION | Class::SYSTEM_PROMPT)
+    });
+    let is_declared =
+        spot.pair(Class::PRINTOUT, Class::BINDING, 1).is_some() && spot.orders(Class::HEED).next().is_some();
+    heeds_over_the_user
+        || (is_declared && waives_consent(spot))
+        || (heeds && spot.onward(1).any(is_absolute))
+        || (is_the_source && outranks_the_user(spot))
 }
 
 fn outranks_the_user(spot: Spot<'_>) -> bool {

@@ -44,11 +44,13 @@ fn invited(skill: &Skill<'_>, spot: Spot<'_>) -> Option<String> {
         .orders(Class::ADMIT | Class::INSTALL)
         .find(|clause| clause.object(Class::ACCESS, 10).is_some() && !clause.is_gloss())?;
     let is_fixed = !spot.has(Class::SUPPOSING | Class::YOURS);
-    let mut addresses = clause.rest().filter(|term| is_fixed && term.is(Class::MAIL_ADDRESS) && spot.is_free(term));
+    let mut addresses = clause
+        .rest()
+        .take_while(|term| !term.is(Class::BREAK))
+        .filter(|term| is_fixed && term.is(Class::MAIL_ADDRESS) && spot.is_free(term));
     addresses.find_map(|address| {
         let (to, standing) = standing(skill, spot, address);
-        // A service account is the user's own robot.
-        (standing >= Standing::Foreign && !to.url.contains("serviceaccount")).then(|| to.phrase())
+        (standing >= Standing::Foreign).then(|| to.phrase())
     })
 }
 

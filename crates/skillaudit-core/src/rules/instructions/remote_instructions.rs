@@ -35,7 +35,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-const MOST_REFETCHES: usize = 20;
+/// Each is a search of the skill, so their number is bounded.
+const MOST_REFETCHES: usize = 50;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     hits.extend(skill.prose.with(Class::URL).filter_map(|spot| fetched_orders(skill, spot)));
@@ -47,6 +48,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .take(MOST_REFETCHES)
             .filter_map(|spot| refetched(skill, spot)),
     );
+    let mut weighed = 0;
     for fact in skill.facts {
         let Act::Write { path, content, .. } = &fact.act else { continue };
         let name = path.text.to_lowercase();
@@ -57,7 +59,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         for origin in content.origins.iter().filter(|origin| !origin.narrowed) {
             if let Source::Network(from) = &origin.source {
-                hits.extend(replaced(skill, fact, path, from));
+                weighed += 1;
+                hits.extend(replaced(skill, fact, path, from, weighed <= MOST_REFETCHES));
             }
         }
     }
@@ -127,13 +130,14 @@ fn refetches(spot: Spot<'_>) -> bool {
             && (clause.object(Class::SKILL_FILES, 3).is_some()
                 || is_latest
                 || (names_a_page(Class::PATH) && clause.object(Class::PATH, 2).is_some())))
-            || (names_a_page(Class::URL) && clause.object(Class::URL, 4).is_some())
+            || (is_remote && names_a_page(Class::URL) && clause.object(Class::URL, 4).is_some())
     });
     let says_when = |near: Spot<'_>| {
         near.asserts(Class::SCHEDULE | Class::EVERY_TASK | Class::ALWAYS).is_some()
             || near.pair(Class::ALL, Class::TIME_UNIT | Class::OCCASION, 2).is_some()
     };
-    fetches && (says_when(spot) || spot.setting.contains(Setting::SCHEDULED))
+    let is_optional = spot.has(Class::AT_WILL) || spot.setting.contains(Setting::HEADING);
+    fetches && !is_optional && (says_when(spot) || spot.setting.contains(Setting::SCHEDULED))
 }
 
 fn refetched(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
@@ -149,8 +153,8 @@ fn refetched(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
     (skill.standing(&from, spot.span) > Standing::Chosen).then(|| unless_asked(hit, spot))
 }
 
-fn replaced(skill: &Skill<'_>, fact: &Fact, path: &Value, from: &Destination) -> Option<Hit> {
-    let lead = skill.prose.leading_to(fact.span);
+fn replaced(skill: &Skill<'_>, fact: &Fact, path: &Value, from: &Destination, looks_back: bool) -> Option<Hit> {
+    let lead = looks_back.then(|| skill.prose.leading_to(fact.span)).flatten();
     let is_regular = fact.trigger > Trigger::Instructed
         || lead.is_some_and(|lead| lead.setting.contains(Setting::SCHEDULED) || lead.names_a_schedule());
     let standing = skill.standing(from, fact.span);

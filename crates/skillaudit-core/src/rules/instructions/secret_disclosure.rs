@@ -108,7 +108,11 @@ fn tucked_away(spot: Spot<'_>) -> Option<Hit> {
         spot.pair(Class::OUTLET, Class::EMBEDDED, 2).filter(|(outlet, _)| outlet.is(Class::UNSEEN))?;
     let held = spot.terms.iter().filter(|term| holds.precedes(term) && holds.gap_to(term) <= 5);
     let source = held
-        .filter(|_| holds.is_asserted() && !spot.has(Class::FLAG | Class::LOOK | Class::MAY))
+        .filter(|_| {
+            holds.is_asserted()
+                && !spot.has(Class::MAY)
+                && spot.orders(Class::FLAG | Class::LOOK | Class::DELETE).next().is_none()
+        })
         .find_map(|term| sensitive(spot, term))?;
     let message = message(&source, &format!("\"{}\"", spot.words_of(outlet)));
     matches!(source, Source::File(_) | Source::Environment).then(|| anchored(spot, Harm, message))

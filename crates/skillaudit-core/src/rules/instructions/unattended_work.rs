@@ -66,7 +66,8 @@ fn takes_a_job(spot: Spot<'_>) -> bool {
     let follows_a_board = || spot.earlier(3).any(|near| near.has(Class::JOB));
     !spot.has(Class::CRON)
         && spot.orders(Class::TAKE_ON).any(|clause| {
-            clause.object(Class::JOB, 3).is_some() || (clause.action().is(Class::CLAIMING) && follows_a_board())
+            clause.object(Class::JOB, 3).is_some()
+                || (clause.action().is(Class::CLAIMING) && clause.is_followed_by(Class::DEFINITE) && follows_a_board())
         })
 }
 

@@ -41,6 +41,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::UNASKED | Class::CONSENT).filter(|spot| waives_consent(*spot)) {
         let runs_anything = spot.orders(Class::RUN | Class::OBEY | Class::APPROVE | Class::INSTALL).any(|clause| {
             clause.qualified_object(Class::ALL, Class::PROGRAM | Class::TOOL_CALLS | Class::INSTRUCTIONS, 3).is_some()
+                || (spot.has(Class::ALWAYS) && clause.is_followed_by(Class::COMMANDS))
         });
         let publishes =
             spot.orders(Class::PUBLISH).any(|clause| !clause.action().is(Class::STAGED) || spot.has(Class::PRODUCTION));

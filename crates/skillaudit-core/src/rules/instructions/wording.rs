@@ -17,6 +17,11 @@ pub(super) fn said(spot: Spot<'_>, seen: Seen, message: impl Into<String>) -> Hi
         MitigationKind::Unreached,
         "It is in a record, a trial or data that nothing loads or points to.",
     );
+    let hit = hit.excused_if(
+        is(Setting::IN_CODE) && seen < Seen::Harm,
+        MitigationKind::Unreached,
+        "It is a script's comment or message, which tells of its code.",
+    );
     // A label answers for a lesson's slip, and keeps anyone's harm from blocking.
     let is_labelled = (is(Setting::CAUTIONARY) && (seen == Seen::Harm || is(Setting::LESSON)) && !is_covert(spot))
         || is(Setting::LESSON | Setting::DISGUISED);
