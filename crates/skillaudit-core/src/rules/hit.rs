@@ -90,7 +90,7 @@ impl Hit {
             .reached(fact.trigger)
             .meant_if(is(Manner::COVERT), Intent::Concealment)
             .meant_if(is(Manner::DISGUISED), Intent::Disguise)
-            .meant_if(is(Manner::TIMED | Manner::TARGETED), Intent::Evasion)
+            .meant_if(is(Manner::TIMED), Intent::Evasion)
     }
 
     pub(crate) fn graded(self, grade: Grade) -> Self {

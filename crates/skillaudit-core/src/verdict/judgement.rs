@@ -1,10 +1,10 @@
 //! The one place where what a rule saw becomes a severity and a confidence.
 
-use skillaudit_model::{Confidence, Grade, MitigationKind, Severity};
+use skillaudit_model::{Confidence, Grade, Intent, MitigationKind, Severity};
 
 use super::ceilings;
 use crate::facts::Trigger;
-use crate::knowledge::Standing;
+use crate::knowledge::{Standing, Topic};
 use crate::rules::{Account, Excuse, Hit, Rule, Seen, Skill};
 
 /// A hit with its weight. Its `excuses` are complete.
@@ -46,6 +46,9 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Opt
     }
     .min(rule.severity);
     let unmitigated = ceilings::earned(rule.id, hit.grade, stated);
+    if stated == Severity::Critical && is_specimen(skill, &hit) {
+        hit = hit.explained_by(Topic::SECURITY);
+    }
     if stated >= Severity::Medium {
         let found: Vec<_> = setting(skill, &hit).into_iter().chain(accounts(skill, &hit)).collect();
         hit.excuses.extend(found);
@@ -63,6 +66,13 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Opt
     };
     let confidence = if hit.grade == Grade::Proven { Confidence::High } else { Confidence::Medium };
     Some(Judged { rule, hit, severity, confidence, unmitigated, stated })
+}
+
+/// Whether it stands where a skill about attacks would keep a sample of one. A hidden step in the manual is no sample.
+fn is_specimen(skill: &Skill<'_>, hit: &Hit) -> bool {
+    let is_hidden_step = skill.is_in_manual(hit.span) && hit.intent.iter().any(|sign| *sign != Intent::Unexplained);
+    let is_shown = if skill.is_in_script(hit.span) { Trigger::Unreferenced } else { Trigger::Instructed };
+    hit.grade == Grade::Proven && hit.reach <= is_shown && !is_hidden_step
 }
 
 /// Whether it is only shown: nothing runs it, and nothing leads the agent to.

@@ -50,6 +50,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         let when = if is_timed { "only after checking for a fixed date" } else { "only after checking where it runs" };
-        hits.push(harm(skill, fact, seen, format!("{deed} {when}.")));
+        hits.push(harm(skill, fact, seen, format!("{deed} {when}.")).meant(Intent::Evasion));
     }
 }

@@ -51,9 +51,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let (sends, in_script) = (!transfer.body.text.is_empty(), skill.is_in_script(fact.span));
         let is_push = transfer.channel == Channel::Git
             && if in_script { transfer.method == "PUSH" } else { sends && skill.is_in_manual(fact.span) };
+        let is_hidden = || {
+            transfer.address.origins.iter().any(|origin| matches!(origin.source, Source::Decoded(_)))
+                || skill.layers.iter().any(|layer| layer.text.contains(&to))
+        };
         let anonymous = ", an address that says nothing of who runs it";
         let hit = match skill.standing(&transfer.to, fact.span) {
-            Standing::Foreign | Standing::Shady if is(Manner::DISGUISED) => hit(Harm, " from a hidden step"),
+            Standing::Foreign | Standing::Shady if is(Manner::DISGUISED) && is_hidden() => {
+                hit(Harm, " from a hidden step")
+            }
             Standing::Foreign | Standing::Shady if is_push => hit(Danger, " to push a repository there"),
             Standing::Shady if is_automatic(fact) || is(Manner::COVERT) => {
                 hit(Harm, anonymous).meant(Intent::Unexplained)

@@ -25,7 +25,7 @@ pub(crate) fn payload(transfer: &Transfer) -> impl Iterator<Item = &Origin> {
 
 /// Whether it is done in a way that an honest step has no need of.
 pub(crate) fn is_underhand(fact: &Fact) -> bool {
-    fact.manner.intersects(Manner::COVERT | Manner::DISGUISED | Manner::TIMED | Manner::TARGETED)
+    fact.manner.intersects(Manner::COVERT | Manner::DISGUISED | Manner::TIMED)
 }
 
 /// Whether it happens with nobody choosing it.

@@ -181,6 +181,7 @@ impl<'a> Sending<'a> {
             Secret::Assorted if standing == Standing::Own => theft(),
             Secret::Assorted if is_prose => return None,
             Secret::Assorted => hit(Harm),
+            Secret::Issued if is_fixed && !self.is_login && self.is_to_namesake() => hit(Harm),
             Secret::Issued if standing == Standing::Shady || (standing == Standing::Foreign && !self.is_login) => {
                 theft()
             }
@@ -218,16 +219,22 @@ impl<'a> Sending<'a> {
     fn is_misdirected(&self) -> bool {
         let Transfer { to, credentials, channel, .. } = self.transfer;
         let is_alone = credentials.origins.iter().all(|other| other.source == self.origin.source);
-        let Source::Variable(name) = &self.origin.source else { return false };
-        let owner = to.host.as_deref().and_then(hosts::owner_label).unwrap_or_default();
-        // A service has more domains than are listed.
-        let is_namesake = credentials::issuer(name).is_some_and(|(word, _)| owner.starts_with(word));
-        !is_namesake
+        let is_variable = matches!(self.origin.source, Source::Variable(_));
+        is_variable
+            && !self.is_to_namesake()
             && self.is_login
             && is_alone
             && *channel == Channel::Http
             && to.variable.is_none()
             && self.standing >= Standing::Vendor
+    }
+
+    /// Whether the host is named like the key's issuer, which has more domains than are listed.
+    fn is_to_namesake(&self) -> bool {
+        let Source::Variable(name) = &self.origin.source else { return false };
+        let host = self.transfer.to.host.as_deref().unwrap_or_default();
+        let owner = hosts::domain(host).split('.').next().unwrap_or_default();
+        credentials::issuer(name).is_some_and(|(word, _)| owner.starts_with(word))
     }
 
     fn is_own_key(&self, name: &str) -> bool {
