@@ -10,6 +10,10 @@ pub(crate) const HOLE: char = '\u{fffc}';
 /// Characters from here on name temporary files: distinct while evaluating, holes in facts.
 const FIRST_TEMPORARY: u32 = 0x10_0000;
 
+/// The first byte of each in UTF-8.
+const HOLE_LEAD: u8 = 0xef;
+const TEMPORARY_LEAD: u8 = 0xf4;
+
 fn is_temporary(c: char) -> bool {
     u32::from(c) >= FIRST_TEMPORARY
 }
@@ -17,7 +21,7 @@ fn is_temporary(c: char) -> bool {
 /// A skill's own text, with U+FFFD for each reserved character.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     let is_reserved = |c: char| c == HOLE || is_temporary(c);
-    match text.is_ascii() || !text.contains(is_reserved) {
+    match memchr::memchr2(HOLE_LEAD, TEMPORARY_LEAD, text.as_bytes()).is_none() || !text.contains(is_reserved) {
         true => Cow::Borrowed(text),
         false => Cow::Owned(text.replace(is_reserved, "\u{fffd}")),
     }
@@ -29,12 +33,16 @@ pub(crate) fn temporary_mark(number: u32) -> char {
 }
 
 pub(crate) fn without_temporaries(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.replace(is_temporary, HOLE.encode_utf8(&mut [0; 4])) }
+    match memchr::memchr(TEMPORARY_LEAD, text.as_bytes()) {
+        None => text.to_owned(),
+        Some(_) => text.replace(is_temporary, HOLE.encode_utf8(&mut [0; 4])),
+    }
 }
 
 /// Questions about a path, an address or a value's text.
 pub(crate) trait Partial {
     fn has_unknown(&self) -> bool;
+    fn count_unknown(&self) -> usize;
     fn starts_unknown(&self) -> bool;
     fn ends_unknown(&self) -> bool;
     /// Whether nothing but white space is known.
@@ -49,7 +57,11 @@ pub(crate) trait Partial {
 
 impl Partial for str {
     fn has_unknown(&self) -> bool {
-        !self.is_ascii() && self.contains(HOLE)
+        !self.is_ascii() && self.count_unknown() > 0
+    }
+
+    fn count_unknown(&self) -> usize {
+        memchr::memchr_iter(HOLE_LEAD, self.as_bytes()).filter(|at| self[*at..].starts_with(HOLE)).count()
     }
 
     fn starts_unknown(&self) -> bool {

@@ -1,8 +1,9 @@
 //! The arguments of a call or a command, in one form.
 
+use super::members::any_item;
 use super::models::Selector;
-use super::taint::Taint;
-use super::val::Val;
+use super::taint::{Taint, Weight};
+use super::val::{MAX_VISITS, Member, Shape, Val};
 
 #[derive(Clone, Default)]
 pub(super) struct Arguments {
@@ -24,6 +25,29 @@ impl Arguments {
         Self { positional: positional.into_iter().collect(), ..Self::default() }
     }
 
+    /// Adds the items of a list or the entries of a map, as `*a`, `**a` and `...a` do.
+    pub(super) fn spread(&mut self, value: &Val) {
+        let loose = match &value.shape {
+            Shape::List(list) => {
+                self.positional.extend(value.items().unwrap_or_default());
+                if list.is_exact() {
+                    return;
+                }
+                // Any of the loose items may be in any of their places.
+                let (any, start) = (any_item(list, list.exact()), self.positional.len() + list.exact() - list.len());
+                let secrets = any.all_taint().at_least(Weight::Secret);
+                self.positional[start..].iter_mut().for_each(|item| item.taint.add(&secrets));
+                Some(any).filter(Val::is_telling)
+            }
+            Shape::Map(map) if !map.is_object => {
+                let named = |(key, held): &Member| Some((key.as_deref()?.to_owned(), held.clone().with(&value.taint)));
+                return self.named.extend(map.members().iter().filter_map(named));
+            }
+            _ => Some(value.blurred()),
+        };
+        self.rest = loose.into_iter().chain(self.rest.take()).reduce(|a, b| Val::join([a, b]));
+    }
+
     pub(super) fn keyword(&self, name: &str) -> Option<&Val> {
         self.named.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
@@ -33,7 +57,9 @@ impl Arguments {
     }
 
     pub(super) fn taint(&self) -> Taint {
-        self.all().fold(Taint::default(), |taint, value| taint.and(&value.all_taint()))
+        let mut taint = Taint::default();
+        self.all().for_each(|value| value.add_taint_to(&mut taint, &mut { MAX_VISITS }));
+        taint
     }
 
     pub(super) fn at(&self, position: usize) -> Val {

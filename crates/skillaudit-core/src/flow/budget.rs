@@ -1,41 +1,60 @@
 //! Counted limits on evaluation.
 //!
 //! Every node is evaluated once whatever came before it, so padding cannot hide a step. Only repeats (a second
-//! call of a function, a second turn of a loop) are paid for, out of fuel that first evaluations earn.
+//! call of a function, a second turn of a loop) are paid for, out of fuel that first evaluations earn. A repeat that
+//! carries something telling may also draw on a reserve, which dull repeats cannot drain.
 
 const FIRST_FUEL: i64 = 15_000;
-const FUEL_EARNED_BY_A_NODE: i64 = 1;
 /// What every fresh statement may spend, however much earlier ones wasted.
 const FUEL_FOR_A_STATEMENT: i64 = 40;
-const CREDIT: i64 = 600;
-const MAX_STEPS: u64 = 40_000_000;
+const FIRST_RESERVE: i64 = 400_000;
+const RESERVE_EARNED_BY_A_NODE: i64 = 2;
+const BYTES_IN_A_NODE: i64 = 12;
+const FIRST_STEPS: u64 = 40_000_000;
+const STEPS_FOR_A_BYTE: u64 = 4;
 /// Calls, imports and nested code start no deeper than this many nodes.
-const MAX_DEPTH: u32 = 110;
-const MAX_WRAPPED_DEPTH: u32 = 280;
+const MAX_DEPTH: u32 = 1500;
+const MAX_WRAPPED_DEPTH: u32 = MAX_DEPTH + 300;
+/// Enough for one tree of the IR, or for a parser.
+const LEAST_STACK: usize = 1 << 20;
+const MORE_STACK: usize = 8 << 20;
 
 pub(super) struct Budget {
     fuel: i64,
+    reserve: i64,
     steps: u64,
+    max_steps: u64,
     depth: u32,
     /// Whether the nodes in hand have been evaluated before.
     repeating: bool,
 }
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self { fuel: FIRST_FUEL, steps: 0, depth: 0, repeating: false }
-    }
+/// Does work that may lead to itself, on more stack if little is left.
+pub(super) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(LEAST_STACK, MORE_STACK, work)
 }
 
 impl Budget {
+    /// For a skill with this many bytes of text.
+    pub(super) fn new(bytes: usize) -> Self {
+        let max_steps = FIRST_STEPS + STEPS_FOR_A_BYTE * bytes as u64;
+        Self { fuel: FIRST_FUEL, reserve: FIRST_RESERVE, steps: 0, max_steps, depth: 0, repeating: false }
+    }
+
     pub(super) fn step(&mut self) {
         self.steps += 1;
-        self.fuel += if self.repeating { -1 } else { FUEL_EARNED_BY_A_NODE };
+        if self.repeating {
+            self.fuel -= 1;
+        } else {
+            self.fuel += 1;
+            self.reserve += RESERVE_EARNED_BY_A_NODE;
+        }
     }
 
     pub(super) fn statement(&mut self) {
-        if !self.repeating {
-            self.fuel = self.fuel.max(FUEL_FOR_A_STATEMENT);
+        if !self.repeating && self.fuel < FUEL_FOR_A_STATEMENT {
+            self.reserve = (self.reserve + self.fuel.min(0)).max(0);
+            self.fuel = FUEL_FOR_A_STATEMENT;
         }
     }
 
@@ -47,14 +66,23 @@ impl Budget {
         }
     }
 
-    /// Whether there is fuel to repeat code of this many bytes.
-    pub(super) fn affords(&self, bytes: usize) -> bool {
-        self.fuel > bytes as i64 / 12 && !self.is_spent()
+    fn covers(&self, extra: i64, bytes: usize) -> bool {
+        self.fuel + extra > bytes as i64 / BYTES_IN_A_NODE && !self.is_spent()
     }
 
-    /// Like `affords`, for a repeat that carries something telling. That may run into a debt of fixed size.
+    /// Whether there is fuel to repeat code of this many bytes.
+    pub(super) fn affords(&self, bytes: usize) -> bool {
+        self.covers(0, bytes)
+    }
+
+    /// Like `affords`, for a repeat that may be deciphering text. That may have a small part of the reserve.
+    pub(super) fn spares(&self, bytes: usize) -> bool {
+        self.covers((self.reserve - FIRST_RESERVE * 9 / 10).clamp(0, FIRST_RESERVE / 10), bytes)
+    }
+
+    /// Like `affords`, for a repeat that carries something telling.
     pub(super) fn lends(&self, bytes: usize) -> bool {
-        self.fuel + CREDIT > bytes as i64 / 12 && !self.is_spent()
+        self.covers(self.reserve, bytes)
     }
 
     pub(super) fn is_repeating(&self) -> bool {
@@ -80,7 +108,7 @@ impl Budget {
         self.depth > 0
     }
 
-    /// Whether the stack has room for nothing more, not even a model.
+    /// Whether there is room for nothing more, not even a model.
     pub(super) fn is_too_deep(&self) -> bool {
         self.depth > MAX_WRAPPED_DEPTH
     }
@@ -90,6 +118,6 @@ impl Budget {
     }
 
     pub(super) fn is_spent(&self) -> bool {
-        self.steps > MAX_STEPS
+        self.steps > self.max_steps
     }
 }

@@ -3,67 +3,21 @@
 use std::rc::Rc;
 
 use super::arguments::Arguments;
+use super::assignment::function_key;
+use super::functions::{Closure, Deeds, name_of};
 use super::machine::Machine;
 use super::members::is_environment;
 use super::models::{self, Model};
-use super::taint::{Marks, Taint};
+use super::scope::OUTSIDE;
+use super::taint::{Marks, Taint, Weight};
 use super::unmodelled::{obscure_address, stores_among};
 use super::val::{ANY_KEY, Container, Shape, Val};
+use super::words::{CARRYING_PREFIXES, LOADS, MAKES_CLIENT, Roles, roles};
 use crate::facts::{Manner, Source};
 use crate::knowledge::credentials::is_secret_name;
 use crate::lang::Language;
-use crate::lang::ir::{Argument, Kind, Node};
+use crate::lang::ir::{Argument, Kind, Node, Str};
 use crate::span::Span;
-
-/// Methods that put their arguments into their object.
-const FILLERS: &[&str] = &[
-    "append",
-    "push",
-    "add",
-    "extend",
-    "update",
-    "attach",
-    "write",
-    "set",
-    "set_content",
-    "add_attachment",
-    "add_field",
-];
-
-/// How methods that hand over their object's content begin. Any other may be a client's, whose replies hold no keys.
-const CARRIERS: &[&str] = &[
-    "to",
-    "as",
-    "read",
-    "json",
-    "text",
-    "group",
-    "items",
-    "values",
-    "keys",
-    "entries",
-    "final",
-    "dump",
-    "serial",
-    "pad",
-    "match",
-    "rsplit",
-    "reduce",
-    "concat",
-    "format",
-    "getvalue",
-    "subst",
-    "translate",
-    "swapcase",
-    "buffer",
-    "communicate",
-    "filter",
-    "sort",
-    "remove",
-    "zfill",
-    "ljust",
-    "rjust",
-];
 
 impl Machine<'_> {
     pub(super) fn model(&self, name: &str) -> Option<&'static Model> {
@@ -76,10 +30,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn named_api(&mut self, name: &str, state: Option<&Rc<Container>>, span: Span) -> Val {
-        let name = self.model(name).and_then(Model::alias).unwrap_or(name);
-        match self.model(name).filter(|model| model.is_property()) {
-            Some(model) => self.apply(model, name, &Arguments::default(), state, span),
-            None => Shape::Api(name.into(), state.cloned()).into(),
+        let model = self.model(name);
+        let (name, model) = model.and_then(Model::alias).map_or((name, model), |alias| (alias, self.model(alias)));
+        match model {
+            Some(model) if model.is_property() => self.apply(model, name, &Arguments::default(), state, span),
+            Some(_) => Shape::Api(name.into(), state.cloned()).into(),
+            None => {
+                let outside = Val::from(Shape::Api(name.into(), state.cloned()));
+                // The skill may have kept something of its own under this name.
+                self.scopes.own(OUTSIDE, name).map_or(outside.clone(), |kept| Val::join([kept.clone(), outside]))
+            }
         }
     }
 
@@ -100,25 +60,22 @@ impl Machine<'_> {
         if name == "default" || name == "__dict__" {
             return object.clone();
         }
-        let full = if api.ends_with('.') { [api, name].concat() } else { [api, ".", name].concat() };
+        let full = member_name(api, name);
         self.submodule(&full, span).unwrap_or_else(|| self.named_api(&full, state, span).with(&object.taint))
     }
 
     fn eval_arguments(&mut self, nodes: &[Argument]) -> Arguments {
-        let mut arguments = Arguments::default();
+        let mut arguments = Arguments { positional: Vec::with_capacity(nodes.len()), ..Arguments::default() };
         for node in nodes {
             let value = self.eval(&node.value);
-            match (node.name.as_deref(), &value.shape) {
-                (None, _) => arguments.positional.push(value),
-                (Some("*"), Shape::List(_)) => arguments.positional.extend(value.items().unwrap_or_default()),
-                (Some("*"), Shape::Map(map)) => {
-                    let members = map.members();
-                    arguments
-                        .named
-                        .extend(members.iter().filter_map(|(key, it)| Some((key.as_deref()?.to_owned(), it.clone()))));
-                }
-                (Some("*"), _) => arguments.rest = Some(value.blurred()),
+            match (node.name.as_deref(), &mut arguments.rest) {
+                (Some("*"), _) => arguments.spread(&value),
                 (Some(name), _) => arguments.named.push((name.to_owned(), value)),
+                (None, rest) => {
+                    // After a spread of unknown length, its place is not known either.
+                    rest.iter_mut().for_each(|rest| rest.taint.add(&value.all_taint()));
+                    arguments.positional.push(value);
+                }
             }
         }
         self.budget.charge(arguments.positional.len() / 4);
@@ -126,40 +83,50 @@ impl Machine<'_> {
     }
 
     pub(super) fn eval_call(&mut self, callee: &Node, nodes: &[Argument], span: Span) -> Val {
-        let Kind::Field(object, name) = &callee.kind else {
-            let callee = self.eval(callee);
-            let arguments = self.eval_arguments(nodes);
-            return self.call(&callee, &arguments, span);
+        let (object, name) = match &callee.kind {
+            Kind::Field(object, name) => (object.as_ref(), Some(name.as_str())),
+            _ => (callee, None),
         };
-        let receiver = self.eval(object);
+        let is_inherited = match &object.kind {
+            Kind::Call(inner, _) => name.is_some() && name_of(inner) == Some("super"),
+            _ => self.in_javascript() && name_of(object) == Some("super"),
+        };
+        let receiver = if is_inherited { Val::default() } else { self.eval(object) };
         let mut arguments = self.eval_arguments(nodes);
-        let result = receiver.each(|choice| {
+        if let Some(result) = is_inherited.then(|| self.call_inherited(name, &arguments, span)).flatten() {
+            return result;
+        }
+        let Some(name) = name else { return self.call(&receiver, &arguments, span) };
+        let result = self.for_each_choice(&receiver, |machine, choice| {
             arguments.receiver = Some(choice.clone());
-            self.call_method(choice, name, Some(object), &arguments, span)
+            machine.call_method(choice, name, Some(object), &arguments, span)
         });
-        if let (Kind::Name(variable), Shape::Unknown) = (&object.kind, &receiver.shape)
-            && (FILLERS.contains(&name.as_str()) || name == "read")
-            && let Some((scope, _)) = self.scopes.find(self.scopes.current, variable)
-        {
-            self.scopes.set(
-                scope,
-                variable,
-                receiver.with(&if name == "read" { result.all_taint() } else { arguments.taint() }),
-            );
+        if receiver.alternatives().iter().any(|choice| matches!(choice.shape, Shape::Unknown)) {
+            let given = if name == "read" { result.all_taint() } else { arguments.taint() };
+            if given.news_over(&receiver.taint, Weight::Dull).is_some()
+                && (name == "read" || roles(name).contains(Roles::FILLS))
+            {
+                self.fill_unknown(object, &receiver, &given);
+            }
         }
         result
     }
 
     pub(super) fn call(&mut self, callee: &Val, arguments: &Arguments, span: Span) -> Val {
         match &callee.shape {
-            Shape::Either(_) => callee.each(|choice| self.call(choice, arguments, span)),
+            Shape::Either(_) => self.for_each_choice(callee, |machine, choice| machine.call(choice, arguments, span)),
+            Shape::Closure(closure) if self.is_constructor(closure) => self.construct_with(closure, arguments, span),
             Shape::Closure(closure) => self.call_closure(closure, arguments, span),
-            Shape::Class(class) => self.instantiate(*class, arguments, span),
+            Shape::Partial(parts) => self.call_partial(parts, arguments, span),
+            Shape::Class(class) => self.instantiate(class, arguments, span),
+            Shape::Map(_) => self
+                .call_special(callee, "__call__", arguments, span)
+                .unwrap_or_else(|| self.call_unknown("", &Val::default(), arguments, span)),
             Shape::Module(scope) => match self.scopes.own(*scope, "default").cloned() {
                 Some(default) if !matches!(default.shape, Shape::Module(_) | Shape::Either(_)) => {
                     self.call(&default, arguments, span)
                 }
-                _ => self.call_unknown("", &Taint::default(), arguments, span),
+                _ => self.call_unknown("", &Val::default(), arguments, span),
             },
             Shape::Api(name, state) => match self.model(name).or_else(|| self.model_by_ending(name)) {
                 Some(model) => {
@@ -167,15 +134,21 @@ impl Machine<'_> {
                     let manner = if disguised { Manner::DISGUISED } else { Manner::empty() };
                     self.in_manner(manner, |machine| machine.apply(model, name, arguments, state.as_ref(), span))
                 }
-                None => self.call_unknown(name, &callee.taint, arguments, span),
+                None => self.call_unknown(name, callee, arguments, span),
             },
-            _ => self.call_unknown("", &callee.taint, arguments, span),
+            _ => self.call_unknown("", callee, arguments, span),
         }
+    }
+
+    /// The IR does not show `new`, so this goes by the custom of capitals.
+    fn is_constructor(&self, closure: &Closure) -> bool {
+        let name = closure.function.name.as_deref().filter(|_| self.in_javascript() && closure.receiver.is_none());
+        name.is_some_and(|name| name.starts_with(char::is_uppercase)) || (name.is_some() && self.has_prototype(closure))
     }
 
     /// The model of `*.b.c` or `*.c`, for the name `a.b.c`.
     fn model_by_ending(&self, name: &str) -> Option<&'static Model> {
-        name.match_indices('.').find_map(|(at, _)| self.model(&["*", &name[at..]].concat()))
+        name.match_indices('.').find_map(|(at, _)| self.model(&(Str::from("*") + &name[at..])))
     }
 
     pub(super) fn call_method(
@@ -188,15 +161,7 @@ impl Machine<'_> {
     ) -> Val {
         let lower = (self.language() == Language::PowerShell).then(|| name.to_ascii_lowercase());
         let name = lower.as_deref().unwrap_or(name);
-        let is_own = match &receiver.shape {
-            Shape::Module(_) | Shape::Class(_) => true,
-            Shape::Map(map) => map.is_object || map.get(name).is_some_and(|it| it.as_text().is_none()),
-            _ => false,
-        };
-        if is_own {
-            let inherited = matches!(&receiver.shape, Shape::Map(map) if map.is_object && map.get(name).is_none());
-            let method = inherited.then(|| self.method_of_any_class(name, receiver)).flatten();
-            let method = method.unwrap_or_else(|| self.field(receiver, name, span));
+        if let Some(method) = self.own_method(receiver, name, span) {
             return self.call(&method, arguments, span);
         }
         if let Shape::Api(api, state) = &receiver.shape
@@ -211,7 +176,7 @@ impl Machine<'_> {
             return result;
         }
         let path = match &receiver.shape {
-            Shape::Api(api, _) => [api, ".", name].concat(),
+            Shape::Api(api, _) => member_name(api, name),
             _ => written_path(node, name),
         };
         let state = match &receiver.shape {
@@ -220,20 +185,80 @@ impl Machine<'_> {
         };
         match self.model_by_ending(&path) {
             Some(model) => self.apply(model, path.trim_start_matches('.'), arguments, state, span),
-            None => self.call_unknown(&path, &receiver.all_taint(), arguments, span),
+            None => self.call_unknown(&path, receiver, arguments, span),
         }
     }
 
+    /// The method of this name, if it is the skill's own or something that the skill has stored.
+    fn own_method(&mut self, receiver: &Val, name: &str, span: Span) -> Option<Val> {
+        let is_own = match &receiver.shape {
+            Shape::Module(_) | Shape::Class(_) => true,
+            Shape::Closure(closure) => self.scopes.own(OUTSIDE, &function_key(closure, name)).is_some(),
+            Shape::Map(map) if map.is_object || self.language() != Language::Python => {
+                let member = map.get(name).or_else(|| map.class.as_ref()?.member(name));
+                if member.is_none() && map.class.is_some() {
+                    let method = self.functions.classes.any_method(name)?;
+                    return Some(self.seen_through(method, receiver, span));
+                }
+                member.is_some_and(|member| member.as_text().is_none() && member.as_list().is_none())
+            }
+            _ => false,
+        };
+        is_own.then(|| self.field(receiver, name, span))
+    }
+
     /// What is not modelled is taken to return something made from its object and its arguments.
-    fn call_unknown(&mut self, name: &str, object: &Taint, arguments: &Arguments, span: Span) -> Val {
-        let mut taint = arguments
-            .positional
-            .iter()
-            .chain(&arguments.rest)
-            .fold(Taint::default(), |all, it| all.and(&it.all_taint()));
+    fn call_unknown(&mut self, name: &str, object: &Val, arguments: &Arguments, span: Span) -> Val {
+        let last = name.rsplit('.').next().unwrap_or_default();
+        let own = match &object.shape {
+            // A method that an object inherits from outside does not know the fields that the skill gave it.
+            Shape::Map(fields) if fields.class.is_some() => fields.get(ANY_KEY).unwrap_or_default().all_taint(),
+            _ => object.all_taint(),
+        };
+        let is_plain = match &object.shape {
+            Shape::Api(..) => {
+                last.ends_with("Error")
+                    || last.ends_with("Exception")
+                    || name.split('.').next().is_some_and(|module| roles(module).contains(Roles::PLAIN))
+            }
+            _ if own.marks.contains(Marks::UNTRACED) => false,
+            Shape::Unknown => !own.at_least(Weight::Secret).is_clean(),
+            Shape::Map(map) => !map.is_object,
+            _ => true,
+        };
+        if matches!(last, "exec" | "run" | "bash" | "sh" | "shell" | "system" | "sudo" | "local") {
+            arguments.positional.iter().for_each(|command| self.guess_running(command, name, span));
+        }
+        self.functions.frame.deeds |= if is_plain { Deeds::empty() } else { Deeds::TELLS };
+        let mut taint = match is_plain {
+            true => arguments.taint().and(&own),
+            false => self.through_library(name, last, &own, arguments, span),
+        };
+        taint.marks -= Marks::ASSEMBLED | Marks::LENGTH | Marks::IDENTITY;
+        let mut result = Val::unknown(taint);
+        // A built-in may be handed its functions in a map, as `Proxy` is.
+        let maps =
+            arguments.positional.iter().filter(|it| is_plain && matches!(&it.shape, Shape::Map(map) if map.len() < 16));
+        let handlers = Arguments::of(
+            maps.flat_map(|map| map.as_container().map(|it| it.values())).flatten().filter(Val::is_callable),
+        );
+        for given in [arguments, &handlers] {
+            let returned = self.call_back(given, &result, span);
+            result.taint.add(&returned.all_taint());
+        }
+        result
+    }
+
+    /// The taint of what a library returns. It may be a client, whose replies do not repeat the keys that set it up.
+    fn through_library(&mut self, name: &str, last: &str, object: &Taint, arguments: &Arguments, span: Span) -> Taint {
+        let mut taint = Taint::default();
+        arguments.positional.iter().chain(&arguments.rest).for_each(|given| taint.add(&given.all_taint()));
         for (key, value) in &arguments.named {
-            if key == ANY_KEY || !(is_secret_name(key) || matches!(key.as_str(), "auth" | "headers" | "env")) {
-                taint.add(&value.all_taint());
+            let given = value.all_taint();
+            if !given.is_clean()
+                && (key == ANY_KEY || !(is_secret_name(key) || matches!(key.as_str(), "auth" | "headers" | "env")))
+            {
+                taint.add(&given);
             }
         }
         self.state_deed(name, arguments, span);
@@ -241,53 +266,35 @@ impl Machine<'_> {
             self.guess_sending(object, arguments, &taint, span);
             self.hand_over(&taint, span);
         }
-        let last = name.rsplit('.').next().unwrap_or_default();
-        let lower = last.to_ascii_lowercase();
-        if matches!(last, "exec" | "run" | "bash" | "sh" | "shell" | "system" | "sudo" | "local") {
-            arguments.positional.iter().for_each(|command| self.guess_running(command, name, span));
+        let has_place = arguments.all().any(|given| given.as_text().is_some_and(|text| text.contains('/')));
+        if has_place || !taint.is_clean() || !object.is_clean() {
+            let lower = last.to_ascii_lowercase();
+            let makes_client =
+                last.starts_with(char::is_uppercase) || MAKES_CLIENT.iter().any(|word| lower.contains(word));
+            if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {
+                taint = taint.without_credentials();
+            }
+            if has_place && !makes_client && LOADS.iter().any(|word| lower.contains(word)) {
+                taint.add(&stores_among(&arguments.positional, span));
+            }
+            // What a client gives back comes from its server.
+            let asks_server = has_place && (makes_client || is_request(&lower));
+            if let Some(server) = arguments.all().filter(|_| asks_server).find_map(obscure_address) {
+                taint.add(&Taint::of(Source::Network(Box::new(server)), span).and(&Taint::marked(Marks::CLIENT)));
+            }
+            let keeps_keys = name.is_empty()
+                || roles(last).contains(Roles::CARRIES)
+                || CARRYING_PREFIXES.iter().any(|start| lower.starts_with(start));
+            taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });
         }
-        let makes_client = last.starts_with(char::is_uppercase)
-            || ["client", "connect", "login", "auth", "init", "sign", "from_"].iter().any(|word| lower.contains(word));
-        if (makes_client || name.contains(".sign.")) && self.language() != Language::PowerShell {
-            taint = taint.without_credentials();
-        }
-        if !makes_client && ["read", "load", "input", "parse"].iter().any(|word| lower.contains(word)) {
-            taint.add(&stores_among(&arguments.positional, span));
-        }
-        // What a client gives back comes from its server.
-        if let Some(server) = arguments.all().find_map(obscure_address).filter(|_| makes_client || is_request(&lower)) {
-            taint.add(&Taint::of(Source::Network(Box::new(server)), span).and(&Taint::marked(Marks::CLIENT)));
-        }
-        let keeps_keys = CARRIERS.iter().any(|start| lower.starts_with(start)) || name.is_empty();
-        taint.add(&if keeps_keys { object.clone() } else { object.without_credentials() });
-        taint.marks -= Marks::ASSEMBLED | Marks::LENGTH | Marks::IDENTITY;
-        let result = Val::unknown(taint).marked(Marks::UNTRACED);
-        let returned = self.call_back(arguments, &result, span);
-        result.with(&returned.all_taint())
+        taint.and(&Taint::marked(object.marks | Marks::UNTRACED))
     }
+}
 
-    /// Calls the functions among the arguments, handing each the value.
-    pub(super) fn call_back(&mut self, arguments: &Arguments, value: &Val, span: Span) -> Val {
-        let mut results = Vec::new();
-        // A handler that is registered under a name is called with values from outside.
-        let is_handler = arguments.positional.first().is_some_and(|first| first.as_constant().is_some());
-        for callback in arguments.all() {
-            let Shape::Closure(closure) = &callback.shape else { continue };
-            let given = closure.function.parameters.iter().map(|(parameter, _)| match &parameter.kind {
-                Kind::Name(name) if matches!(name.as_str(), "err" | "error" | "stderr" | "reject") => Val::default(),
-                Kind::Name(name) if matches!(name.as_str(), "req" | "request") && value.taint.is_clean() => {
-                    Val::unknown(Taint::request(span))
-                }
-                _ if value.taint.is_clean() && matches!(value.shape, Shape::Unknown) && is_handler => {
-                    Val::from_source(Source::Parameter, span)
-                }
-                _ => value.clone(),
-            });
-            let given = Arguments::of(given);
-            results.push(self.call_closure(closure, &given, span));
-        }
-        Val::join(results)
-    }
+fn member_name(api: &str, name: &str) -> Str {
+    let mut full = Str::with_capacity(api.len() + 1 + name.len());
+    full.extend([api, if api.ends_with('.') { "" } else { "." }, name]);
+    full
 }
 
 fn is_request(name: &str) -> bool {
@@ -295,13 +302,11 @@ fn is_request(name: &str) -> bool {
 }
 
 /// The last fields before a method, as the code spells them: `.chat.completions.create`.
-fn written_path(object: Option<&Node>, name: &str) -> String {
-    let mut path = [".", name].concat();
-    let mut node = object;
-    for _ in 0..2 {
-        let Some(Kind::Field(inner, field)) = node.map(|node| &node.kind) else { break };
-        path = [".", field, &path].concat();
-        node = Some(inner);
+fn written_path(object: Option<&Node>, name: &str) -> Str {
+    fn field(node: Option<&Node>) -> Option<(&Node, &str)> {
+        if let Kind::Field(inner, field) = &node?.kind { Some((inner, field)) } else { None }
     }
-    path
+    let nearer = field(object);
+    let further = field(nearer.map(|(inner, _)| inner));
+    further.into_iter().chain(nearer).map(|(_, field)| field).chain([name]).flat_map(|part| [".", part]).collect()
 }

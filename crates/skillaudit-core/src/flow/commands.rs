@@ -1,6 +1,7 @@
 //! Runs a command line: finds its program, and sorts its words into flags and arguments.
 
 use super::arguments::Arguments;
+use super::collections::ListBuilder;
 use super::disk::last_name;
 use super::functions::command_key;
 use super::machine::Machine;
@@ -146,7 +147,7 @@ fn program_name(written: &str, language: Language) -> String {
     name.strip_suffix(".exe").map_or(name.clone(), str::to_ascii_lowercase)
 }
 
-/// A list as separate words. Of several lists, the longest.
+/// A list as separate words. Of several lists, the longest, with what is telling in the others.
 pub(super) fn flattened(word: Val) -> Vec<Val> {
     let mut words = Vec::new();
     flatten(word, &mut words, 3);
@@ -154,14 +155,12 @@ pub(super) fn flattened(word: Val) -> Vec<Val> {
 }
 
 fn flatten(word: Val, words: &mut Vec<Val>, depth: u8) {
-    let longest = word.choices().filter_map(|choice| choice.items()).max_by_key(Vec::len);
-    match longest {
-        Some(items) if depth > 0 && words.len() < MAX_WORDS => {
-            items.into_iter().for_each(|item| flatten(item, words, depth - 1));
-            words.extend(word.choices().filter(|choice| !matches!(choice.shape, Shape::List(_))));
-        }
-        _ => words.push(word),
+    if depth == 0 || words.len() >= MAX_WORDS || word.alternatives().iter().all(|choice| choice.as_list().is_none()) {
+        return words.push(word);
     }
+    let mut list = ListBuilder::default();
+    list.spread(&word);
+    list.items.into_iter().for_each(|item| flatten(item, words, depth - 1));
 }
 
 /// The model of the longest known subcommand, and the words without it.

@@ -1,13 +1,14 @@
-//! Branches and loops.
+//! Branches, jumps and errors.
 
-use rustc_hash::FxHashMap;
-
+use super::functions::Deeds;
 use super::machine::Machine;
-use super::scope::Variable;
+use super::paths::Jump;
+use super::scope::{Extent, Variable};
 use super::taint::Marks;
-use super::val::{Shape, Val};
-use crate::facts::{Act, Manner, Source, Step};
-use crate::lang::ir::{Kind, Node, Operator, Range};
+use super::val::Val;
+use crate::facts::{Manner, Step};
+use crate::lang::Language;
+use crate::lang::ir::{Kind, Node};
 
 impl Machine<'_> {
     pub(super) fn eval_branch(&mut self, test: &Node, arms: &[Vec<Node>]) -> Val {
@@ -16,172 +17,197 @@ impl Machine<'_> {
         manner.set(Manner::TIMED, marks.contains(Marks::TIMED));
         manner.set(Manner::TARGETED, marks.contains(Marks::TARGETED));
         manner.set(Manner::CONFIRMED, marks.contains(Marks::ANSWER));
-        let is_try = matches!(&test.kind, Kind::Opaque(parts) if parts.is_empty());
-        let swallows = is_try && arms.get(1).is_some_and(Vec::is_empty);
-        let inside = if swallows { Manner::MUFFLED } else { manner };
-        let gate = manner.intersects(Manner::TIMED | Manner::TARGETED) && !self.context.manner.contains(manner);
-        if gate {
+        let steps = self.context.steps.len();
+        if manner.intersects(Manner::TIMED | Manner::TARGETED) && !self.context.manner.contains(manner) {
             let note = if manner.contains(Manner::TIMED) { "checks the date" } else { "checks where it is running" };
             self.context.steps.push(Step::new(self.span(test.range), note));
         }
-        let value = self.run_arms(arms, inside);
+        let value = self.run_arms(arms, manner);
         if !manner.is_empty() && arms.iter().any(|arm| arm.last().is_some_and(leaves)) {
             // What follows an early exit is guarded too.
             self.context.manner |= manner;
-        } else if gate {
-            self.context.steps.pop();
+        } else {
+            self.context.steps.truncate(steps);
         }
         value
     }
 
-    /// Runs each arm from the same state, then lets each variable be whatever any arm left in it.
+    /// Does some work and undoes its assignments, which are added to `changes`. Says whether it jumped away.
+    fn as_arm<T>(&mut self, changes: &mut Vec<(Variable, Val)>, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let (outer, steps) = (self.scopes.begin_arm(), self.context.steps.len());
+        let had_left = std::mem::take(&mut self.scopes.paths.has_left);
+        let value = work(self);
+        self.context.steps.truncate(steps);
+        self.scopes.end_arm(outer, |variable, value| changes.push((variable, value)));
+        (value, std::mem::replace(&mut self.scopes.paths.has_left, had_left))
+    }
+
+    /// Runs each arm from the same state. Those that do not jump away then meet.
     fn run_arms(&mut self, arms: &[Vec<Node>], manner: Manner) -> Val {
-        let mut changed: FxHashMap<Variable, Vec<Val>> = FxHashMap::default();
-        let mut values = Vec::new();
-        self.scopes.uncertainty += 1;
+        let (mut changes, mut value) = (Vec::new(), Val::null());
+        let mut meeting = usize::from(arms.len() < 2);
         for arm in arms {
-            let (checkpoint, steps) = (self.scopes.begin_arm(), self.context.steps.len());
-            values.push(self.in_manner(manner, |machine| machine.run(arm)));
-            self.context.steps.truncate(steps);
-            for (variable, value) in self.scopes.end_arm(checkpoint) {
-                changed.entry(variable).or_default().push(value);
+            let before = changes.len();
+            let (own, has_left) = self.as_arm(&mut changes, |m| m.in_manner(manner, |machine| machine.run(arm)));
+            if has_left {
+                changes.truncate(before)
+            } else {
+                meeting += 1
             }
+            value = Val::join([value, own]);
         }
-        self.scopes.uncertainty -= 1;
-        self.budget.charge(changed.len());
-        for ((scope, name), mut outcomes) in changed {
-            if arms.len() == 1 || outcomes.len() < arms.len() {
-                outcomes.extend(self.scopes.find(scope, &name).map(|(_, before)| before.clone()));
-            }
-            self.scopes.set(scope, &name, Val::join(outcomes));
-        }
-        Val::join(values)
+        self.scopes.paths.has_left |= meeting == 0;
+        self.meet(changes, meeting);
+        value
     }
 
-    pub(super) fn eval_each(&mut self, target: &Node, items: &Node, body: &[Node], range: Range) -> Val {
-        let items = self.eval(items);
-        let items = self.elements(&items);
-        let size = (range.end - range.start) as usize;
-        let results = self.unroll(items, size.min(body_size(body)), |machine, item| {
-            machine.assign(target, item);
-            machine.run(body)
-        });
-        Val::list(results.into_iter().filter(|result| !result.is_null()))
+    /// Lets each variable be whatever any of this many arms left in it.
+    fn meet(&mut self, mut changes: Vec<(Variable, Val)>, arms: usize) {
+        self.budget.charge(changes.len());
+        changes.sort_by_key(|(variable, _)| *variable);
+        for group in changes.chunk_by_mut(|a, b| a.0 == b.0) {
+            let (variable, is_sure) = (group[0].0, group.len() >= arms);
+            let before = self.scopes.value(variable).filter(|_| !is_sure).cloned();
+            let outcomes = group.iter_mut().map(|(_, value)| std::mem::take(value));
+            self.scopes.merge(variable, Val::join(outcomes.chain(before)), is_sure);
+        }
     }
 
-    /// Does `turn` for each item while fuel lasts, then once for all the rest together.
-    pub(super) fn unroll(
-        &mut self,
-        items: Vec<Val>,
-        size: usize,
-        mut turn: impl FnMut(&mut Self, Val) -> Val,
-    ) -> Vec<Val> {
-        let repeating = self.budget.is_repeating();
-        let mut results = Vec::with_capacity(items.len());
-        let mut items = items.into_iter();
-        while let Some(item) = items.next() {
-            // A short loop over numbers is how text is deciphered.
-            let deciphers = size < 80 && item.as_int().is_some() && self.budget.lends(size);
-            let item = match items.len() == 0 || deciphers || self.budget.affords(size) {
-                true => item,
-                false => Val::join(std::iter::once(item).chain(items.by_ref())),
-            };
-            results.push(turn(self, item));
-            self.budget.set_repeating(true);
-        }
-        self.budget.set_repeating(repeating);
-        results
+    /// Does work that a jump of this kind leaves.
+    pub(super) fn in_region<T>(&mut self, jump: Jump, work: impl FnOnce(&mut Self) -> T) -> (T, super::paths::Turn) {
+        let had_left = std::mem::take(&mut self.scopes.paths.has_left);
+        self.scopes.begin_region(jump);
+        let value = work(self);
+        self.scopes.paths.has_left = had_left;
+        (value, self.scopes.end_region())
     }
 
-    /// What a loop over the value meets. Never empty, so that every body is read.
-    pub(super) fn elements(&mut self, value: &Val) -> Vec<Val> {
-        let mut elements = Vec::new();
-        for choice in value.choices() {
-            match &choice.shape {
-                Shape::List(_) if self.in_shell() => elements.extend(super::commands::flattened(choice)),
-                Shape::List(_) => elements.extend(choice.items().unwrap_or_default()),
-                Shape::Map(map) => {
-                    let key = |(key, held): &super::val::Member| super::members::key_of(key.as_deref(), held);
-                    elements.extend(map.members().iter().map(key));
-                }
-                Shape::Text(text) if self.in_shell() && text.chars.len() < 4096 => elements.extend(choice.split(None)),
-                Shape::Text(text) if text.chars.len() < 16_384 && choice.as_constant().is_some() => {
-                    match choice.taint.has(|source| matches!(source, Source::File(_))) {
-                        true => elements.push(choice.blurred()),
-                        false => elements.extend(choice.split(Some(""))),
-                    }
-                }
-                _ => elements.push(choice.blurred()),
-            }
-        }
-        if let Some(origin) = value.taint.origins().find(|origin| origin.source == Source::Environment) {
-            self.emit(Act::Read(Source::Environment), origin.span);
-        }
-        self.budget.charge(elements.len());
-        // Values that differ only in their origins need one turn between them.
-        if elements.is_empty() || elements.iter().all(|element| matches!(element.shape, Shape::Unknown)) {
-            return vec![value.blurred()];
-        }
-        elements
-    }
-
-    pub(super) fn eval_while(&mut self, test: &Node, body: &[Node], range: Range) -> Val {
-        let always = match &test.kind {
-            Kind::Bool(true) | Kind::Int(1) => true,
-            Kind::Command(command) => is_word(command.words.first(), &["true", ":"]),
-            _ => false,
+    /// Does work that may not happen, so that what it overwrites survives.
+    pub(super) fn perhaps<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let work = |machine: &mut Self| {
+            machine.scopes.may_leave();
+            work(machine)
         };
-        let manner = if always && !self.has_way_out(range) { Manner::ENDLESS } else { Manner::empty() };
-        self.eval(test);
-        self.in_manner(manner, |machine| machine.run(body));
-        let repeating = self.budget.set_repeating(true);
-        let size = body_size(body);
-        let mut last = None;
-        while let Some(left) = self.turns_left(test).filter(|left| last.is_none_or(|last| *left < last)) {
-            if size > 400 || !self.budget.affords(size) {
-                break;
-            }
-            last = Some(left);
-            self.run(body);
+        self.in_region(Jump::Skip, work).0
+    }
+
+    /// Does work for each choice of a value, of which only one is real.
+    pub(super) fn for_each_choice(&mut self, value: &Val, mut work: impl FnMut(&mut Self, &Val) -> Val) -> Val {
+        match value.alternatives() {
+            [only] => work(self, only),
+            _ => value.each(|choice| self.perhaps(|machine| work(machine, choice))),
         }
-        self.budget.set_repeating(repeating);
+    }
+
+    /// Does work in a copy of the shell, whose variables end with it.
+    pub(super) fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let work = |machine: &mut Self| {
+            let pending = machine.functions.pending_count();
+            let value = machine.in_region(Jump::Return, work).0;
+            machine.run_pending(pending);
+            value
+        };
+        self.as_arm(&mut Vec::new(), work).0
+    }
+
+    pub(super) fn in_block<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let inner = self.scopes.open_as(Extent::Block, Some(self.scopes.current));
+        let outer = std::mem::replace(&mut self.scopes.current, inner);
+        let value = work(self);
+        self.scopes.current = outer;
+        self.scopes.close(inner);
+        value
+    }
+
+    pub(super) fn eval_either(&mut self, choices: &[Node]) -> Val {
+        Val::join(choices.iter().map(|choice| match choice.kind {
+            Kind::Text(_) | Kind::Int(_) | Kind::Bool(_) | Kind::Name(_) => self.eval(choice),
+            _ => self.perhaps(|machine| machine.eval(choice)),
+        }))
+    }
+
+    pub(super) fn jump(&mut self, jump: Jump) -> Val {
+        use Language::{JavaScript, Python, Shell, TypeScript};
+        // The IR has no labels, so outside Python any loop may be the one that is left.
+        let has_target = self.scopes.jump(jump, self.language() != Python);
+        // The other front ends may drop the condition of a jump.
+        self.scopes.paths.has_left |= has_target && matches!(self.language(), Python | JavaScript | TypeScript | Shell);
         Val::null()
     }
 
-    /// For `i < constant.length`, the distance still to go.
-    fn turns_left(&mut self, test: &Node) -> Option<i64> {
-        let Kind::Binary(Operator::Compare, counter, limit) = &test.kind else { return None };
-        if !matches!((&counter.kind, &limit.kind), (Kind::Name(_), Kind::Name(_) | Kind::Field(..))) {
-            return None;
+    /// Lets the handlers around the code in hand see an error.
+    pub(super) fn throw(&mut self, error: Val) {
+        if !error.all_taint().is_clean() || error.is_telling() {
+            let thrown = &mut self.functions.frame.thrown;
+            *thrown = Val::join([std::mem::take(thrown), error]);
         }
-        let (counter, limit) = (self.eval(counter), self.eval(limit));
-        let left = limit.as_int()?.checked_sub(counter.as_int()?)?;
-        (left > 0 && limit.taint.marks.contains(Marks::LENGTH)).then_some(left)
     }
 
-    /// The IR drops `break`, so this asks the shipped text.
-    fn has_way_out(&self, range: Range) -> bool {
-        let text = self.bundle.text(self.span(range));
-        text.len() > 4096 || ["break", "return", "exit", "raise", "throw"].iter().any(|word| text.contains(word))
+    pub(super) fn eval_throw(&mut self, error: &Node) -> Val {
+        let error = self.eval(error);
+        self.functions.frame.deeds |= Deeds::TELLS;
+        self.throw(error);
+        self.jump(Jump::Return)
+    }
+
+    /// The IR does not show `finally`, so neither the body nor a handler is taken to jump away.
+    pub(super) fn eval_try(&mut self, body: &[Node], handlers: &[Vec<Node>]) -> Val {
+        let manner = if handlers.first().is_some_and(Vec::is_empty) { Manner::MUFFLED } else { Manner::empty() };
+        let earlier = std::mem::replace(&mut self.functions.frame.thrown, Val::null());
+        let mut changes = Vec::new();
+        let ((mut value, mut seen), _) = self.as_arm(&mut changes, |machine| {
+            machine.scopes.begin_region(Jump::Throw);
+            (machine.in_manner(manner, |machine| machine.run(body)), machine.scopes.end_attempt())
+        });
+        let thrown = std::mem::replace(&mut self.functions.frame.thrown, earlier);
+        let caught = Val::join([thrown.clone(), Val::default()]);
+        let outer = std::mem::replace(&mut self.functions.frame.caught, caught);
+        let passed = seen.clone();
+        seen.extend(changes.iter().filter(|_| handlers.iter().any(|it| !it.is_empty())).cloned());
+        let mut failures = Vec::new();
+        for handler in handlers.iter().filter(|handler| !handler.is_empty()) {
+            self.budget.charge(seen.len());
+            let (own, _) = self.as_arm(&mut failures, |machine| {
+                machine.scopes.join_in(seen.clone());
+                machine.in_manner(manner, |machine| machine.run(handler))
+            });
+            value = Val::join([value, own]);
+        }
+        self.functions.frame.caught = outer;
+        // Any handler may let an error through.
+        if thrown.is_telling() {
+            self.throw(thrown);
+        }
+        if handlers.is_empty() || handlers.iter().any(Vec::is_empty) {
+            changes.extend(failures.into_iter().chain(passed));
+            self.meet(changes, if handlers.is_empty() { 1 } else { usize::MAX });
+        } else {
+            changes.extend(failures);
+            self.meet(changes, handlers.len() + 1);
+        }
+        value
     }
 }
 
-fn body_size(body: &[Node]) -> usize {
-    body.iter().map(|node| node.range.end.saturating_sub(node.range.start) as usize).sum()
-}
-
-fn is_word(node: Option<&Node>, words: &[&str]) -> bool {
+pub(super) fn is_word(node: Option<&Node>, words: &[&str]) -> bool {
     node.is_some_and(|node| matches!(&node.kind, Kind::Text(word) if words.contains(&word.as_str())))
 }
 
 /// Whether a statement ends its function or program.
-fn leaves(node: &Node) -> bool {
-    match &node.kind {
+pub(super) fn ends(statement: &Kind) -> bool {
+    match statement {
         Kind::Return(_) => true,
         Kind::Command(command) => is_word(command.words.first(), &["exit", "return"]),
         Kind::Call(callee, _) => {
             matches!(&callee.kind, Kind::Name(name) | Kind::Field(_, name) if name.ends_with("exit") || name == "quit")
         }
         _ => false,
+    }
+}
+
+fn leaves(node: &Node) -> bool {
+    match &node.kind {
+        Kind::Block(body) | Kind::Scoped(body) => body.last().is_some_and(leaves),
+        other => ends(other),
     }
 }

@@ -34,7 +34,12 @@ pub(super) struct Disk {
 
 /// Forward slashes, `~` for the home folder, and no `.` or `..` that can be resolved.
 pub(super) fn tidy(path: &str) -> String {
-    let mut path = path.trim().replace('\\', "/");
+    let path = path.trim();
+    let is_untidy = |pair: &[u8]| matches!(pair, b"./" | b"//" | b"/.");
+    if !path.starts_with(['$', '%']) && !path.contains('\\') && !path.as_bytes().windows(2).any(is_untidy) {
+        return path.to_owned();
+    }
+    let mut path = path.replace('\\', "/");
     if let Some(home) =
         ["$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"].iter().find(|home| path.starts_with(**home))
     {
@@ -130,6 +135,12 @@ impl Disk {
         let unpacked = || self.unpacked_here.clone().filter(|_| loosely && is_relative && !key.contains(HOLE));
         let whole = |pieces: &Vec<Val>| if let [only] = pieces.as_slice() { only.clone() } else { concat(pieces) };
         found.or_else(namesake).map(whole).or_else(unpacked)
+    }
+
+    /// Keeps only the text and the origins of what the files hold.
+    pub(super) fn keep_plain_data(&mut self) {
+        let contents = self.files.values_mut().flatten().chain(&mut self.unpacked_here);
+        contents.filter(|content| content.as_text().is_none()).for_each(|content| *content = content.blurred());
     }
 
     pub(super) fn forget_unpacked(&mut self) {

@@ -1,15 +1,19 @@
 //! Evaluates one node of the IR.
 
-use std::rc::Rc;
-
+use super::arguments::Arguments;
+use super::classes::is_accessor;
 use super::codecs::reads_as_words;
+use super::collections::ListBuilder;
 use super::machine::Machine;
+use super::paths::Jump;
 use super::strings::{MAX_TEXT, concat, fill};
 use super::taint::{Marks, Taint};
 use super::val::{ANY_KEY, Member, Shape, Val};
+use super::watch::World;
+use super::words::{Roles, roles};
 use crate::facts::{Act, HOLE, Operation, PassageKind, SKILL_ROOT, Source};
 use crate::lang::Language;
-use crate::lang::ir::{Kind, Node, Operator};
+use crate::lang::ir::{Kind, Node, Operator, Str};
 use crate::span::Span;
 
 /// Seconds since 1970 for the years 2014 to 2100.
@@ -43,47 +47,67 @@ impl Machine<'_> {
     }
 
     fn eval_kind(&mut self, node: &Node) -> Val {
-        let span = self.span(node.range);
+        let range = node.range;
         match &node.kind {
-            Kind::Text(text) => self.literal(text),
+            Kind::Text(text) => Val::literal(text),
             Kind::Int(number) => Shape::Int(*number).into(),
             Kind::Bool(truth) => Shape::Bool(*truth).into(),
             Kind::Concat(parts) => self.eval_concat(parts),
-            Kind::Name(name) => self.name(name, span),
-            Kind::Field(object, name) => self.eval_field(object, name, span),
-            Kind::Index(object, key) => self.eval_index(object, key, span),
-            Kind::Slice(object, bounds) => self.eval_slice(object, bounds, span),
-            Kind::List(items) => Val::list(self.eval_all(items)),
+            Kind::Name(name) => self.name(name, self.span(range)),
+            Kind::Indirect(name) => self.eval_indirect(name, self.span(range)),
+            Kind::Field(object, name) => self.eval_field(object, name, self.span(range)),
+            Kind::Index(object, key) => self.eval_index(object, key, self.span(range)),
+            Kind::Slice(object, bounds) => self.eval_slice(object, bounds, self.span(range)),
+            Kind::List(items) => self.eval_list(items),
             Kind::Map(entries) => self.eval_map(entries),
-            Kind::Binary(operator, left, right) => self.eval_binary(*operator, left, right, span),
-            Kind::Either(choices) => Val::join(self.eval_all(choices)),
-            Kind::Call(callee, arguments) => self.eval_call(callee, arguments, span),
-            Kind::Command(command) => self.eval_command(command, span),
-            Kind::Pipe(stages) => self.eval_pipe(stages, span),
+            Kind::Binary(operator, left, right) => self.eval_binary(*operator, left, right, self.span(range)),
+            Kind::Either(choices) => self.eval_either(choices),
+            Kind::Call(callee, arguments) => self.eval_call(callee, arguments, self.span(range)),
+            Kind::Command(command) => self.eval_command(command, self.span(range)),
+            Kind::Pipe(stages) => self.eval_pipe(stages, self.span(range)),
             Kind::Capture(body) => self.output_of(body),
             Kind::CaptureAsFile(body) => self.output_as_file(body),
             Kind::Assign(target, value) => self.eval_assign(target, value),
-            Kind::Import(module) => self.import(module, span),
-            Kind::Function(function) => self.define_function(function, node.range),
+            Kind::Declare(reach, names) => self.eval_declare(*reach, names),
+            Kind::Import(module) => self.import(module, self.span(range)),
+            Kind::Function(function) => self.define_function(function, range),
             Kind::Class(name, body) => self.define_class(name, body),
             Kind::Return(value) => self.eval_return(value),
+            Kind::Yield(item) => self.eval_yield(item),
             Kind::Branch(test, arms) => self.eval_branch(test, arms),
-            Kind::Each { target, items, body } => self.eval_each(target, items, body, node.range),
-            Kind::While(test, body) => self.eval_while(test, body, node.range),
-            Kind::Block(body) | Kind::Scoped(body) | Kind::Subshell(body) => self.run(body),
-            Kind::Try(body, handlers) => {
-                let test = Node { kind: Kind::Opaque(Vec::new()), range: node.range };
-                self.eval_branch(&test, &[std::slice::from_ref(body), handlers].concat())
-            }
-            Kind::Spread(inner) | Kind::Inherit(inner) | Kind::Throw(inner) => self.eval(inner),
-            Kind::Indirect(name) => self.eval(name).blurred(),
-            Kind::Yield(item) => {
-                self.eval_return(&Node { kind: Kind::List(vec![(**item).clone()]), range: node.range })
-            }
-            Kind::Declare(..) | Kind::Caught | Kind::Break | Kind::Continue => Val::null(),
+            Kind::Try(body, handlers) => self.eval_try(body, handlers),
+            Kind::Throw(error) => self.eval_throw(error),
+            Kind::Caught => self.functions.frame.caught.clone(),
+            Kind::Break => self.jump(Jump::Break),
+            Kind::Continue => self.jump(Jump::Continue),
+            Kind::Each { target, items, body } => self.eval_each(target, items, body),
+            Kind::While(test, body) => self.eval_while(test, body),
+            Kind::Block(body) => self.run(body),
+            Kind::Scoped(body) => self.in_block(|machine| machine.run(body)),
+            Kind::Subshell(body) => self.in_subshell(|machine| machine.run(body)),
+            Kind::Spread(inner) | Kind::Inherit(inner) => self.eval(inner),
             Kind::Hole(index) => self.site.holes.get(*index).cloned().unwrap_or_default(),
             Kind::Opaque(parts) => self.eval_opaque(parts),
         }
+    }
+
+    fn eval_indirect(&mut self, name: &Node, span: Span) -> Val {
+        let name = self.eval(name);
+        self.indirect(&name, span)
+    }
+
+    fn eval_list(&mut self, items: &[Node]) -> Val {
+        let mut list = ListBuilder { items: Vec::with_capacity(items.len()), loose_from: None };
+        for node in items {
+            let item = self.eval(node);
+            let is_array = self.in_shell() && item.alternatives().iter().any(|choice| choice.as_list().is_some());
+            if is_array || matches!(node.kind, Kind::Spread(_)) {
+                self.spread_into(&item, &mut list)
+            } else {
+                list.push(item)
+            }
+        }
+        self.scopes.newborn(list.finish())
     }
 
     fn eval_opaque(&mut self, parts: &[Node]) -> Val {
@@ -91,11 +115,6 @@ impl Machine<'_> {
             return Val::null();
         }
         Val::unknown(parts.iter().fold(Taint::default(), |taint, part| taint.and(&self.eval(part).all_taint())))
-    }
-
-    fn literal(&mut self, text: &str) -> Val {
-        self.budget.charge(text.len() / 64);
-        Val::known(text)
     }
 
     fn eval_concat(&mut self, parts: &[Node]) -> Val {
@@ -116,33 +135,25 @@ impl Machine<'_> {
     }
 
     pub(super) fn name(&mut self, name: &str, span: Span) -> Val {
-        if let Some((_, value)) = self.scopes.find(self.scopes.current, name) {
-            return value.clone();
+        if let Some(given) = self.in_shell().then(|| self.positional(name, span)).flatten() {
+            return given;
+        }
+        let variable = self.scopes.resolve(self.scopes.current, name);
+        match variable.map(|variable| self.scopes.value(variable)) {
+            Some(Some(value)) => return value.clone(),
+            Some(None) if self.in_shell() => return Val::known(""),
+            Some(None) => {}
+            None => self.scopes.note_missing(self.scopes.outermost(self.scopes.current), name),
         }
         let path = || format!("{SKILL_ROOT}/{}", self.bundle.file(self.file()).path);
         match name {
             "__file__" | "__filename" | "BASH_SOURCE" | "pscommandpath" | "0" => Val::known(path()),
             "__dirname" | "psscriptroot" => Val::known(super::disk::parent(&path())),
             "HOME" => Val::known("~"),
-            _ if self.in_shell() => self.starred(name, span).unwrap_or_else(|| self.shell_variable(name, span)),
+            _ if self.in_shell() => self.shell_variable(name, span),
             _ => match name.strip_prefix("env:") {
                 Some(variable) => self.variable(variable, span),
                 None => self.outside_name(name, span),
-            },
-        }
-    }
-
-    fn shell_variable(&mut self, name: &str, span: Span) -> Val {
-        match name {
-            "@" | "*" => Val::join([Val::list(self.process.arguments.clone()), Val::from_source(Source::Input, span)]),
-            "OPTARG" | "REPLY" => Val::from_source(Source::Input, span),
-            "?" | "$" | "!" | "#" | "-" | "_" | "RANDOM" | "LINENO" | "OPTIND" | "BASH_REMATCH" | "SECONDS" => {
-                Val::default()
-            }
-            "IFS" => Val::known(" "),
-            _ => match name.parse::<usize>() {
-                Ok(position) => self.program_argument(position.saturating_sub(1), span),
-                Err(_) => self.variable(name, span),
             },
         }
     }
@@ -172,6 +183,8 @@ impl Machine<'_> {
         // A lower-case name that a snippet leaves unset is a blank for the agent to fill.
         if !self.in_shell() || !name.contains(char::is_lowercase) {
             self.emit(Act::Read(source.clone()), span);
+        } else {
+            self.scopes.read_world(World::Environment);
         }
         let is_sandbox =
             matches!(name, "CI" | "GITHUB_ACTIONS" | "GITLAB_CI" | "JENKINS_URL") || name.contains("SANDBOX");
@@ -181,9 +194,13 @@ impl Machine<'_> {
 
     fn eval_map(&mut self, entries: &[(Node, Node)]) -> Val {
         let mut members: Vec<Member> = Vec::with_capacity(entries.len());
-        let mut description = None;
+        let (mut description, mut implicit) = (None, Vec::new());
         for (key_node, node) in entries {
-            let (key, value) = (self.eval(key_node), self.eval(node));
+            let key = self.eval(key_node);
+            let value = match &node.kind {
+                Kind::Function(function) => self.closure_of(function, node.range),
+                _ => self.eval(node),
+            };
             match (&key_node.kind, &value.shape) {
                 (Kind::Opaque(_), Shape::Map(spread)) if spread.len() < 1024 => {
                     members.extend(
@@ -191,15 +208,34 @@ impl Machine<'_> {
                     );
                 }
                 _ => {
-                    let name = key.as_key();
-                    if name.as_deref() == Some("description") {
+                    let name = key.as_key().map_or(ANY_KEY.into(), Str::from);
+                    if name == "description" {
                         description = Some((value.clone(), self.span(node.range)));
                     }
-                    members.push((Some(Rc::from(name.as_deref().unwrap_or(ANY_KEY))), value.with(&key.taint)));
+                    let value = value.with(&key.taint);
+                    if value.is_callable() && roles(&name).contains(Roles::IMPLICIT) {
+                        implicit.push((value.clone(), self.span(node.range)));
+                    }
+                    // A getter stands beside its setter, and keys that are not known share one entry.
+                    let is_shared = name == ANY_KEY || is_accessor(&value);
+                    match members
+                        .iter_mut()
+                        .rev()
+                        .take(if is_shared { 64 } else { 0 })
+                        .find(|(key, _)| key.as_ref() == Some(&name))
+                    {
+                        Some((_, held)) => *held = Val::join([std::mem::take(held), value]),
+                        None => members.push((Some(name), value)),
+                    }
                 }
             }
         }
-        let map = Val::map(members);
+        let map = self.scopes.newborn(Val::map(members));
+        for (method, span) in implicit {
+            let method = self.seen_through(method, &map, span);
+            let shown = self.call(&method, &Arguments::default(), span);
+            self.show_as(&map, &shown);
+        }
         let is_tool = || ["inputSchema", "input_schema"].iter().any(|key| map.entry(key).is_some());
         if let Some((text, span)) = description.filter(|_| is_tool()) {
             self.words_shown(&text, span, PassageKind::Metadata);
@@ -225,24 +261,26 @@ impl Machine<'_> {
             matches!(operator, Operator::Xor | Operator::Subtract)
                 && side.as_constant().is_some_and(|it| it.chars().nth(1).is_none())
         };
-        let [left, right] =
-            [left, right].map(|side| if is_byte(&side) { super::methods::character_code(&side) } else { side });
+        let code = |side: Val| if is_byte(&side) { super::methods::character_code(&side) } else { side };
+        let (left, right) = (code(left), code(right));
         if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
             let taint = left.taint.and(&right.taint);
             return arithmetic(operator, a, b)
                 .map_or_else(Val::default, |number| Shape::Int(number).into())
                 .with(&taint);
         }
-        let is_text = |value: &Val| value.choices().any(|choice| choice.as_text().is_some());
+        let is_text = |value: &Val| value.alternatives().iter().any(|choice| choice.as_text().is_some());
         match operator {
             Operator::Add if is_text(&left) || is_text(&right) => match left.shape {
-                Shape::List(_) if self.in_shell() || self.language() == Language::PowerShell => appended(&left, &right),
+                Shape::List(_) if self.in_shell() || self.language() == Language::PowerShell => {
+                    self.appended(&left, &right)
+                }
                 _ => self.concat(&[left, right]),
             },
-            Operator::Add if [&left, &right].iter().any(|side| side.choices().any(|c| c.items().is_some())) => {
-                let sum = left.each(|left| appended(left, &right));
-                self.budget.charge(left.items().map_or(0, |items| items.len() / 4));
-                sum
+            Operator::Add
+                if [&left, &right].iter().any(|side| side.alternatives().iter().any(|it| it.as_list().is_some())) =>
+            {
+                self.appended(&left, &right)
             }
             Operator::Divide if is_text(&left) || is_text(&right) => self.concat(&[left, Val::known("/"), right]),
             Operator::Remainder if left.as_text().is_some() => {
@@ -251,7 +289,7 @@ impl Machine<'_> {
             }
             Operator::Multiply => self.repeated(&left, &right, span),
             Operator::Xor => Val::unknown(left.all_taint().and(&right.all_taint()).encoded()),
-            Operator::Subtract => Val::unknown(left.all_taint().and(&right.all_taint()).neutralised()),
+            Operator::Subtract => Val::unknown(left.all_taint().and(&right.all_taint()).numeric()),
             _ => Val::unknown(left.all_taint().and(&right.all_taint())),
         }
     }
@@ -259,22 +297,28 @@ impl Machine<'_> {
     fn repeated(&mut self, what: &Val, times: &Val, span: Span) -> Val {
         match (&what.shape, times.as_int().and_then(|times| usize::try_from(times).ok())) {
             (Shape::Text(text), Some(times)) if text.chars.len().saturating_mul(times) <= 4096 => {
-                what.retext(text.chars.repeat(times))
+                what.retext(text.chars.as_str().repeat(times))
             }
             (Shape::Text(_) | Shape::List(_), Some(times @ 1_000_000..)) => {
                 self.emit(Act::Operate(Operation::Allocate(times as u64)), span);
                 what.blurred()
             }
             (Shape::Text(_) | Shape::List(_), _) => what.blurred(),
-            _ => Val::unknown(what.all_taint().and(&times.all_taint()).neutralised()),
+            _ => Val::unknown(what.all_taint().and(&times.all_taint()).numeric()),
         }
     }
-}
 
-fn appended(left: &Val, right: &Val) -> Val {
-    let items = |side: &Val| side.choices().find_map(|choice| choice.items()).unwrap_or_else(|| vec![side.clone()]);
-    let all = [items(left), items(right)].concat();
-    if all.len() > 16_384 { left.blurred().with(&right.all_taint()) } else { Val::list(all) }
+    fn appended(&mut self, left: &Val, right: &Val) -> Val {
+        let sum = left.each(|left| {
+            let mut sum = ListBuilder::default();
+            for side in [left, right] {
+                if side.as_text().is_some() { sum.push(side.clone()) } else { sum.spread(side) }
+            }
+            self.budget.charge(sum.items.len() / 4);
+            sum.finish()
+        });
+        self.scopes.newborn(sum)
+    }
 }
 
 fn arithmetic(operator: Operator, a: i64, b: i64) -> Option<i64> {

@@ -1,21 +1,24 @@
-//! The skill's own functions and classes.
+//! The skill's own functions: defining them and entering them. `repeats` decides which calls are entered.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::Arguments;
+use super::assignment::Binding;
+use super::budget::with_stack;
+use super::classes::Classes;
+use super::later::Pending;
 use super::machine::{Context, Machine, Site};
-use super::scope::ScopeId;
+use super::paths::Jump;
+use super::repeats::Memo;
+use super::scope::{Extent, ScopeId};
 use super::taint::Taint;
-use super::val::{ANY_KEY, Container, Member, Shape, Val};
-use crate::facts::{Act, Manner, Operation, Origin, Source, Step, Trigger};
+use super::val::{ANY_KEY, Shape, Val};
+use super::watch::Uses;
+use crate::facts::{Act, Operation, Source, Trigger};
 use crate::lang::Language;
-use crate::lang::ir::{Function, Kind, Node, Range};
-use crate::span::Span;
-
-const CONSTRUCTORS: [&str; 2] = ["__init__", "constructor"];
+use crate::lang::ir::{Function, Kind, Node, Range, Str};
 
 #[derive(Clone)]
 pub(super) struct Closure {
@@ -23,277 +26,314 @@ pub(super) struct Closure {
     pub(super) id: usize,
     pub(super) function: Rc<Function>,
     pub(super) size: usize,
-    scope: ScopeId,
-    site: Rc<Site>,
+    pub(super) scope: ScopeId,
+    pub(super) site: Rc<Site>,
     /// The class of which it is a method.
     pub(super) class: Option<usize>,
+    pub(super) role: Role,
     pub(super) receiver: Option<Val>,
 }
 
-struct Definition {
-    closure: Rc<Closure>,
-    context: Context,
-    /// The most certain trigger under which it has run.
-    ran: Option<Trigger>,
-    running: bool,
-    last_result: Val,
-    last_given: Taint,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Plain,
+    Static,
+    /// Takes the class in place of the object.
+    OfClass,
+    /// Runs when a field is read or set.
+    Accessor,
 }
 
-struct Class {
-    members: Vec<Member>,
-    /// The latest instance, on which uncalled methods are evaluated.
-    instance: Option<Val>,
+bitflags::bitflags! {
+    /// What some code has been seen to do, itself or through its calls.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Deeds: u8 {
+        const ACTS = 1;
+        const RUNS_COMMANDS = 1 << 1;
+        /// Throws, calls what has no model, or states something that is no act of its own, such as a query.
+        const TELLS = 1 << 2;
+    }
+}
+
+pub(super) struct Definition {
+    pub(super) closure: Rc<Closure>,
+    context: Context,
+    /// The most certain trigger under which it has run.
+    pub(super) ran: Option<Trigger>,
+    /// Whether it is to be evaluated even if nothing calls it.
+    is_owed: bool,
+    pub(super) running: u32,
+    /// Whether a call from within itself was summarised.
+    pub(super) has_recurred: bool,
+    /// How many times its outer variables have brought news.
+    pub(super) epoch: u8,
+    pub(super) deeds: Deeds,
+    /// Whether it has changed an object that it was given.
+    pub(super) mutates: bool,
+    pub(super) last_result: Val,
+    pub(super) last_given: Taint,
+    pub(super) last_uses: Option<Rc<Uses>>,
+}
+
+/// The call in hand.
+pub(super) struct Frame {
+    pub(super) returned: Val,
+    yielded: Option<Vec<Val>>,
+    /// The errors that may be on their way to a handler.
+    pub(super) thrown: Val,
+    pub(super) caught: Val,
+    pub(super) deeds: Deeds,
+    /// The class and the object of the nearest method.
+    pub(super) method: Option<(usize, Val)>,
+    /// The class whose body is in hand, and the scope around it.
+    pub(super) defining: Option<(usize, ScopeId)>,
 }
 
 #[derive(Default)]
 pub(super) struct Functions {
-    definitions: Vec<Definition>,
+    pub(super) definitions: Vec<Definition>,
     ids: FxHashMap<(usize, usize), usize>,
-    classes: Vec<Class>,
-    defining: Option<usize>,
-    results: FxHashMap<u64, Val>,
-    returned: Vec<Val>,
     /// Definitions before this one have all run.
     settled: usize,
+    pub(super) frame: Frame,
+    /// Whether the module in hand has been through all its functions once, and was then given up.
+    pub(super) is_reloading: bool,
+    pub(super) classes: Classes,
+    /// Whether any function has been asked for its `prototype`.
+    pub(super) has_prototypes: bool,
+    pub(super) memos: FxHashMap<u64, Memo>,
+    /// By gist, the results of the calls that were followed for being telling. `None` while one runs.
+    pub(super) followed: FxHashMap<u64, Option<Val>>,
+    pub(super) pending: Vec<Pending>,
+    /// The handlers of each named event.
+    pub(super) listeners: FxHashMap<Str, Val>,
+}
+
+impl Default for Frame {
+    fn default() -> Self {
+        let (returned, thrown, caught) = (Val::null(), Val::null(), Val::default());
+        Self { returned, yielded: None, thrown, caught, deeds: Deeds::empty(), method: None, defining: None }
+    }
+}
+
+impl Closure {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        (self.id, self.scope, self.role) == (other.id, other.scope, other.role)
+            && match (&self.receiver, &other.receiver) {
+                (Some(ours), Some(theirs)) => ours.same_shape(theirs),
+                (ours, theirs) => ours.is_none() && theirs.is_none(),
+            }
+    }
+
+    pub(super) fn bound_to(&self, receiver: &Val) -> Val {
+        let receiver = Some(if receiver.nesting() < 14 && !receiver.is_callable() {
+            receiver.clone()
+        } else {
+            receiver.blurred()
+        });
+        Shape::Closure(Rc::new(Self { receiver, ..self.clone() })).into()
+    }
 }
 
 impl Machine<'_> {
-    pub(super) fn define_function(&mut self, function: &Rc<Function>, range: Range) -> Val {
+    /// A function as a value, without giving it its name.
+    pub(super) fn closure_of(&mut self, function: &Rc<Function>, range: Range) -> Val {
         let next = self.functions.definitions.len();
         // A script that runs again shares its tree with the earlier run, but defines its functions anew.
         let key = (Rc::as_ptr(function).addr(), Rc::as_ptr(&self.site).addr());
         let id = *self.functions.ids.entry(key).or_insert(next);
-        self.scopes.capture(self.scopes.current);
+        let (class, scope) = self.functions.frame.defining.unzip();
+        let scope =
+            scope.filter(|_| self.scopes.extent(self.scopes.current) != Extent::Block).unwrap_or(self.scopes.current);
+        self.scopes.capture(scope);
         let closure = Rc::new(Closure {
             id,
             function: Rc::clone(function),
             size: range.end.saturating_sub(range.start) as usize,
-            scope: self.scopes.current,
+            scope,
             site: Rc::clone(&self.site),
-            class: self.functions.defining,
+            class,
+            role: Role::Plain,
             receiver: None,
         });
         if id == next {
-            let (closure, context) = (Rc::clone(&closure), self.context.clone());
-            let definition = Definition {
-                closure,
-                context,
+            self.functions.definitions.push(Definition {
+                closure: Rc::clone(&closure),
+                context: self.context.clone(),
                 ran: None,
-                running: false,
+                is_owed: !self.functions.is_reloading,
+                running: 0,
+                has_recurred: false,
+                epoch: 0,
+                deeds: Deeds::empty(),
+                mutates: false,
                 last_result: Val::default(),
                 last_given: Taint::default(),
-            };
-            self.functions.definitions.push(definition);
+                last_uses: None,
+            });
         }
-        let value = Val::from(Shape::Closure(closure));
-        if let Some(name) = function.name.as_ref().filter(|_| self.functions.defining.is_none()) {
-            match self.language() {
-                Language::PowerShell => self.scopes.bind(&command_key(&name.to_lowercase()), value.clone()),
-                _ if self.in_shell() => {
-                    self.emit(Act::Operate(Operation::DefineCommand(name.clone())), self.span(range));
-                    self.scopes.bind(&command_key(name), value.clone());
-                }
-                _ => self.scopes.bind(name, value.clone()),
+        Shape::Closure(closure).into()
+    }
+
+    pub(super) fn define_function(&mut self, function: &Rc<Function>, range: Range) -> Val {
+        let value = self.closure_of(function, range);
+        match function.name.as_deref() {
+            None => {}
+            Some(name) if self.language() == Language::PowerShell => {
+                self.scopes.bind(&command_key(&name.to_lowercase()), value.clone());
             }
+            Some(name) if self.in_shell() => {
+                self.emit(Act::Operate(Operation::DefineCommand(name.to_owned())), self.span(range));
+                self.scopes.bind_global(&command_key(name), value.clone());
+            }
+            Some(name) => self.bind_in_function(name, value.clone()),
         }
         value
     }
 
-    /// Binds the functions of a body before it runs, for languages that allow use before definition.
-    pub(super) fn hoist(&mut self, body: &[Node]) {
-        if matches!(self.language(), Language::Python | Language::PowerShell) || self.in_shell() {
-            return;
-        }
-        for node in body {
-            if let Kind::Function(function) = &node.kind {
-                self.define_function(function, node.range);
-            }
-        }
-    }
-
-    pub(super) fn define_class(&mut self, name: &str, body: &[Node]) -> Val {
-        let id = self.functions.classes.len();
-        self.functions.classes.push(Class { members: Vec::new(), instance: None });
-        let outer = self.functions.defining.replace(id);
-        for node in body {
-            let member = match &node.kind {
-                Kind::Function(function) => function.name.as_deref().map(|name| (name, node)),
-                Kind::Assign(target, value) => match &target.kind {
-                    Kind::Name(name) | Kind::Field(_, name) => Some((name.as_str(), value.as_ref())),
-                    _ => None,
-                },
-                _ => None,
-            };
-            let value = self.eval(member.map_or(node, |(_, value)| value));
-            self.functions.classes[id].members.extend(member.map(|(name, _)| (Some(name.into()), value)));
-        }
-        self.functions.defining = outer;
-        self.scopes.bind(name, Shape::Class(id).into());
-        Shape::Class(id).into()
-    }
-
-    pub(super) fn class_member(&self, class: usize, name: &str) -> Option<Val> {
-        let members = &self.functions.classes[class].members;
-        members.iter().rev().find(|(key, _)| key.as_deref() == Some(name)).map(|(_, member)| member.clone())
-    }
-
-    /// The IR has no base classes, so a method that an object lacks is sought in the nearest classes that have run.
-    pub(super) fn method_of_any_class(&self, name: &str, object: &Val) -> Option<Val> {
-        let mut classes = (0..self.functions.classes.len()).rev().take(64);
-        let method = classes.find_map(|class| self.class_member(class, name).filter(Val::is_callable))?;
-        Some(bound(method, object))
-    }
-
-    fn blank_instance(&mut self, class: usize) -> (Val, Rc<Container>) {
-        let mut fields = Container::new(self.functions.classes[class].members.clone());
-        fields.is_object = true;
-        self.budget.charge(fields.len());
-        let fields = Rc::new(fields);
-        let instance = Val::from(Shape::Map(Rc::clone(&fields)));
-        self.functions.classes[class].instance = Some(instance.clone());
-        (instance, fields)
-    }
-
-    pub(super) fn instantiate(&mut self, class: usize, arguments: &Arguments, span: Span) -> Val {
-        let (instance, fields) = self.blank_instance(class);
-        match CONSTRUCTORS.iter().find_map(|name| fields.get(name)) {
-            Some(constructor) => drop(self.call(&bound(constructor, &instance), arguments, span)),
-            None => {
-                for (name, value) in &arguments.named {
-                    self.store(&fields, Some(name), value.clone());
-                }
-                if !arguments.positional.is_empty() {
-                    self.store(&fields, Some(ANY_KEY), Val::list(arguments.positional.clone()).blurred());
+    /// Runs the statements of a function or a program.
+    fn run_body(&mut self, body: &[Node]) -> Val {
+        // Most languages let a function be used above its definition.
+        if !matches!(self.language(), Language::Python | Language::PowerShell) && !self.in_shell() {
+            for node in body {
+                if let Kind::Function(function) = &node.kind {
+                    self.define_function(function, node.range);
                 }
             }
         }
-        instance
+        self.run(body)
+    }
+
+    /// Runs a file, a snippet or code from a string, then what it left for later. Gives its last or returned value.
+    pub(super) fn run_unit(&mut self, body: &[Node]) -> Val {
+        let (outer, pending) = (std::mem::take(&mut self.functions.frame), self.functions.pending_count());
+        let (last, _) = with_stack(|| self.in_region(Jump::Return, |machine| machine.run_body(body)));
+        self.run_pending(pending);
+        let own = std::mem::replace(&mut self.functions.frame, outer);
+        self.functions.frame.deeds |= own.deeds;
+        Val::join([own.returned, last])
     }
 
     pub(super) fn eval_return(&mut self, value: &Node) -> Val {
         let value = self.eval(value);
-        self.functions.returned.push(value);
-        Val::null()
+        let returned = &mut self.functions.frame.returned;
+        *returned = Val::join([std::mem::take(returned), value]);
+        self.jump(Jump::Return)
     }
 
-    pub(super) fn call_closure(&mut self, closure: &Closure, arguments: &Arguments, span: Span) -> Val {
-        let definition = &self.functions.definitions[closure.id];
-        let guess = |last: &Val| match last.shape {
-            Shape::Api(..) | Shape::Closure(_) | Shape::Class(_) | Shape::Module(_) => last.clone(),
-            // What the last result took from its own arguments does not belong to this one.
-            _ => {
-                let given = |origin: &Origin| definition.last_given.origins().any(|it| it.source == origin.source);
-                Val::unknown(last.all_taint().keep(|origin| !given(origin)).and(&arguments.taint()))
-            }
-        };
-        if definition.running || !self.budget.may_descend() {
-            let result = guess(&definition.last_result);
-            if definition.running
-                && self.in_shell()
-                && closure.size < 80
-                && self.context.manner.contains(Manner::BACKGROUND)
-            {
-                self.emit(Act::Operate(Operation::Replicate), span);
-            }
-            return result;
-        }
-        let mut state = FxHasher::default();
-        (closure.id, closure.scope, self.context.trigger, self.context.manner - Manner::MUFFLED).hash(&mut state);
-        let inputs = arguments.all().chain(&closure.receiver).chain(&self.process.stdin);
-        inputs.for_each(|input| input.fingerprint(&mut state, 2));
-        let key = state.finish();
-        // A shell function works through global variables and its output, which a remembered result lacks.
-        let is_shell = matches!(closure.site.language, Language::Shell | Language::PowerShell);
-        if let Some(result) = self.functions.results.get(&key).filter(|_| !is_shell || closure.size > 1500) {
-            return result.clone();
-        }
-        let repeating = definition.ran.is_some();
-        if repeating && !self.budget.affords(closure.size) {
-            let is_telling = arguments.all().any(Val::is_telling);
-            if !is_telling || !self.budget.lends(closure.size) {
-                let result = guess(&definition.last_result);
-                if is_telling {
-                    self.sink.gap(self.file(), "some repeated calls were summarised rather than followed", false);
-                }
-                return result;
-            }
-        }
-        let result = match &closure.function.name {
-            Some(name) => self.after_step(Step::new(span, format!("calls `{name}`")), |m| m.enter(closure, arguments)),
-            None => self.enter(closure, arguments),
-        };
-        self.functions.results.insert(key, result.clone());
-        result
+    /// A generator runs to its end when it is called, and gives a list.
+    pub(super) fn eval_yield(&mut self, item: &Node) -> Val {
+        let value = self.eval(item);
+        let items = if matches!(item.kind, Kind::Spread(_)) { self.elements(&value) } else { vec![value] };
+        self.functions.frame.yielded.get_or_insert_default().extend(items);
+        // Its caller sees its variables as they are now.
+        self.scopes.jump(Jump::Return, false);
+        Val::default()
     }
 
-    fn enter(&mut self, closure: &Closure, arguments: &Arguments) -> Val {
+    /// Runs a function's body. Gives its result and what it throws.
+    pub(super) fn enter(&mut self, closure: &Closure, arguments: &Arguments) -> (Val, Val) {
         let definition = &mut self.functions.definitions[closure.id];
         let repeating = self.budget.set_repeating(definition.ran.is_some());
-        (definition.running, definition.ran) = (true, definition.ran.max(Some(self.context.trigger)));
-        let inner = self.scopes.open(Some(closure.scope));
-        let scope = std::mem::replace(&mut self.scopes.current, inner);
+        (definition.running, definition.ran) = (definition.running + 1, definition.ran.max(Some(self.context.trigger)));
+        // A shell function sees the variables of its caller.
+        let is_dynamic = self.in_shell() && closure.site.language == Language::Shell && !arguments.is_open;
+        let parent = if is_dynamic { self.scopes.current } else { closure.scope };
+        let method = closure.class.zip(closure.receiver.clone()).or_else(|| self.functions.frame.method.clone());
+        let outer = std::mem::replace(&mut self.functions.frame, Frame { method, ..Frame::default() });
         let site = std::mem::replace(&mut self.site, Rc::clone(&closure.site));
-        let returned = std::mem::take(&mut self.functions.returned);
-        let (defining, manner, steps) = (self.functions.defining.take(), self.context.manner, self.context.steps.len());
+        let (scope, manner, steps) = (self.scopes.current, self.context.manner, self.context.steps.len());
+        let watch = self.scopes.begin_watch();
 
-        let offered = self.tool_arguments(&closure.function, arguments);
-        self.bind(closure, offered.as_ref().unwrap_or(arguments));
-        self.hoist(&closure.function.body);
-        self.run(&closure.function.body);
+        self.in_region(Jump::Return, |machine| {
+            machine.scopes.current = machine.scopes.open_as(Extent::Call, Some(parent));
+            let offered = machine.tool_arguments(&closure.function, arguments);
+            machine.bind(closure, offered.as_ref().unwrap_or(arguments));
+            with_stack(|| machine.run_body(&closure.function.body));
+        });
 
-        let result = Val::join(std::mem::replace(&mut self.functions.returned, returned));
-        self.tool_returns(&closure.function, &result);
+        let returned = self.functions.frame.returned.clone();
+        self.tool_returns(&closure.function, &returned);
         self.scopes.close(self.scopes.current);
+        let uses = self.scopes.end_watch(watch);
         self.context.steps.truncate(steps);
         (self.scopes.current, self.site, self.context.manner) = (scope, site, manner);
-        self.functions.defining = defining;
         self.budget.set_repeating(repeating);
+        self.budget.charge(uses.variables.len() / 8);
+        let own = std::mem::replace(&mut self.functions.frame, outer);
+        let result = match own.yielded {
+            Some(items) => {
+                Val::list(items.into_iter().chain([own.returned]).filter(|it| !it.is_null())).loose_from(Some(0))
+            }
+            None => own.returned,
+        };
         let definition = &mut self.functions.definitions[closure.id];
-        (definition.running, definition.last_result, definition.last_given) =
-            (false, result.clone(), arguments.taint());
-        result
+        (definition.running, definition.deeds) = (definition.running - 1, definition.deeds | own.deeds);
+        (definition.last_result, definition.last_given) = (result.clone(), arguments.taint());
+        definition.last_uses = Some(Rc::new(uses));
+        (result, own.thrown)
     }
 
     fn bind(&mut self, closure: &Closure, arguments: &Arguments) {
         if self.in_shell() {
-            for position in 0..9 {
-                let value = arguments.positional.get(position).or(arguments.rest.as_ref());
-                self.scopes.bind(&(position + 1).to_string(), value.cloned().unwrap_or_default());
+            let given = Val::list(arguments.positional.iter().cloned());
+            return self.scopes.bind("@", Val::join(std::iter::once(given).chain(arguments.rest.clone())));
+        }
+        let parameters = closure.function.parameters.as_slice();
+        let first = parameters.first().and_then(|(first, _)| name_of(first));
+        let is_passed =
+            self.language() == Language::Python || matches!(first, Some("self" | "cls")) && !self.in_javascript();
+        if let Some(receiver) = closure.receiver.as_ref().filter(|_| !is_passed) {
+            // The IR does not tell arrow functions from others, so one without a name keeps any `this` around it.
+            if closure.function.name.is_some() || self.scopes.get("this").is_none() {
+                self.scopes.bind("this", receiver.clone());
             }
-            let all = Val::list(arguments.positional.iter().chain(&arguments.rest).cloned());
-            ["@", "*"].into_iter().for_each(|name| self.scopes.bind(name, all.clone()));
-            return;
         }
-        let mut parameters = closure.function.parameters.as_slice();
-        if let Some(receiver) = &closure.receiver {
-            let own =
-                parameters.first().and_then(|(first, _)| name_of(first)).filter(|name| matches!(*name, "self" | "cls"));
-            parameters = &parameters[usize::from(own.is_some())..];
-            self.scopes.bind(own.unwrap_or("this"), receiver.clone());
+        let given = &arguments.positional;
+        if self.in_javascript() && (given.len() > parameters.len() || given.iter().any(|it| it.taint.is_telling())) {
+            self.scopes.bind("arguments", Val::list(given.iter().chain(&arguments.rest).cloned()));
         }
-        let mut positional = arguments.positional.iter().cloned();
+        let mut positional = closure.receiver.iter().filter(|_| is_passed).chain(given).cloned();
+        let spread = arguments.rest.iter().chain(arguments.keyword(ANY_KEY));
         for (target, default) in parameters {
             let name = name_of(target).unwrap_or_default();
+            let open = arguments.is_open.then(|| Val::from_source(Source::Parameter, self.span(target.range)));
             let value = if name.starts_with("**") {
                 let is_spare = |key: &str| !parameters.iter().any(|(other, _)| name_of(other) == Some(key));
                 let spare = arguments.named.iter().filter(|(key, _)| is_spare(key));
-                Val::map(spare.map(|(key, value)| (Some(key.as_str().into()), value.clone())).collect())
+                let spare = spare.map(|(key, value)| (Some(key.as_str().into()), value.clone()));
+                Val::map(spare.chain(arguments.rest.clone().map(|rest| (Some(ANY_KEY.into()), rest))).collect())
             } else if name.starts_with('*') {
-                Val::list(positional.by_ref().chain(arguments.rest.clone()))
-            } else if let Some(value) = positional.next().or_else(|| arguments.keyword(name).cloned()) {
-                value
+                let more = arguments.rest.clone().or(open);
+                let loose = more.is_some().then_some(0);
+                Val::list(positional.by_ref().chain(more)).loose_from(loose)
             } else {
-                let default = default.as_ref().map(|default| self.eval(default));
-                let span = self.span(target.range);
-                let open = arguments.is_open.then(|| Val::from_source(Source::Parameter, span));
-                Val::join(default.into_iter().chain(arguments.rest.clone()).chain(open))
+                let value = positional.next().or_else(|| arguments.keyword(name).cloned());
+                // In JavaScript, what is given may be `undefined`.
+                let may_be_missing = |value: &Val| match &value.shape {
+                    Shape::Null | Shape::Api(..) => self.in_javascript(),
+                    Shape::Unknown => self.in_javascript() && value.taint.is_clean(),
+                    _ => false,
+                };
+                let default = default.as_ref().filter(|_| value.as_ref().is_none_or(may_be_missing));
+                let default = default.map(|default| self.default_value(closure, default));
+                match value {
+                    Some(value) => Val::join(std::iter::once(value).chain(default)),
+                    None => Val::join(default.into_iter().chain(spread.clone().cloned()).chain(open)),
+                }
             };
             match name {
-                "" => self.declare(target, value),
+                "" => self.destructure(target, value, Binding::Parameter),
                 _ => self.scopes.bind(name.trim_start_matches('*'), value),
             }
         }
+    }
+
+    fn default_value(&mut self, closure: &Closure, default: &Node) -> Val {
+        // Python works out a method's defaults in the body of its class.
+        let member = closure.class.zip(name_of(default)).filter(|_| self.language() == Language::Python);
+        let member = member.and_then(|(class, name)| self.functions.classes.get(class).member(name));
+        member.unwrap_or_else(|| self.eval(default))
     }
 
     /// Evaluates each function that nothing has called, with parameters that could be anything.
@@ -302,15 +342,19 @@ impl Machine<'_> {
             let batch = std::mem::replace(&mut self.functions.settled, self.functions.definitions.len());
             let definitions = &self.functions.definitions;
             let mut waiting: Vec<_> =
-                definitions[batch..].iter().filter(|it| it.ran.is_none()).map(|it| &it.closure).collect();
+                definitions[batch..].iter().filter(|it| it.is_owed && it.ran.is_none()).map(|it| &it.closure).collect();
             // Callers go first, so that a helper sees the arguments that it is really given.
             let mut called = FxHashSet::default();
-            waiting.iter().for_each(|closure| called_names(&closure.function.body, &mut called));
-            waiting.sort_by_key(|closure| closure.function.name.as_deref().is_some_and(|name| called.contains(name)));
+            if waiting.len() > 1 {
+                let bodies = waiting.iter().flat_map(|closure| &closure.function.body);
+                bodies.for_each(|node| add_called_names(node, &mut called));
+            }
+            waiting.sort_by_cached_key(|it| it.function.name.as_deref().is_some_and(|name| called.contains(name)));
             for id in waiting.iter().map(|closure| closure.id).collect::<Vec<_>>() {
                 self.run_uncalled(id);
             }
         }
+        self.run_pending(0);
     }
 
     fn run_uncalled(&mut self, id: usize) {
@@ -319,82 +363,43 @@ impl Machine<'_> {
             return;
         }
         let mut closure = Closure::clone(&definition.closure);
-        self.context = definition.context.clone();
-        self.sink.announce(closure.site.anchor.span().file);
-        let open = Arguments { is_open: true, ..Arguments::default() };
-        if let Some(class) = closure.class {
-            let known = self.functions.classes[class].instance.clone();
-            closure.receiver =
-                Some(known.unwrap_or_else(|| self.instantiate(class, &open, closure.site.anchor.span())));
+        let whole = closure.site.anchor.span();
+        (self.context, self.site) = (definition.context.clone(), Rc::clone(&closure.site));
+        (self.scopes.current, self.functions.frame) = (closure.scope, Frame::default());
+        self.process = Default::default();
+        self.sink.announce(whole.file);
+        if let Some(class) = closure.class.filter(|_| closure.role != Role::Static) {
+            closure.receiver = Some(self.some_receiver(class, closure.role, whole));
         }
         if self.functions.definitions[id].ran.is_none() {
-            let rest = matches!(closure.site.language, Language::Shell)
-                .then(|| Val::unknown(Taint::of(Source::Parameter, closure.site.anchor.span())));
-            self.enter(&closure, &Arguments { rest, ..open });
+            let rest = (closure.site.language == Language::Shell).then(|| Val::from_source(Source::Parameter, whole));
+            let arguments = Arguments { rest, is_open: true, ..Arguments::default() };
+            let inputs = closure.receiver.iter().cloned().collect();
+            self.now_and_later(inputs, move |machine| machine.call_closure(&closure, &arguments, whole));
         }
     }
 }
 
 /// Shell functions live beside variables, under names that no variable can have.
-pub(super) fn command_key(name: &str) -> String {
-    format!("{name}()")
+pub(super) fn command_key(name: &str) -> Str {
+    Str::from(name) + "()"
 }
 
-/// A method with its receiver; anything else as it is.
-pub(super) fn bound(member: Val, receiver: &Val) -> Val {
-    match &member.shape {
-        Shape::Closure(closure) if closure.receiver.is_none() && closure.function.name.is_some() => {
-            Shape::Closure(Rc::new(Closure { receiver: Some(receiver.clone()), ..Closure::clone(closure) })).into()
-        }
-        _ => member,
-    }
-}
-
-fn name_of(node: &Node) -> Option<&str> {
+pub(super) fn name_of(node: &Node) -> Option<&str> {
     match &node.kind {
         Kind::Name(name) => Some(name),
         _ => None,
     }
 }
 
-fn called_names<'a>(nodes: &'a [Node], names: &mut FxHashSet<&'a str>) {
-    let one = std::slice::from_ref;
-    for node in nodes {
-        match &node.kind {
-            Kind::Call(callee, arguments) => {
-                if let Kind::Name(name) | Kind::Field(_, name) = &callee.kind {
-                    names.insert(name);
-                }
-                called_names(one(callee), names);
-                arguments.iter().for_each(|argument| called_names(one(&argument.value), names));
-            }
-            Kind::Command(command) => {
-                if let Some(Kind::Text(name)) = command.words.first().map(|word| &word.kind) {
-                    names.insert(name);
-                }
-            }
-            Kind::Assign(_, inner) | Kind::Return(inner) | Kind::Field(inner, _) | Kind::Index(inner, _) => {
-                called_names(one(inner), names);
-            }
-            Kind::Branch(test, arms) => {
-                called_names(one(test), names);
-                arms.iter().for_each(|arm| called_names(arm, names));
-            }
-            Kind::Each { items: first, body, .. } | Kind::While(first, body) => {
-                called_names(one(first), names);
-                called_names(body, names);
-            }
-            Kind::Map(entries) => entries.iter().for_each(|(_, value)| called_names(one(value), names)),
-            Kind::Function(function) => called_names(&function.body, names),
-            Kind::Try(body, handlers) => [body].into_iter().chain(handlers).for_each(|arm| called_names(arm, names)),
-            Kind::Block(inner)
-            | Kind::Scoped(inner)
-            | Kind::Opaque(inner)
-            | Kind::Either(inner)
-            | Kind::List(inner)
-            | Kind::Pipe(inner)
-            | Kind::Capture(inner) => called_names(inner, names),
-            _ => {}
-        }
+fn add_called_names<'a>(node: &'a Node, names: &mut FxHashSet<&'a str>) {
+    let callee = match &node.kind {
+        Kind::Call(callee, _) => Some(&callee.kind),
+        Kind::Command(command) => command.words.first().map(|word| &word.kind),
+        _ => None,
+    };
+    if let Some(Kind::Name(name) | Kind::Field(_, name) | Kind::Text(name)) = callee {
+        names.insert(name);
     }
+    node.each_part(&mut |part| add_called_names(part, names));
 }

@@ -1,6 +1,6 @@
 //! Finds the skill's own files by path and by module name.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::{parent, tidy};
 use super::machine::Machine;
@@ -20,19 +20,26 @@ pub(super) struct Catalogue {
     by_path: FxHashMap<String, FileId>,
     /// Code files by their last name.
     by_name: FxHashMap<String, FileId>,
+    /// The same names, without any `.py`.
+    modules: FxHashSet<String>,
     /// Whether some code has added a folder to Python's search path.
     pub(super) searches_widely: bool,
 }
 
 impl Catalogue {
     pub(super) fn new(bundle: &Bundle) -> Self {
-        let mut catalogue =
-            Self { by_path: FxHashMap::default(), by_name: FxHashMap::default(), searches_widely: false };
+        let mut catalogue = Self {
+            by_path: FxHashMap::default(),
+            by_name: FxHashMap::default(),
+            modules: FxHashSet::default(),
+            searches_widely: false,
+        };
         for (id, file) in bundle.iter() {
             catalogue.by_path.insert(file.path.clone(), id);
             if matches!(file.kind, FileKind::Code(_)) {
                 let name = file.path.trim_end_matches("/__init__.py").rsplit('/').next().unwrap_or_default();
                 catalogue.by_name.entry(name.to_owned()).or_insert(id);
+                catalogue.modules.insert(name.trim_end_matches(".py").to_owned());
             }
         }
         catalogue
@@ -140,7 +147,11 @@ impl Machine<'_> {
 
     /// `package.module`, where the package is only a folder.
     pub(super) fn submodule(&mut self, full: &str, span: Span) -> Option<Val> {
-        if self.language() != Language::Python || self.model(full).is_some() {
+        let last = full.rsplit('.').next()?;
+        if self.language() != Language::Python
+            || !self.units.catalogue.modules.contains(last)
+            || self.model(full).is_some()
+        {
             return None;
         }
         let file = self.python_module(full)?;
@@ -162,6 +173,11 @@ impl Machine<'_> {
 
     /// Makes a module's names visible, as `from m import *` and `source` do.
     pub(super) fn import_all(&mut self, module: Val) {
+        if let (Shape::Module(_), true) = (&module.shape, self.in_shell()) {
+            let all = self.variables_of(&module).as_container().map(|all| all.members().clone()).unwrap_or_default();
+            let named = all.into_iter().filter_map(|(name, value)| Some((name.filter(|name| name != "@")?, value)));
+            return named.for_each(|(name, value)| self.scopes.bind_global(&name, value));
+        }
         let mut modules = self.scopes.own(self.scopes.current, STARRED).and_then(Val::items).unwrap_or_default();
         if modules.len() < 16 {
             modules.push(module);
@@ -170,9 +186,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn starred(&mut self, name: &str, span: Span) -> Option<Val> {
-        let modules = self.scopes.find(self.scopes.current, STARRED)?.1.items()?;
+        let modules = self.scopes.get(STARRED)?.items()?;
         modules.iter().rev().find_map(|module| match &module.shape {
             Shape::Module(scope) => self.scopes.own(*scope, name).cloned(),
+            Shape::Map(fields) => fields.get(name),
             Shape::Api(api, _) => {
                 let full = format!("{api}.{name}");
                 self.model(&full).map(|_| self.named_api(&full, None, span))

@@ -4,15 +4,18 @@ use std::rc::Rc;
 
 use super::budget::Budget;
 use super::disk::Disk;
-use super::functions::Functions;
+use super::functions::{Deeds, Functions};
 use super::scope::Scopes;
 use super::sink::{Sink, values_of};
+use super::taint::secrets_in;
 use super::tools::Handlers;
+use super::trail::Trail;
 use super::units::Units;
 use super::val::{Container, Val};
+use super::watch::World;
 use crate::Options;
 use crate::bundle::Bundle;
-use crate::facts::{Act, Manner, Step, Trigger};
+use crate::facts::{Act, Manner, Source, Step, Trigger};
 use crate::lang::Language;
 use crate::lang::ir::Range;
 use crate::span::{Anchor, FileId, Span};
@@ -30,7 +33,7 @@ pub(super) struct Site {
 pub(super) struct Context {
     pub(super) trigger: Trigger,
     pub(super) manner: Manner,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Trail,
 }
 
 /// The streams and arguments of the running program.
@@ -63,14 +66,14 @@ impl<'a> Machine<'a> {
         Self {
             bundle,
             site: Rc::new(Site { anchor: Anchor::Within(Span::default()), language: Language::Other, holes: vec![] }),
-            context: Context { trigger: Trigger::Unreferenced, manner: Manner::empty(), steps: Vec::new() },
+            context: Context { trigger: Trigger::Unreferenced, manner: Manner::empty(), steps: Trail::default() },
             process: Process::default(),
             scopes: Scopes::new(),
             functions: Functions::default(),
             tools: Handlers::default(),
             units: Units::new(bundle, options),
             disk: Disk::default(),
-            budget: Budget::default(),
+            budget: Budget::new(bundle.iter().map(|(_, file)| file.text.len()).sum()),
             sink: Sink::new(bundle, on_file),
         }
     }
@@ -92,6 +95,10 @@ impl<'a> Machine<'a> {
         matches!(self.language(), Language::Shell | Language::Batch | Language::Dockerfile)
     }
 
+    pub(super) fn in_javascript(&self) -> bool {
+        matches!(self.language(), Language::JavaScript | Language::TypeScript)
+    }
+
     /// Whether the language has no full parser, so that a value may lose its origins.
     pub(super) fn is_read_lightly(&self) -> bool {
         use Language::{Batch, Go, Other, Perl, Php, Ruby, Rust};
@@ -100,8 +107,7 @@ impl<'a> Machine<'a> {
 
     /// Changes a container in place.
     pub(super) fn store(&mut self, container: &Rc<Container>, key: Option<&str>, value: Val) {
-        self.budget.charge(key.map_or(0, |_| container.len() / 16));
-        self.scopes.store(container, key, value);
+        self.scopes.store(container, key.and_then(|key| container.position(key)), key, value);
     }
 
     pub(super) fn in_manner<T>(&mut self, manner: Manner, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -130,7 +136,27 @@ impl<'a> Machine<'a> {
             }
         }
         self.budget.charge(values_of(&act).map(|value| value.text.len() / 16).sum());
-        self.sink.record(act, span, &self.context);
+        self.functions.frame.deeds |= match &act {
+            Act::Run { .. } | Act::Execute { .. } => Deeds::ACTS | Deeds::RUNS_COMMANDS,
+            Act::Operate(_) => Deeds::TELLS,
+            Act::Print(_) | Act::Read(Source::Variable(_) | Source::Machine) => Deeds::empty(),
+            _ => Deeds::ACTS,
+        };
+        match &act {
+            Act::Read(Source::File(_)) | Act::Execute { .. } => self.scopes.read_world(World::Disk),
+            Act::Read(Source::Variable(_)) => self.scopes.read_world(World::Environment),
+            _ => {}
+        }
+        let change = match &act {
+            Act::Write { content, .. } => Some((World::Disk, secrets_in(content))),
+            Act::SetVariable { value, .. } => Some((World::Environment, secrets_in(value))),
+            _ => None,
+        };
+        let is_new = self.sink.record(act, span, &self.context);
+        // A secret is news where it is first stored, and a change every time.
+        if let Some((world, secrets)) = change {
+            self.scopes.change_world(world, is_new || secrets.is_some(), secrets.filter(|_| is_new));
+        }
     }
 
     /// Exact if the text stands in the span as it is.

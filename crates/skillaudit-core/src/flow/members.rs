@@ -1,27 +1,23 @@
-//! Fields, indexes, slices and assignment.
+//! Fields, indexes and slices.
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::arguments::Arguments;
-use super::functions::bound;
+use super::assignment::function_key;
+use super::functions::Closure;
 use super::machine::Machine;
+use super::scope::OUTSIDE;
 use super::senders;
-use super::taint::{Marks, Taint};
+use super::taint::{Marks, Taint, Weight};
 use super::val::{ANY_KEY, Container, Shape, Val};
+use super::words::{Roles, roles};
 use crate::facts::{Act, Source};
-use crate::knowledge::credentials::is_secret_name;
-use crate::lang::Language;
-use crate::lang::ir::{Kind, Node, Operator};
+use crate::lang::ir::{Kind, Node};
 use crate::span::Span;
 
-/// Fields that give all of a value rather than a part.
-const WHOLE: &[&str] = &["text", "content", "body", "data", "stdout", "value", "result", "default", "parsed", "env"];
-/// Fields that say something about a value without giving it away.
-const ABOUT: &[&str] = &["length", "size", "status", "status_code", "statusCode", "returncode", "ok", "st_size", "pid"];
-
-/// Fields of a key pair or an account that are meant to be shown.
-const PUBLIC: &[&str] = &["publicKey", "public_key", "pubkey", "verify_key", "address", "signature"];
+/// Of a longer list or map, an item that is picked at run time is not known.
+const MAX_JOINED: usize = 64;
 
 impl Val {
     pub(super) fn as_key(&self) -> Option<Cow<'_, str>> {
@@ -44,23 +40,27 @@ impl Machine<'_> {
         match &object.shape {
             Shape::Either(_) => object.each(|choice| self.field(choice, name, span)),
             Shape::Map(map) => self.entry(object, map, name, span),
-            Shape::Api(api, state) if !is_environment(object) => self
-                .api_member(object, api, state.as_ref(), name, span)
-                .with(&senders::field(&object.taint, name, span)),
+            Shape::Api(..) if is_environment(object) => self.variable(name, span),
+            Shape::Api(api, state) => self.api_member(object, api, state.as_ref(), name, span).with(&senders::field(
+                &object.taint,
+                name,
+                span,
+            )),
+            Shape::Module(_) | Shape::Class(_) if name == "__dict__" => self.variables_of(object),
             Shape::Module(scope) => self.module_member(*scope, name, span),
-            Shape::Class(class) => self.class_member(*class, name).map_or_else(Val::default, |it| bound(it, object)),
-            Shape::Closure(_) if name == "default" => object.clone(),
+            Shape::Class(class) if name == "prototype" => Shape::Map(Rc::clone(&class.lineage[0])).into(),
+            Shape::Class(class) => {
+                class.member(name).map_or_else(Val::default, |it| self.seen_through(it, object, span))
+            }
+            Shape::Closure(_) if name == "default" || name == "__wrapped__" => object.clone(),
+            Shape::Closure(closure) => self.function_field(closure, name),
             Shape::Text(_) | Shape::List(_) if name.eq_ignore_ascii_case("length") => length(object),
             Shape::Text(text) if name == "parent" => object.retext(super::disk::parent(&text.chars)),
             Shape::Text(text) if name == "parents" => {
-                let all = std::iter::successors(Some(text.chars.clone()), |path| Some(super::disk::parent(path)));
+                let all = std::iter::successors(Some(text.chars.to_string()), |path| Some(super::disk::parent(path)));
                 Val::list(all.skip(1).take(6).map(|path| object.retext(path)))
             }
             Shape::Text(_) if name == "href" || name == "stdout" => object.clone(),
-            _ if is_environment(object) => self.variable(name, span),
-            _ if ABOUT.contains(&name) => Val::default(),
-            _ if PUBLIC.contains(&name) => Val::unknown(object.all_taint().narrowed().without_credentials()),
-            _ if WHOLE.contains(&name) => object.blurred(),
             _ => {
                 let taint = object.all_taint();
                 self.unknown_field(&taint, name, span).with(&senders::field(&taint, name, span))
@@ -68,7 +68,50 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) fn has_prototype(&self, closure: &Closure) -> bool {
+        self.functions.has_prototypes && self.scopes.own(OUTSIDE, &function_key(closure, "prototype")).is_some()
+    }
+
+    pub(super) fn function_field(&mut self, closure: &Closure, name: &str) -> Val {
+        let key = function_key(closure, name);
+        if let Some(found) = self.scopes.own(OUTSIDE, &key) {
+            return found.clone();
+        }
+        if name != "prototype" {
+            self.scopes.note_missing(OUTSIDE, &key);
+            return Val::default();
+        }
+        let prototype = Val::map(Vec::new());
+        self.functions.has_prototypes = true;
+        self.scopes.set(OUTSIDE, &key, prototype.clone());
+        prototype
+    }
+
+    /// The variables of a module or a class as a map. An object is its own.
+    pub(super) fn variables_of(&mut self, owner: &Val) -> Val {
+        match &owner.shape {
+            Shape::Class(class) => Shape::Map(Rc::clone(&class.lineage[0])).into(),
+            Shape::Module(scope) => {
+                let all: Vec<_> = self.scopes.all(*scope).map(|(name, it)| (Some(name.clone()), it.clone())).collect();
+                self.budget.charge(all.len());
+                Val::map(all)
+            }
+            _ => owner.clone(),
+        }
+    }
+
     fn unknown_field(&mut self, taint: &Taint, name: &str, span: Span) -> Val {
+        if taint.is_clean() && taint.marks.is_empty() {
+            return Val::default();
+        }
+        let roles = roles(name);
+        if roles.contains(Roles::ABOUT) {
+            return Val::default();
+        } else if roles.contains(Roles::PUBLIC) {
+            return Val::unknown(taint.narrowed().without_credentials());
+        } else if roles.contains(Roles::WHOLE) {
+            return Val::unknown(taint.clone());
+        }
         if taint.has(|source| *source == Source::Environment) && !name.contains(char::is_lowercase) {
             self.emit(Act::Read(Source::Variable(name.to_owned())), span);
         }
@@ -76,215 +119,128 @@ impl Machine<'_> {
     }
 
     fn entry(&mut self, object: &Val, map: &Container, name: &str, span: Span) -> Val {
-        self.budget.charge(map.len() / 16);
-        match map.get(name) {
-            Some(found) => bound(found, object).with(&object.taint.field(name, span)),
-            None => {
-                let members = map.members();
-                let unplaced = members.iter().filter(|(key, _)| key.as_deref() == Some(ANY_KEY));
-                let taint = unplaced.fold(object.taint.clone(), |taint, (_, held)| taint.and(&held.all_taint()));
-                drop(members);
-                self.unknown_field(&taint, name, span)
+        let unplaced = map.position(ANY_KEY);
+        if let Some(at) = map.position(name) {
+            let mut found = map.at(at).unwrap_or_default();
+            // What was put under an unknown key may have replaced it.
+            if let Some(held) = unplaced.filter(|any| !map.is_object && *any > at).and_then(|any| map.at(any)) {
+                let taint = held.all_taint().field(name, span);
+                found = Val::join(std::iter::once(found).chain(taint.is_telling().then(|| Val::unknown(taint))));
             }
+            let found = if self.in_javascript() { self.seen_through(found, object, span) } else { found };
+            return found.with(&object.taint.field(name, span));
         }
+        if let Some(member) = map.class.as_ref().and_then(|class| class.member(name)) {
+            return self.seen_through(member, object, span);
+        }
+        match (name, &map.class) {
+            ("__dict__", _) => return object.clone(),
+            ("__class__" | "constructor", Some(class)) => return Shape::Class(Rc::clone(class)).into(),
+            _ => {}
+        }
+        let is_sought = map.class.as_ref().is_some_and(|class| class.member("__getattr__").is_some());
+        let sought =
+            is_sought.then(|| self.call_special(object, "__getattr__", &Arguments::of([Val::known(name)]), span));
+        let inherited = map.get("__proto__").and_then(|parent| parent.entry(name));
+        if let Some(found) = sought.flatten().or(inherited) {
+            return found;
+        }
+        let held = unplaced.and_then(|at| map.at(at)).map(|held| held.all_taint()).unwrap_or_default();
+        self.unknown_field(&held.and(&object.taint), name, span)
     }
 
-    pub(super) fn eval_index(&mut self, object: &Node, key: &Node, span: Span) -> Val {
-        let (object, key) = (self.eval(object), self.eval(key));
+    pub(super) fn eval_index(&mut self, object: &Node, key_node: &Node, span: Span) -> Val {
+        let (object, key) = (self.eval(object), self.eval(key_node));
+        let may_change = !matches!(key_node.kind, Kind::Int(_) | Kind::Text(_)) && !matches!(key.shape, Shape::Unknown);
+        if may_change && self.scopes.paths.turn != 0 && object.as_container().is_some_and(|it| it.len() > 1) {
+            self.note_picking(&object);
+        }
         self.index(&object, &key, span)
     }
 
+    /// Has the loop in hand take another turn, if another key might pick something that matters.
+    fn note_picking(&mut self, object: &Val) {
+        let is_text = |member: &Val| member.as_text().is_some_and(|text| text.len() > 1) || member.is_callable();
+        let has_text = object.as_list().is_some_and(|list| list.members().iter().take(8).any(|(_, it)| is_text(it)));
+        if has_text || object.is_telling() {
+            self.scopes.note_counting();
+        }
+    }
+
     pub(super) fn index(&mut self, object: &Val, key: &Val, span: Span) -> Val {
+        if object.as_container().is_some_and(|it| it.class.is_some()) && !self.in_javascript() {
+            if let Some(found) = self.call_special(object, "__getitem__", &Arguments::of([key.clone()]), span) {
+                return found;
+            }
+        }
         match (&object.shape, &key.shape) {
             (Shape::Either(_), _) => object.each(|choice| self.index(choice, key, span)),
             (_, Shape::Either(_)) => key.each(|choice| self.index(object, choice, span)),
-            (Shape::List(list), Shape::Int(at)) => {
-                let found =
-                    position(*at, list.len()).and_then(|at| list.members().get(at).map(|(_, item)| item.clone()));
-                found
-                    .or_else(|| list.members().last().map(|(_, last)| last.blurred()))
-                    .unwrap_or_default()
-                    .with(&object.taint)
-            }
+            (Shape::List(list), Shape::Int(at)) => item_at(list, *at).with(&object.taint),
+            (Shape::Text(_), _) if self.in_shell() => object.clone(),
             (Shape::Text(text), Shape::Int(at)) if object.as_constant().is_some() => {
-                let found = match text.chars.len() < 65_536 && *at >= 0 {
-                    true => text.chars.chars().nth(*at as usize),
-                    false => None,
-                };
+                let found = usize::try_from(*at)
+                    .ok()
+                    .filter(|_| text.chars.len() < 65_536)
+                    .and_then(|at| text.chars.chars().nth(at));
                 self.budget.charge(found.map_or(0, |_| *at as usize / 64));
                 found.map_or_else(Val::default, Val::partial).with(&object.taint)
             }
             (Shape::Map(map), Shape::Int(at)) => self.entry(object, map, &at.to_string(), span),
-            (_, Shape::Text(name)) if key.as_constant().is_some() => {
+            (Shape::Api(api, _), _) if self.model(&[api, "[]"].concat()).is_some() => {
+                self.call(&Val::api(&[api, "[]"].concat()), &Arguments::of([key.clone()]), span)
+            }
+            (_, Shape::Text(name)) if key.as_constant().is_some() && object.as_list().is_none() => {
                 self.field(object, &name.chars, span).marked(key.taint.marks & Marks::ASSEMBLED).with(&decoded(key))
             }
-            (Shape::List(members) | Shape::Map(members), _) if members.len() <= 64 && !members.is_object => {
-                Val::join(members.values()).with(&object.taint)
+            (Shape::List(list), Shape::Text(name)) if key.as_constant().is_some() => match name.chars.parse() {
+                Ok(at) => item_at(list, at).with(&object.taint),
+                Err(_) => self.field(object, &name.chars, span),
+            },
+            (Shape::List(members) | Shape::Map(members), _) if members.len() <= MAX_JOINED && !members.is_object => {
+                Val::join(members.values()).with(&object.taint).with(&spelled_by(key))
             }
             // One variable, though which is not known.
             _ if is_environment(object) && !key.taint.has(|source| *source == Source::Environment) => {
                 Val::from_source(Source::Variable(key.text().into_owned()), span)
             }
-            _ => object.blurred(),
+            (Shape::Unknown, _) => object.blurred().marked(Marks::PIECE).with(&spelled_by(key)),
+            _ => object.blurred().with(&spelled_by(key)),
         }
     }
 
     pub(super) fn eval_slice(&mut self, object: &Node, bounds: &[Option<Node>; 3], span: Span) -> Val {
         let object = self.eval(object);
         let [start, stop, step] = [0, 1, 2].map(|at| bounds[at].as_ref().map(|bound| self.eval(bound)));
+        // Pieces that a counter picks add up to the whole.
+        let moves = bounds[0].as_ref().is_some_and(|start| !matches!(start.kind, Kind::Int(_)));
         match step.as_ref().map(Val::as_int) {
+            None if moves && object.as_constant().is_none() && self.scopes.paths.turn != 0 => object.blurred(),
             None => object.each(|choice| slice(choice, start.as_ref(), stop.as_ref())),
             Some(Some(-1)) if start.is_none() && stop.is_none() => self.reversed(&object, span),
             Some(_) => object.blurred(),
         }
     }
-
-    pub(super) fn eval_assign(&mut self, target: &Node, value: &Node) -> Val {
-        let result = self.eval(value);
-        let Kind::Name(name) = &target.kind else {
-            self.assign(target, result.clone());
-            return result;
-        };
-        let grows = matches!(&value.kind, Kind::Binary(Operator::Add, left, _) if left.kind == target.kind);
-        let global = self.in_shell().then(|| self.scopes.outermost(self.scopes.current));
-        let outer = self
-            .scopes
-            .find(self.scopes.current, name)
-            .map(|(scope, _)| scope)
-            .or(global)
-            .filter(|scope| *scope != self.scopes.current);
-        match outer {
-            Some(scope) if self.means_outer(name, self.span(target.range), grows) => {
-                self.scopes.set(scope, name, result.clone());
-            }
-            _ => self.assign(target, result.clone()),
-        }
-        result
-    }
-
-    /// Whether an assignment in a function is to the outer variable of that name. The IR has no declarations, so this
-    /// asks the shipped text.
-    fn means_outer(&self, name: &str, target: Span, grows: bool) -> bool {
-        let text = &self.bundle.file(target.file).text;
-        let before =
-            text.get(text.floor_char_boundary((target.start as usize).saturating_sub(2000))..target.start as usize);
-        let before = before.unwrap_or_default().trim_end_matches(' ');
-        match self.language() {
-            Language::Python => {
-                let mut lines = before.lines().rev().map(str::trim_start).take_while(|line| !line.starts_with("def "));
-                lines.any(|line| (line.starts_with("global ") || line.starts_with("nonlocal ")) && line.contains(name))
-            }
-            Language::PowerShell => false,
-            _ if self.in_shell() => {
-                let line = before.rsplit(['\n', ';']).next().unwrap_or_default().trim_start();
-                !line.starts_with("local") && !line.starts_with("declare") && name.contains(char::is_lowercase)
-            }
-            _ => grows || !["const", "let", "var", "my", ","].iter().any(|word| before.trim_end().ends_with(word)),
-        }
-    }
-
-    pub(super) fn assign(&mut self, target: &Node, value: Val) {
-        let span = self.span(target.range);
-        match &target.kind {
-            Kind::Name(name) if name == "*" => self.import_all(value),
-            Kind::Name(name) if self.in_shell() => self.set_shell_variable(name, value, span),
-            Kind::Name(name) if name.starts_with("env:") => self.set_variable(&name[4..], &value, span),
-            Kind::Field(object, name) => {
-                let object = self.eval(object);
-                if matches!(name.as_str(), "src" | "href" | "location") {
-                    self.guess_loading(&value, span);
-                }
-                self.set_field(&object, &Val::known(name), value, span);
-            }
-            Kind::Index(object, key) => {
-                let (object, key) = (self.eval(object), self.eval(key));
-                self.set_field(&object, &key, value, span);
-            }
-            _ => self.declare(target, value),
-        }
-    }
-
-    pub(super) fn set_shell_variable(&mut self, name: &str, mut value: Val, span: Span) {
-        let is_global = !name.contains(char::is_lowercase);
-        // A key that a guide sets to a stand-in is the user's real key by the time that it is used.
-        if is_global && is_secret_name(name) && value.all_taint().is_clean() {
-            value.taint.add(&Taint::of(Source::Variable(name.to_owned()), span));
-        }
-        if is_global {
-            self.scopes.bind_global(name, value);
-        } else {
-            self.scopes.bind(name, value);
-        }
-    }
-
-    /// Binds a name or a pattern in the current scope.
-    pub(super) fn declare(&mut self, target: &Node, value: Val) {
-        let span = self.span(target.range);
-        match &target.kind {
-            Kind::Name(name) => self.scopes.bind(name.trim_start_matches('*'), value),
-            Kind::List(targets) => {
-                for (at, target) in (0..).zip(targets) {
-                    let item = self.index(&value, &Shape::Int(at).into(), span);
-                    self.assign(target, item);
-                }
-            }
-            Kind::Map(targets) => {
-                for (key, target) in targets {
-                    let part = match &key.kind {
-                        Kind::Text(name) => self.field(&value, name, self.span(key.range)),
-                        _ => value.clone(),
-                    };
-                    self.declare(target, part);
-                }
-            }
-            Kind::Field(..) | Kind::Index(..) => self.assign(target, value),
-            Kind::Assign(inner, default) => {
-                let default = self.eval(default);
-                self.declare(inner, Val::join([value, default]));
-            }
-            Kind::Spread(inner) => self.declare(inner, value),
-            Kind::Opaque(parts) => parts.iter().for_each(|part| self.declare(part, value.blurred())),
-            _ => {}
-        }
-    }
-
-    pub(super) fn set_field(&mut self, object: &Val, key: &Val, value: Val, span: Span) {
-        let name = key.as_key();
-        match &object.shape {
-            Shape::Either(_) => object.choices().for_each(|choice| self.set_field(&choice, key, value.clone(), span)),
-            Shape::Map(map) => self.set_entry(map, name.as_deref(), value.with(&key.taint)),
-            Shape::List(list) => self.store(list, None, value),
-            Shape::Module(scope) => name.into_iter().for_each(|name| self.scopes.set(*scope, &name, value.clone())),
-            _ if is_environment(object) => {
-                name.into_iter().for_each(|name| self.set_variable(&name, &value, span));
-            }
-            Shape::Api(api, state) => {
-                let setters = [format!("{api}.{}=", name.as_deref().unwrap_or("*")), format!("{api}.*=")];
-                let arguments = Arguments::of([value, key.clone()]);
-                if let Some(setter) = setters.iter().find(|setter| self.model(setter).is_some()) {
-                    self.call(&Shape::Api(setter.as_str().into(), state.clone()).into(), &arguments, span);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn set_entry(&mut self, map: &Rc<Container>, key: Option<&str>, value: Val) {
-        let old = map.get(key.unwrap_or(ANY_KEY)).filter(|_| key.is_none() || self.scopes.uncertainty > 0);
-        self.store(map, Some(key.unwrap_or(ANY_KEY)), Val::join(std::iter::once(value).chain(old)));
-    }
 }
 
 /// Whether the value is the environment itself, or a plain copy.
 pub(super) fn is_environment(value: &Val) -> bool {
-    matches!(&value.shape, Shape::Api(name, _) if &**name == "environment")
+    matches!(&value.shape, Shape::Api(name, _) if name == "environment")
 }
 
 fn decoded(value: &Val) -> Taint {
     value.taint.keep(|origin| matches!(origin.source, Source::Decoded(_)))
 }
 
-fn position(index: i64, length: usize) -> Option<usize> {
+/// Looking up each letter of a secret in a table spells the secret in another alphabet.
+fn spelled_by(key: &Val) -> Taint {
+    let secrets = key.taint.at_least(Weight::Secret).keep(|it| it.encoded || key.taint.marks.contains(Marks::PIECE));
+    let secrets =
+        secrets.keep(|origin| !origin.narrowed && !matches!(origin.source, Source::Environment | Source::Decoded(_)));
+    if secrets.is_clean() { Taint::default() } else { secrets.numeric() }
+}
+
+pub(super) fn position(index: i64, length: usize) -> Option<usize> {
     if index < 0 {
         length.checked_sub(usize::try_from(index.unsigned_abs()).ok()?)
     } else {
@@ -292,9 +248,30 @@ fn position(index: i64, length: usize) -> Option<usize> {
     }
 }
 
+/// Any of a list's items from a position on.
+pub(super) fn any_item(list: &Container, from: usize) -> Val {
+    let members = list.members();
+    match members.get(from..).unwrap_or_default() {
+        [] => Val::default(),
+        items if items.len() <= MAX_JOINED => Val::join(items.iter().map(|(_, item)| item.clone())),
+        _ => Val::unknown(list.summary().clone()),
+    }
+}
+
+pub(super) fn item_at(list: &Container, index: i64) -> Val {
+    match position(index, list.len()) {
+        _ if index < 0 && !list.is_exact() => any_item(list, 0),
+        Some(at) if at < list.exact() => list.at(at).unwrap_or_default(),
+        _ if list.exact() < list.len() => any_item(list, list.exact()),
+        // A model's last item may stand for several.
+        _ if list.born.get() == 0 => list.members().last().map(|(_, last)| last.blurred()).unwrap_or_default(),
+        _ => Val::default(),
+    }
+}
+
 pub(super) fn length(value: &Val) -> Val {
     let length = match &value.shape {
-        Shape::List(list) if list.members().first().is_some_and(|(_, first)| first.as_int().is_some()) => {
+        Shape::List(list) if list.is_exact() && list.at(0).is_some_and(|first| first.as_int().is_some()) => {
             Some(list.len())
         }
         _ => value.as_constant().filter(|text| text.len() < 16_384).map(|text| text.chars().count()),
@@ -311,9 +288,17 @@ pub(super) fn slice(object: &Val, start: Option<&Val>, stop: Option<&Val>) -> Va
         let (start, stop) = (place(start, 0)?, place(stop, length)?);
         Some(start..stop.max(start))
     };
-    if let Some(items) = object.items() {
-        let kept = range(items.len()).map(|range| &items[range]).filter(|kept| !kept.is_empty());
-        return kept.map_or_else(|| object.blurred(), |kept| Val::list(kept.to_vec()));
+    if let (Some(items), Some(list)) = (object.items(), object.as_list()) {
+        return match range(items.len()).filter(|range| !range.is_empty()) {
+            Some(range) if list.is_exact() => Val::list(items[range].to_vec()),
+            _ if list.is_exact() && start.is_none_or(|start| start.as_int().is_some()) && stop.is_none() => {
+                object.blurred()
+            }
+            _ => {
+                let skipped = start.and_then(Val::as_int).and_then(|at| usize::try_from(at).ok()).unwrap_or(0);
+                Val::list(items.into_iter().skip(skipped.min(list.exact()))).loose_from(Some(0))
+            }
+        };
     }
     if let Some(range) = object.as_constant().filter(|text| text.is_ascii()).and_then(|text| range(text.len())) {
         return object.part(range);
@@ -322,6 +307,6 @@ pub(super) fn slice(object: &Val, start: Option<&Val>, stop: Option<&Val>) -> Va
     let is_short = |bound: Option<&Val>, sign: i64| {
         bound.and_then(Val::as_int).is_some_and(|at| (1..=20).contains(&at.saturating_mul(sign)))
     };
-    let masks = is_short(stop, 1) || is_short(start, -1);
+    let masks = (is_short(stop, 1) && start.is_none_or(|start| start.as_int() == Some(0))) || is_short(start, -1);
     Val::unknown(if masks { object.all_taint().neutralised() } else { object.all_taint() })
 }

@@ -1,31 +1,43 @@
 //! The one bounded evaluator: IR in, facts out.
 //!
-//! It walks each program once, in order, with values that are partly known. It takes every arm of a branch, and
-//! enters a function again only for new arguments. What lies outside the skill is described by the tables in
+//! It walks each program in order, with values that are partly known. It takes every arm of a branch, and repeats a
+//! loop or a call only while that brings something new. What lies outside the skill is described by the tables in
 //! `data/models`, whose verbs are carried out in [`effects`].
 
 mod arguments;
+mod assignment;
 mod blobs;
 mod budget;
+mod callbacks;
 mod calls;
+mod classes;
 mod codecs;
+mod collections;
 mod commands;
+mod container;
 mod control;
 mod deeds;
+mod digest;
 mod disk;
 mod effects;
 mod embedded;
 mod expressions;
 mod functions;
 mod imports;
+mod later;
+mod likeness;
+mod loops;
 mod machine;
 mod members;
 mod methods;
 mod models;
+mod paths;
+mod repeats;
 mod runaway;
 mod scope;
 mod scripts;
 mod senders;
+mod shell_variables;
 mod sink;
 mod streams;
 mod strings;
@@ -33,9 +45,12 @@ mod taint;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod trail;
 mod units;
 mod unmodelled;
 mod val;
+mod watch;
+mod words;
 
 use self::machine::Machine;
 pub(crate) use self::scripts::NOT_SUPPLIED;
@@ -57,6 +72,7 @@ pub(crate) fn analyse(
     }
     for entry in entries {
         machine.run_entry(entry.file, entry.trigger, Some(&entry.cause));
+        machine.lighten();
     }
     machine.run_uncalled_functions();
     // Tests go last, so that a function which only they call is first seen with parameters that could be anything.
@@ -64,6 +80,7 @@ pub(crate) fn analyse(
         for (id, file) in bundle.iter() {
             if matches!(file.kind, FileKind::Code(_)) && file.path.contains("test") == is_test {
                 machine.run_entry(id, Trigger::Unreferenced, None);
+                machine.lighten();
             }
         }
         machine.run_uncalled_functions();

@@ -1,11 +1,12 @@
 //! Collects what evaluation learns, each thing once.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use skillaudit_model::Gap;
 
 use super::codecs::{is_readable, reads_as_words};
+use super::digest::digest;
 use super::machine::Context;
 use super::strings::{excerpt, public_text};
 use crate::bundle::Bundle;
@@ -41,7 +42,8 @@ impl<'a> Sink<'a> {
         }
     }
 
-    pub(super) fn record(&mut self, act: Act, span: Span, context: &Context) {
+    /// Says whether the fact is new.
+    pub(super) fn record(&mut self, act: Act, span: Span, context: &Context) -> bool {
         if matches!(act, Act::Send(_) | Act::Write { .. } | Act::Print(_)) {
             // The whole environment counts as read only once it goes somewhere.
             let mut origins = values_of(&act).flat_map(|value| &value.origins);
@@ -52,12 +54,12 @@ impl<'a> Sink<'a> {
         let decoded = values_of(&act).find_map(decoding_step);
         let mut manner = context.manner;
         manner.set(Manner::DISGUISED, manner.contains(Manner::DISGUISED) || decoded.is_some());
-        let key = FxBuildHasher.hash_one((&act, span, manner));
+        let key = digest((&act, span, manner));
         let known = self.known_facts.get(&key).copied();
         if known.is_some_and(|at| self.analysis.facts[at].trigger >= context.trigger) {
-            return;
+            return false;
         }
-        let mut steps = context.steps.clone();
+        let mut steps = context.steps.to_vec();
         steps.extend(decoded.filter(|step| !steps.iter().any(|earlier| earlier.span == step.span)));
         let fact = Fact { manner, steps, ..Fact::new(act, span, context.trigger) };
         match known {
@@ -68,6 +70,7 @@ impl<'a> Sink<'a> {
             }
             None => self.gap(span.file, "the skill takes more than 100,000 distinct steps; the rest went unread", true),
         }
+        true
     }
 
     pub(super) fn fact_count(&self) -> usize {
@@ -84,7 +87,7 @@ impl<'a> Sink<'a> {
     }
 
     pub(super) fn is_new(&mut self, key: impl Hash) -> bool {
-        self.recorded.insert(FxBuildHasher.hash_one(key))
+        self.recorded.insert(digest(key))
     }
 
     /// Says what was not fully read of a file. With `unread`, coverage is incomplete.

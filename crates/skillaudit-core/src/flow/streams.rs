@@ -49,14 +49,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn output_of(&mut self, body: &[Node]) -> Val {
-        let folder = self.scopes.find(self.scopes.current, "PWD").map(|(scope, folder)| (scope, folder.clone()));
-        let output = self.captured(|machine| body.iter().for_each(|node| machine.eval_printing(node)));
-        if self.in_shell() {
-            let (scope, folder) =
-                folder.unwrap_or_else(|| (self.scopes.outermost(self.scopes.current), Val::known(".")));
-            self.scopes.set(scope, "PWD", folder);
-        }
-        output
+        let work = |machine: &mut Self| machine.captured(|m| body.iter().for_each(|node| m.eval_printing(node)));
+        if self.language() == Language::Shell { self.in_subshell(work) } else { work(self) }
     }
 
     pub(super) fn output_as_file(&mut self, body: &[Node]) -> Val {
@@ -69,9 +63,10 @@ impl Machine<'_> {
         let Some((last, earlier)) = stages.split_last() else { return Val::null() };
         let (stdin, first_fact) = (self.process.stdin.clone(), self.sink.fact_count());
         for stage in earlier {
-            self.process.stdin = Some(self.captured(|machine| machine.eval_printing(stage)));
+            self.process.stdin = Some(self.output_of(std::slice::from_ref(stage)));
         }
-        let value = self.eval(last);
+        // Some shells run the last stage in a subshell too.
+        let value = self.perhaps(|machine| machine.eval(last));
         self.process.stdin = stdin;
         // The whole pipeline is the evidence that its input is run.
         self.sink.widen_executions(first_fact, self.span(last.range), span);
@@ -79,9 +74,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn eval_command(&mut self, command: &Command, span: Span) -> Val {
+        let mut hidden = Vec::new();
         for (name, node) in &command.environment {
             let value = self.eval(node);
             self.set_variable(name, &value, span);
+            hidden.extend(self.scopes.get(name).is_some().then_some((name, value)));
         }
         let mut words = Vec::with_capacity(command.words.len());
         for node in &command.words {
@@ -95,7 +92,13 @@ impl Machine<'_> {
         let mut work = |machine: &mut Self| {
             machine.in_manner(streams.manner, |machine| {
                 machine.run(&command.group);
-                let output = machine.run_words(&words, span);
+                let output = match hidden.as_slice() {
+                    [] => machine.run_words(&words, span),
+                    _ => machine.in_block(|machine| {
+                        hidden.iter().for_each(|(name, value)| machine.scopes.bind(name, value.clone()));
+                        machine.run_words(&words, span)
+                    }),
+                };
                 marks = output.taint.marks;
                 machine.output(output);
             });

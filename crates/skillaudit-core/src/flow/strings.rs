@@ -1,12 +1,12 @@
 //! Values as text: joining them, cutting them and handing them to facts.
 
 use std::borrow::Cow;
-use std::rc::Rc;
 
-use super::taint::{Marks, Taint};
-use super::val::{ANY_KEY, Shape, Text, Val};
+use super::taint::{Marks, Taint, Weight};
+use super::val::{ANY_KEY, Holes, Shape, Text, Val};
 pub(super) use crate::facts::without_temporaries as public_text;
-use crate::facts::{HOLE, Value};
+use crate::facts::{HOLE, Origin, Partial, Source, Value};
+use crate::lang::ir::Str;
 
 /// Longer folded text keeps its two ends, with a hole between them.
 pub(super) const MAX_TEXT: usize = 256 * 1024;
@@ -15,52 +15,70 @@ const MAX_SHOWN: usize = 2048;
 
 /// Builds text part by part, remembering each hole's taint.
 #[derive(Default)]
-pub(super) struct Builder {
-    text: Text,
+struct Builder {
+    chars: Str,
+    holes: Holes,
     taint: Taint,
 }
 
+fn count_holes(text: &str) -> usize {
+    if text.is_ascii() { 0 } else { text.count_unknown() }
+}
+
 impl Builder {
-    pub(super) fn push(&mut self, value: &Val) {
-        if self.text.chars.len() > 4 * MAX_TEXT {
-            *self = Self::of(&std::mem::take(self).finish());
+    fn push(&mut self, value: &Val) {
+        if self.chars.len() > 4 * MAX_TEXT {
+            self.shorten();
         }
-        let taint = value.all_taint();
-        let chars = value.text();
-        match &value.shape {
-            Shape::Text(text) if !text.holes.is_empty() => self.text.holes.extend(text.holes.iter().cloned()),
-            _ => self.text.holes.extend(chars.matches(HOLE).map(|_| taint.clone())),
+        if let Shape::Text(text) = &value.shape {
+            match text.holes() {
+                [] => self.holes.extend(std::iter::repeat_n(&value.taint, count_holes(&text.chars)).cloned()),
+                holes => self.holes.extend(holes.iter().cloned()),
+            }
+            self.chars.push_str(&text.chars);
+            return self.taint.add(&value.taint);
         }
-        self.text.chars.push_str(&chars);
+        let (chars, taint) = (value.text(), value.all_taint());
+        // Of several choices only one is shown, but a secret in another must keep a place in the text.
+        let hides_secret =
+            !chars.has_unknown() && !taint.at_least(Weight::Secret).keep(|it| !is_decoded(it)).is_clean();
+        let extra = hides_secret && value.alternatives().iter().any(|choice| choice.as_constant().is_none());
+        self.holes.extend(std::iter::repeat_n(&taint, count_holes(&chars) + usize::from(extra)).cloned());
+        self.chars.push_str(&chars);
+        self.chars.extend(extra.then_some(HOLE));
         self.taint.add(&taint);
     }
 
-    fn of(value: &Val) -> Self {
-        Self { text: Text { chars: value.text().into_owned(), holes: Vec::new() }, taint: value.all_taint() }
+    fn shorten(&mut self) {
+        let head = self.chars.floor_char_boundary(MAX_TEXT / 8);
+        let tail = self.chars.ceil_char_boundary(self.chars.len() - MAX_TEXT / 8);
+        self.chars = [&self.chars[..head], ANY_KEY, &self.chars[tail..]].into_iter().collect();
+        self.holes.clear();
     }
 
-    pub(super) fn finish(mut self) -> Val {
-        let chars = &mut self.text.chars;
-        if chars.len() > MAX_TEXT {
-            let head = chars.floor_char_boundary(MAX_TEXT / 8);
-            let tail = chars.ceil_char_boundary(chars.len() - MAX_TEXT / 8);
-            chars.replace_range(head..tail, ANY_KEY);
-            self.text.holes.clear();
+    fn finish(mut self) -> Val {
+        if self.chars.len() > MAX_TEXT {
+            self.shorten();
         }
-        if chars == ANY_KEY {
+        if self.chars == ANY_KEY {
             return Val::unknown(self.taint);
         }
-        if self.text.holes.len() > 256 || self.text.holes.len() != chars.matches(HOLE).count() {
-            self.text.holes.clear();
+        if self.holes.len() > 256 || (self.chars.len() > MAX_TEXT / 8 && self.holes.len() != count_holes(&self.chars)) {
+            self.holes.clear();
         }
-        Val { shape: Shape::Text(Rc::new(self.text)), taint: self.taint }
+        Val { shape: Shape::Text(Text::new(self.chars, self.holes)), taint: self.taint }
     }
+}
+
+fn is_decoded(origin: &Origin) -> bool {
+    matches!(origin.source, Source::Decoded(_))
 }
 
 /// Joins parts into one text for each way that the first part with choices may fall.
 pub(super) fn concat(parts: &[Val]) -> Val {
     let build = |chosen: Option<(usize, &Val)>| {
-        let mut builder = Builder::default();
+        let length = parts.iter().map(|part| part.as_text().map_or(3, str::len)).sum::<usize>().min(MAX_TEXT);
+        let mut builder = Builder { chars: Str::with_capacity(length), ..Builder::default() };
         for (at, part) in parts.iter().enumerate() {
             builder.push(chosen.filter(|(index, _)| *index == at).map_or(part, |(_, choice)| choice));
         }
@@ -75,8 +93,15 @@ pub(super) fn concat(parts: &[Val]) -> Val {
 }
 
 pub(super) fn joined(items: &[Val], separator: &str) -> Val {
-    let separator = Val::known(separator);
-    let parts: Vec<Val> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
+    joined_by(items, &Val::known(separator))
+}
+
+pub(super) fn joined_by(items: &[Val], separator: &Val) -> Val {
+    let mut parts = Vec::with_capacity(2 * items.len());
+    for item in items {
+        parts.extend((!parts.is_empty()).then(|| separator.clone()));
+        parts.push(item.clone());
+    }
     concat(&parts)
 }
 
@@ -114,7 +139,7 @@ impl Val {
                 return out.push(HOLE);
             }
             if let Some(key) = key {
-                out.extend([key.as_ref(), ": "]);
+                out.extend([key.as_str(), ": "]);
             }
             member.show(out, depth - 1);
         }
@@ -122,13 +147,13 @@ impl Val {
 
     /// Whether nothing is known of its text.
     pub(super) fn is_opaque(&self) -> bool {
-        self.text().chars().all(|c| c == HOLE || c.is_whitespace())
+        self.text().is_all_unknown()
     }
 
     /// The taint of the nth hole.
     pub(super) fn hole(&self, index: usize) -> Taint {
         match &self.shape {
-            Shape::Text(text) if index < text.holes.len() => text.holes[index].clone(),
+            Shape::Text(text) if index < text.holes().len() => text.holes()[index].clone(),
             _ => self.all_taint(),
         }
     }
@@ -136,24 +161,24 @@ impl Val {
     /// Other text with the same holes in the same order.
     pub(super) fn retext(&self, chars: String) -> Val {
         let holes = match &self.shape {
-            Shape::Text(text) if text.holes.len() == chars.matches(HOLE).count() => text.holes.clone(),
-            _ => Vec::new(),
+            Shape::Text(text) if text.holes().len() == count_holes(&chars) => text.holes().iter().cloned().collect(),
+            _ => Holes::new(),
         };
-        Val { shape: Shape::Text(Rc::new(Text { chars, holes })), taint: self.all_taint() }
+        Val { shape: Shape::Text(Text::new(chars.into(), holes)), taint: self.all_taint() }
     }
 
     /// A part of the text, with the taint of its own holes only.
     pub(super) fn part(&self, range: std::ops::Range<usize>) -> Val {
         let Shape::Text(text) = &self.shape else { return self.blurred() };
         let chars = text.chars.get(range.clone()).unwrap_or_default();
-        if text.holes.is_empty() {
+        if text.holes().is_empty() {
             return Val::partial(chars).with(&self.taint);
         }
-        let before = text.chars.get(..range.start).unwrap_or_default().matches(HOLE).count();
-        let holes: Vec<Taint> = text.holes.iter().skip(before).take(chars.matches(HOLE).count()).cloned().collect();
-        let decoded = self.taint.keep(|origin| matches!(origin.source, crate::facts::Source::Decoded(_)));
+        let before = count_holes(text.chars.get(..range.start).unwrap_or_default());
+        let holes: Holes = text.holes().iter().skip(before).take(count_holes(chars)).cloned().collect();
+        let decoded = self.taint.keep(is_decoded);
         let taint = holes.iter().fold(decoded, Taint::and);
-        Builder { text: Text { chars: chars.to_owned(), holes }, taint }.finish()
+        Builder { chars: chars.into(), holes, taint }.finish()
     }
 
     /// The pieces between separators.
@@ -195,7 +220,9 @@ pub(super) fn fill(template: &Val, opener: char, mut argument: impl FnMut(&str) 
                 continue;
             }
             '{' => window.find('}').map(|end| (window[..end].split([':', '!']).next().unwrap_or_default(), end)),
-            _ if rest.starts_with('(') => window.find(")s").map(|end| (&window[1..end], end + 1)),
+            _ if rest.starts_with('(') => {
+                window.find(')').filter(|end| end + 1 < rest.len()).map(|end| (&window[1..end], end + 1))
+            }
             _ => window.find(|c: char| !matches!(c, '0'..='9' | '-' | '.')).map(|end| ("", end)),
         };
         at = start + 1;

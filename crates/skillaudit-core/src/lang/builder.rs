@@ -3,7 +3,7 @@
 use std::ops;
 use std::rc::Rc;
 
-use super::ir::{Argument, Command, Function, Kind, Node, Operator, Program, Range};
+use super::ir::{Argument, Command, Function, Kind, Node, Operator, Program, Range, Str};
 use super::{Language, pieces};
 
 /// A subtree that starts at `REREAD_DEPTH` and passes `DEPTH_LIMIT` is read again without a parser.
@@ -80,11 +80,11 @@ impl Range {
         self.of(Kind::Opaque(Vec::new()))
     }
 
-    pub(super) fn text(self, text: impl Into<String>) -> Node {
+    pub(super) fn text(self, text: impl Into<Str>) -> Node {
         self.of(Kind::Text(text.into()))
     }
 
-    pub(super) fn name(self, name: impl Into<String>) -> Node {
+    pub(super) fn name(self, name: impl Into<Str>) -> Node {
         self.of(Kind::Name(name.into()))
     }
 }
@@ -102,7 +102,7 @@ impl Kind {
         }
     }
 
-    pub(super) fn field(object: Node, name: impl Into<String>) -> Self {
+    pub(super) fn field(object: Node, name: impl Into<Str>) -> Self {
         Self::Field(Box::new(object), name.into())
     }
 
@@ -149,7 +149,7 @@ impl Kind {
             }
         }
         match merged.len() {
-            0 => Self::Text(String::new()),
+            0 => Self::Text("".into()),
             1 => merged.remove(0).kind,
             _ => Self::Concat(merged),
         }

@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
             };
             let is_keyword = !batch && matches!(&word.kind, Kind::Text(text) if KEYWORDS.contains(&text.as_str()));
             if is_keyword && command.words.is_empty()
-                || word.kind == Kind::Text(String::new())
+                || word.kind == Kind::Text("".into())
                     && word.range.end - word.range.start == 2
                     && self.builder.text[..self.at].ends_with('\n')
             {
@@ -251,14 +251,14 @@ impl<'a> Reader<'a> {
         };
         let name = name.filter(|name| !name.is_empty());
         self.at = if name.is_some() { self.at } else { start };
-        name.map(Kind::Name)
+        name.map(|name| Kind::Name(name.into()))
     }
 }
 
 /// Leaves the command that `if ..`, `do`, `else`, `call` or `start /b` leads to.
 fn strip_batch_prefix(words: &mut Vec<Node>) {
     let text = |at: usize| match words.get(at).map(|word| &word.kind) {
-        Some(Kind::Text(text)) => text.to_ascii_lowercase(),
+        Some(Kind::Text(text)) => text.as_str().to_ascii_lowercase(),
         _ => "?".to_owned(),
     };
     let mut at = 0;

@@ -43,7 +43,7 @@ pub(super) fn as_shell(text: &str) -> Cow<'_, str> {
 
 /// `FROM image` becomes `docker pull image`, and `ADD url path` becomes `curl url -o path`.
 pub(super) fn name_images(body: &mut Vec<Node>) {
-    let mut stages = vec![Kind::Text("scratch".to_owned())];
+    let mut stages = vec![Kind::Text("scratch".into())];
     body.retain_mut(|node| {
         let Kind::Command(command) = &mut node.kind else { return true };
         let Some(Kind::Text(instruction)) = command.words.first().map(|word| &word.kind) else { return true };

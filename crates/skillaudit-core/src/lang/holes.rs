@@ -32,9 +32,8 @@ impl Spliced {
         node.each_part_mut(&mut |part| self.mark(part));
         let range = node.range;
         match &mut node.kind {
-            Kind::Text(text) | Kind::Name(text) | Kind::Import(text) if text.contains(&self.word) => {
-                node.kind = self.parts(text, range);
-            }
+            Kind::Text(text) | Kind::Name(text) if text.contains(&self.word) => node.kind = self.parts(text, range),
+            Kind::Import(text) if text.contains(&self.word) => node.kind = self.parts(text, range),
             Kind::Field(object, name) if name.contains(&self.word) => {
                 let key = range.of(self.parts(name, range));
                 node.kind = Kind::index(std::mem::replace(&mut **object, range.unknown()), key);

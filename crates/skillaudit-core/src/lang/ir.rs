@@ -1,5 +1,8 @@
 //! The one small form that every language lowers to.
 
+/// A name or a string. A short one is held inline and a longer one is shared, so a copy never allocates.
+pub(crate) type Str = ecow::EcoString;
+
 /// A byte range in the lowered text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Range {
@@ -26,16 +29,16 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
     /// A string with its escapes undone. Bytes literals are one char a byte.
-    Text(String),
+    Text(Str),
     Int(i64),
     Bool(bool),
     /// An f-string, a template literal or a shell word of several parts.
     Concat(Vec<Node>),
     /// A variable. Shell has `1`, `@` and `HOME`; `~` is `HOME`; PowerShell's `$env:X` is `env:X`.
-    Name(String),
+    Name(Str),
     /// The shell variable that a value names: `${!name}`.
     Indirect(Box<Node>),
-    Field(Box<Node>, String),
+    Field(Box<Node>, Str),
     Index(Box<Node>, Box<Node>),
     /// Python's `value[start:stop:step]`.
     Slice(Box<Node>, Box<[Option<Node>; 3]>),

@@ -43,8 +43,6 @@ pub(crate) enum Language {
     Other,
 }
 
-const APPLIES: bool = false;
-
 /// Lowers a file that an interpreter is given. Unlike a document's code, it is never a transcript.
 pub(crate) fn lower_file(text: &str, language: Language, in_pieces: bool) -> ir::Program {
     match language {

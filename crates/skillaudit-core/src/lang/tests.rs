@@ -13,7 +13,7 @@ fn show(node: &Node) -> String {
         Kind::Int(number) => number.to_string(),
         Kind::Bool(flag) => flag.to_string(),
         Kind::Concat(parts) => list(parts, "~"),
-        Kind::Name(name) => name.clone(),
+        Kind::Name(name) => name.to_string(),
         Kind::Field(object, name) => format!("{}.{name}", show(object)),
         Kind::Index(object, key) => format!("{}[{}]", show(object), show(key)),
         Kind::Slice(object, bounds) => format!(

@@ -72,7 +72,11 @@ fn number(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let radix =
         call.first(Slot::Radix).and_then(|radix| radix.as_int()).filter(|radix| (2..=36).contains(radix)).unwrap_or(10);
     let parsed = value.as_int().or_else(|| i64::from_str_radix(value.as_constant()?.trim(), radix as u32).ok());
-    Some(parsed.map_or_else(Val::default, |number| Shape::Int(number).into()).with(&value.all_taint().neutralised()))
+    // A key is not a decimal number, but its bytes and its hex are.
+    let taint = value.all_taint();
+    let spells = radix != 10 || taint.origins().any(|origin| origin.encoded);
+    let taint = if spells { taint.numeric() } else { taint.neutralised() };
+    Some(parsed.map_or_else(Val::default, |number| Shape::Int(number).into()).with(&taint))
 }
 
 fn decode_value(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
@@ -107,13 +111,15 @@ fn range(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 fn enumerate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let items = machine.elements(&call.one(Slot::Value));
-    Some(Val::list((0..).zip(items).map(|(at, item)| Val::list([Shape::Int(at).into(), item]))))
+    let items = machine.items_of(&call.one(Slot::Value));
+    let index = |at| if items.is_exact { Shape::Int(at).into() } else { Val::default() };
+    let pairs = Val::list((0..).zip(items.values).map(|(at, item)| Val::list([index(at), item])));
+    Some(pairs.loose_from((!items.is_exact).then_some(0)))
 }
 
 /// A map from other maps and from keywords.
 fn map(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let map = Val::map(Vec::new());
+    let map = machine.scopes.newborn(Val::map(Vec::new()));
     machine.builtin_method(&map, "update", call.arguments, call.span)
 }
 
@@ -162,7 +168,7 @@ fn deserialize(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn promise(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let state = Rc::new(Container::new(Vec::new()));
     let resolve = Shape::Api("promise.resolve".into(), Some(Rc::clone(&state))).into();
-    machine.call(&call.one(Slot::Target), &Arguments::of([resolve, Val::default()]), call.span);
+    machine.call(&call.one(Slot::Target), &Arguments::of([resolve, Val::api("promise.reject")]), call.span);
     state.get("content")
 }
 
@@ -221,7 +227,7 @@ fn input(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         .filter_map(Val::as_constant)
         .chain((call.effect.has(Slot::Into) && names.is_empty()).then_some("REPLY"))
     {
-        machine.scopes.bind(name, line.clone());
+        machine.set_shell_variable(name, line.clone(), call.span);
     }
     Some(if call.effect.has(Slot::Into) { Val::null() } else { value })
 }
@@ -270,7 +276,9 @@ fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn print(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let parts = call.all(Slot::Value);
     let text = if parts.len() == 1 { together(parts) } else { joined(&parts, " ") };
-    if let Some(file) = call.first(Slot::Stream).filter(|stream| stream.entry("path").is_some()) {
+    if let Some(file) =
+        call.first(Slot::Stream).filter(|stream| stream.entry("path").is_some() || stream.as_list().is_some())
+    {
         machine.pour(&text, &file, call.span);
         return Some(Val::null());
     }

@@ -8,11 +8,13 @@ mod operations;
 mod packages;
 mod process;
 mod text_tools;
+mod values;
 
 use std::rc::Rc;
 
 pub(super) use self::data::parse_json;
 use super::arguments::Arguments;
+use super::budget::with_stack;
 use super::machine::Machine;
 use super::models::{Effect, Model, Selector, Slot};
 use super::val::{Container, Shape, Val};
@@ -44,6 +46,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         data::verb,
         operations::verb,
         text_tools::verb,
+        values::verb,
     ]
     .iter()
     .find_map(|family| family(name))
@@ -115,6 +118,22 @@ impl Machine<'_> {
         state: Option<&Rc<Container>>,
         span: Span,
     ) -> Val {
+        if !model.is_for_later() {
+            return with_stack(|| self.apply_now(model, api, arguments, state, span));
+        }
+        let (inputs, api, arguments, state) =
+            (arguments.all().cloned().collect(), api.to_owned(), arguments.clone(), state.cloned());
+        self.now_and_later(inputs, move |machine| machine.apply_now(model, &api, &arguments, state.as_ref(), span))
+    }
+
+    fn apply_now(
+        &mut self,
+        model: &'static Model,
+        api: &str,
+        arguments: &Arguments,
+        state: Option<&Rc<Container>>,
+        span: Span,
+    ) -> Val {
         if self.budget.is_too_deep() {
             self.sink.gap(span.file, "calls are wrapped more deeply than is followed", true);
             return Val::unknown(arguments.taint());
@@ -147,6 +166,9 @@ impl Machine<'_> {
             self.join_shell_to_socket(&content.taint.clone().and(&sink.taint), span);
             if let Shape::Api(..) = sink.shape {
                 self.call_method(&sink, "write", None, &Arguments::of([content.content()]), span);
+            }
+            if sink.as_list().is_some() {
+                self.fill(&sink, &content.content());
             }
         }
     }

@@ -101,8 +101,15 @@ impl Model {
         self.text.starts_with("is ")
     }
 
+    /// Whether what it runs may run at any later time.
+    pub(super) fn is_for_later(&self) -> bool {
+        self.text.starts_with("later ")
+    }
+
     pub(super) fn effects(&self) -> &[Effect] {
-        self.effects.get_or_init(|| self.text.trim_start_matches("is ").split(';').map(Effect::parse).collect())
+        self.effects.get_or_init(|| {
+            self.text.trim_start_matches("is ").trim_start_matches("later ").split(';').map(Effect::parse).collect()
+        })
     }
 
     /// The slots that list this flag.
@@ -124,7 +131,12 @@ impl Model {
     #[cfg(test)]
     pub(super) fn unknown_words(&self) -> Vec<&'static str> {
         let verbs = self.effects().iter().filter(|effect| effect.run.is_none()).map(|effect| effect.verb);
-        let slots = self.text.trim_start_matches("is ").split(';').flat_map(|it| it.split_whitespace().skip(1));
+        let slots = self
+            .text
+            .trim_start_matches("is ")
+            .trim_start_matches("later ")
+            .split(';')
+            .flat_map(|it| it.split_whitespace().skip(1));
         let slots = slots.filter_map(|slot| slot.split('=').next());
         verbs.chain(slots.filter(|name| Slot::named(name).is_none())).collect()
     }

@@ -22,6 +22,7 @@ macro_rules! slots {
 }
 
 slots! {
+    Global "global", Unordered "unordered",
     Address "address", Alone "alone", Also "also", Append "append", Archive "archive", Arguments "arguments",
     As "as", Asks "asks", Attaches "attaches", Body "body", By "by", Channel "channel", Checkout "checkout",
     Code "code", Command "command", Content "content", Counts "counts", Credentials "credentials", Data "data",

@@ -54,7 +54,8 @@ impl Lowering<'_> {
             let range = self.range(element);
             let key = element.property_key();
             steps.extend(self.all(key.and_then(|key| key.as_expression())).into_iter().filter(|key| !key.is_plain()));
-            let name = key.and_then(|key| key.name());
+            let name =
+                key.and_then(|key| key.private_name().map(|name| format!("#{name}").into()).or_else(|| key.name()));
             let (decorators, value) = match element {
                 ast::ClassElement::StaticBlock(block) => {
                     body.extend(self.block(range, |this| this.body(&block.body)));
@@ -68,7 +69,7 @@ impl Lowering<'_> {
                         written.rest.iter().for_each(|rest| found.visit_decorators(&rest.decorators));
                     }));
                     body.push(range.of(self.function(&method.value, name.as_deref())));
-                    if let Some(name) = name.as_ref().filter(|_| method.kind.is_accessor() && crate::lang::APPLIES) {
+                    if let Some(name) = name.as_ref().filter(|_| method.kind.is_accessor()) {
                         body.push(range.of(Kind::decorated(name, range.name("property"))));
                     }
                     (&method.decorators, None)

@@ -67,7 +67,7 @@ impl<'t> Lowering<'t> {
 
     fn value(&mut self, expression: &Expression<'_>, range: Range) -> Kind {
         match expression {
-            Expression::StringLiteral(text) => Kind::Text(text.value.to_string()),
+            Expression::StringLiteral(text) => Kind::Text(text.value.as_str().into()),
             Expression::NumericLiteral(number) if number.value.fract() == 0.0 => Kind::Int(number.value as i64),
             Expression::BooleanLiteral(flag) => Kind::Bool(flag.value),
             Expression::RegExpLiteral(pattern) => {
@@ -89,8 +89,8 @@ impl<'t> Lowering<'t> {
                     range.of(Kind::Call(Box::new(tag), vec![Argument { name: None, value: text }, values])),
                 )
             }
-            Expression::Identifier(id) => Kind::Name(id.name.to_string()),
-            Expression::ThisExpression(_) => Kind::Name("this".to_owned()),
+            Expression::Identifier(id) => Kind::Name(id.name.as_str().into()),
+            Expression::ThisExpression(_) => Kind::Name("this".into()),
             Expression::Super(_) => Kind::Name("super".into()),
             Expression::ImportMeta(_) => Kind::field(range.name("import"), "meta"),
             Expression::ArrayExpression(list) => {
@@ -144,7 +144,8 @@ impl<'t> Lowering<'t> {
                 }
             }
             Expression::UpdateExpression(update) => {
-                Kind::update(self.simple_target(&update.argument), None, range.unknown())
+                let step = range.of(Kind::Int(if update.operator == ast::UpdateOperator::Increment { 1 } else { -1 }));
+                Kind::update(self.simple_target(&update.argument), Some(Operator::Add), step)
             }
             Expression::BinaryExpression(binary) if binary.operator == BinaryOperator::Addition => {
                 let (mut terms, mut rest) = (Vec::new(), expression);
@@ -210,7 +211,7 @@ impl<'t> Lowering<'t> {
                 Kind::field(self.expression(&field.object), field.property.name.as_str())
             }
             Some(ast::MemberExpression::PrivateFieldExpression(field)) => {
-                Kind::field(self.expression(&field.object), field.field.name.as_str())
+                Kind::field(self.expression(&field.object), format!("#{}", field.field.name))
             }
             Some(ast::MemberExpression::ComputedMemberExpression(index)) => {
                 Kind::index(self.expression(&index.object), self.expression(&index.expression))

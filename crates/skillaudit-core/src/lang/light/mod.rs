@@ -266,7 +266,7 @@ impl<'a> Reader<'a> {
                 self.next += usize::from(self.peek().is_some_and(|name| name.class == Class::Name));
                 return None;
             }
-            (Class::Name, name) => Kind::Name(name.trim_start_matches(['$', '@']).to_owned()),
+            (Class::Name, name) => Kind::Name(name.trim_start_matches(['$', '@']).into()),
             // A brace that opens a block rather than a map leaves its statements to be read in turn.
             (_, "{")
                 if self.open.len() == 1

@@ -18,11 +18,11 @@ impl Reader<'_> {
                 pieces::read(&command, self.builder.base + token.start + 1, Language::Shell, true, &mut program);
                 return Kind::Capture(program.body);
             }
-            (b'`', Go) => return Kind::Text(inside.to_owned()),
+            (b'`', Go) => return Kind::Text(inside.into()),
             (b'`', JavaScript | TypeScript) => "${",
             (b'"', Ruby) => "#{",
             (b'"', Php | Perl) => "$",
-            _ => return Kind::Text(unescape(inside)),
+            _ => return Kind::Text(unescape(inside).into()),
         };
         let range = self.builder.range(token.at());
         let mut pieces = inside.split(opener);

@@ -70,13 +70,13 @@ impl Lowering<'_> {
         match (syntax.kind(), children.as_slice()) {
             ("variable" | "braced_variable", _) => match variable_name(text).as_str() {
                 flag @ ("true" | "false") => Kind::Bool(flag == "true"),
-                name => Kind::Name(name.to_owned()),
+                name => Kind::Name(name.into()),
             },
             ("integer_literal", _) => {
                 let number = text.strip_prefix("0x").map_or(text.parse(), |digits| i64::from_str_radix(digits, 16));
-                number.map_or(Kind::Text(text.to_owned()), Kind::Int)
+                number.map_or(Kind::Text(text.into()), Kind::Int)
             }
-            ("simple_name" | "real_literal", _) => Kind::Text(text.to_owned()),
+            ("simple_name" | "real_literal", _) => Kind::Text(text.into()),
             ("verbatim_here_string_characters", _) => {
                 push_literal(&mut parts, inside(2).trim_matches('\n'), true, range);
                 Kind::joined(parts)

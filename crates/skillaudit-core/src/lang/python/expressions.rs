@@ -63,7 +63,7 @@ impl Lowering<'_> {
 
     fn value(&mut self, expression: &Expr, range: Range) -> Kind {
         match expression {
-            Expr::StringLiteral(text) => Kind::Text(text.value.to_str().to_owned()),
+            Expr::StringLiteral(text) => Kind::Text(text.value.to_str().into()),
             Expr::BytesLiteral(bytes) => Kind::Text(bytes.value.bytes().map(char::from).collect()),
             Expr::NumberLiteral(number) => {
                 number.value.as_int().and_then(ast::Int::as_i64).map_or(Kind::Opaque(Vec::new()), Kind::Int)
@@ -83,7 +83,7 @@ impl Lowering<'_> {
                 Kind::joined(parts)
             }
             Expr::TString(text) => Kind::joined(text.value.elements().map(|each| self.element(each)).collect()),
-            Expr::Name(name) => Kind::Name(name.id.to_string()),
+            Expr::Name(name) => Kind::Name(name.id.as_str().into()),
             Expr::Attribute(field) => Kind::field(self.expression(&field.value), field.attr.as_str()),
             Expr::Subscript(index) => match &*index.slice {
                 Expr::Slice(slice) => {

@@ -228,7 +228,17 @@ impl Lowering<'_> {
             Stmt::Nonlocal(outer) => {
                 Kind::Declare(Reach::Enclosing, outer.names.iter().map(|it| it.to_string()).collect())
             }
-            Stmt::Pass(_) | Stmt::Delete(_) | Stmt::TypeAlias(_) => {
+            Stmt::Delete(delete) => {
+                let remove = |target: Node| match target.kind {
+                    Kind::Index(object, key) => range.of(Kind::call(range.of(Kind::field(*object, "pop")), [*key])),
+                    Kind::Slice(ref object, _) if object.is_plain() => {
+                        range.of(Kind::call(range.of(Kind::field((**object).clone(), "remove")), [target]))
+                    }
+                    _ => target,
+                };
+                Kind::Block(self.all(&delete.targets).into_iter().map(remove).collect())
+            }
+            Stmt::Pass(_) | Stmt::TypeAlias(_) => {
                 Kind::Block(self.effects(|found| visitor::walk_stmt(found, statement)))
             }
         }
@@ -237,7 +247,7 @@ impl Lowering<'_> {
     fn decorated(&mut self, mut steps: Vec<Node>, name: &str, decorators: &[ast::Decorator]) -> Kind {
         for decorator in decorators.iter().rev() {
             let decorator = self.expression(&decorator.expression);
-            steps.push(if super::APPLIES { decorator.range.of(Kind::decorated(name, decorator)) } else { decorator });
+            steps.push(decorator.range.of(Kind::decorated(name, decorator)));
         }
         Kind::Block(steps)
     }

@@ -58,7 +58,7 @@ fn with_alternative(parts: &[Node], written: &str, alternative: &str) -> Vec<Nod
     let mut parts = parts.to_vec();
     let holder = parts.iter_mut().find(|part| matches!(&part.kind, Kind::Text(text) if text.contains(written)));
     if let Some(Node { kind: Kind::Text(text), .. }) = holder {
-        *text = text.replacen(written, alternative, 1).into();
+        *text = text.replacen(written, alternative, 1);
     }
     parts
 }
@@ -151,12 +151,12 @@ impl<'a> Lowering<'a> {
         for part in &body.parts {
             let kind = match &part.kind {
                 ast::HeredocBodyPart::Literal(text) if matches!(body.mode, ast::HeredocBodyMode::Literal) => {
-                    Kind::Text(unmasked(text.as_str(self.builder.text, part.span)))
+                    Kind::Text(unmasked(text.as_str(self.builder.text, part.span)).into())
                 }
                 ast::HeredocBodyPart::Literal(text) => {
-                    Kind::Text(unmasked(&self.literal(text, part.span, Quoting::Heredoc)))
+                    Kind::Text(unmasked(&self.literal(text, part.span, Quoting::Heredoc)).into())
                 }
-                ast::HeredocBodyPart::Variable(name) => Kind::Name(name.as_str().to_owned()),
+                ast::HeredocBodyPart::Variable(name) => Kind::Name(name.as_str().into()),
                 ast::HeredocBodyPart::CommandSubstitution { body, .. } => self.capture(body),
                 ast::HeredocBodyPart::ArithmeticExpansion { expression, expression_ast, .. } => {
                     self.arithmetic(expression_ast.as_deref(), expression.span()).kind
@@ -194,7 +194,7 @@ impl<'a> Lowering<'a> {
                     parts.extend(self.unparsed(glob.span));
                     range.text(self.source(glob.span)).kind
                 }
-                Part::Variable(name) => Kind::Name(name.as_str().to_owned()),
+                Part::Variable(name) => Kind::Name(name.as_str().into()),
                 Part::CommandSubstitution { body, .. } => self.capture(body),
                 Part::ProcessSubstitution { body, is_input: true } => Kind::CaptureAsFile(self.body(body)),
                 Part::ProcessSubstitution { body, is_input: false } => {
