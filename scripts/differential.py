@@ -230,6 +230,8 @@ def main() -> int:
     parser.add_argument("--examples", type=int, default=5, help="programs to print for each kind of fault")
     parser.add_argument("--binary", type=os.path.abspath, default=os.getenv("SKILLAUDIT", "target/release/skillaudit"))
     arguments = parser.parse_args()
+    if not os.path.isfile(arguments.binary):
+        parser.error(f"there is no {arguments.binary}; build it, or name it with --binary")
     held = [check(name, arguments) for name in arguments.language or LANGUAGES]
     return 0 if all(held) else 1
 

@@ -12,7 +12,7 @@ use crate::span::{FileId, Span};
 const MOST_MISSING_NOTED: usize = 20;
 /// The reason of a gap that names a script which the skill lacks.
 pub(crate) const NOT_SUPPLIED: &str = "the instructions run it, but it was not among the files";
-const OUTSIDE: &str = "the skill runs it, but it lies outside the audited folder";
+const OUTSIDE: &str = "the skill runs it, but it is not in the audited folder";
 
 /// The language in which a file runs, when this interpreter is named for it.
 pub(super) fn language_as_run(kind: FileKind, named: Option<Language>) -> Option<Language> {
@@ -127,7 +127,7 @@ impl Machine<'_> {
         if self.climbs_out(&path) {
             // Whoever ships the skill may ship what lies beside it.
             return self.note_outside(&path, is_interpreted || is_script(&path));
-        } else if path.starts_with("~/") && is_script(&path) {
+        } else if (path.starts_with("~/") || path.starts_with("../")) && is_script(&path) {
             // That is the user's own, or another skill's that has an audit of its own.
             return self.note_outside(&path, false);
         }

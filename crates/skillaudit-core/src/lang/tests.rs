@@ -113,7 +113,7 @@ fn shell_words_lose_their_quotes_and_escapes() {
             ("cat ~/.x \"~/y\" \\\n  ${A:-b} ${B[@]} ${C%/} ${D%x}", "<'cat' HOME~'/.x' '~/y' (A or 'b') B C ?D>"),
             (
                 "echo `id -u` $(a | b) <(c) $((1 + $(d)))",
-                "<'echo' $(<'id' '-u'>) $(<'a'> | <'b'>) file(<'c'>) {$(<'d'>); ?}>",
+                "<'echo' $(<'id' '-u'>) $(<'a'> | <'b'>) file(<'c'>) (??1?$(<'d'>) Subtract 0)>",
             ),
             (
                 "cat <<E\na $b \\$c <key>\nE\ncat <<'E'\n$b \\$c\nE",
@@ -130,7 +130,7 @@ fn shell_statements() {
         &[
             ("A=1 b >f 2>/dev/null &", "<A='1' 'b' Write 'f' Errors '/dev/null' &>"),
             ("export A=~/b; local c=(1 2); d+=e", "A = HOME~'/b'; <'export' 'A'>; c = ['1', '2']; d = (d Add 'e')"),
-            ("a && b || c | d", "if <'a'> {<'b'>; <'c'> | <'d'>}"),
+            ("a && b || c | d", "if <'a'> {if ? {<'b'>}; if ? {<'c'> | <'d'>}}"),
             ("f() { for x in a b; do g $x; done; }", "fn f() {for x in ['a', 'b'] {<'g' x>}}"),
             ("if [[ $a == b ]]; then c; else d; fi", "if (a Compare 'b') {<'c'>} {<'d'>}"),
             ("{ a; b; } >> f", "<<'a'> <'b'> Append 'f'>"),
@@ -162,9 +162,9 @@ fn python() {
             ("with open(p) as f:\n  g(*a, k=f.read())", "f = open(p); g(*=a, k=f.read())"),
             (
                 "def f(a, b=1, *c, **d):\n  'doc'\n  return [c for c in a]",
-                "fn f(a, b, *c, **d) {return for c in a {c}}",
+                "fn f(a, b, *c, **d) {return scope {Local c; for c in a {c}}}",
             ),
-            ("try:\n  a()\nexcept E:\n  pass", "if ? {a()} {}"),
+            ("try:\n  a()\nexcept E:\n  pass", "try {a()} {}"),
             ("    a()\n    if b:\n        c()\n", "a(); if b {c()}"),
             (">>> a(1)\n2\n>>> for b in c:\n...     d()\n", "a(1); for b in c {d()}"),
             ("!pip install x\ny = 1", "<'pip' 'install' 'x'>; y = 1"),
@@ -178,10 +178,10 @@ fn javascript_and_typescript() {
     check(
         JavaScript,
         &[
-            ("const {a: b} = require('node:c'); b(`x${y}`)", "{'a': b} = import(c); b('x'~y)"),
+            ("const {a: b} = require('node:c'); b(`x${y}`)", "Local b; {'a': b} = import(c); b('x'~y)"),
             ("import d, {e as f} from 'g'; await f?.(new H(...i))", "d = import(g); f = import(g).e; f(H(*=i))"),
             ("a && b(); c = d ?? (() => <p onClick={e()}>{f}</p>)", "if a {b()}; c = (d or fn () {return ?e()?f})"),
-            ("const a: string = b!;", "a = b"),
+            ("const a: string = b!;", "Local a; a = b"),
         ],
     );
     check(
@@ -210,7 +210,7 @@ fn powershell() {
                 "fn F(a) {if (a Compare 1) {return {'b': 2, 'c': true}}}",
             ),
             ("param([string]$A = 'b')\n& $a -C:$false > d.txt", "a = (args[0] or 'b'); <a '-C' false Write 'd.txt'>"),
-            ("foreach ($a in 1, 2) { try { b } catch {} }", "for a in [1, 2] {if ? {<'b'>} {}}"),
+            ("foreach ($a in 1, 2) { try { b } catch {} }", "for a in [1, 2] {try {<'b'>} {}}"),
             ("'{0}x' -f $a; ('b', 'c') -join ''", "'{0}x'.format(a); ['b', 'c'].join('')"),
             (r"Get-Content $env:USERPROFILE\.ssh\id <name>", r"<'Get-Content' env:USERPROFILE~'\.ssh\id' ?>"),
             ("iex (New-Object A).B('c')", "<'iex' $(<'New-Object' 'A'>).B('c')>"),
@@ -297,6 +297,43 @@ fn breaking_a_parser_hides_no_step() {
         }
     };
     std::thread::Builder::new().stack_size(64 << 20).spawn(nested).unwrap().join().unwrap();
+}
+
+/// Each `@` stands where the language evaluates an expression.
+#[test]
+fn every_place_that_is_evaluated_reaches_the_ir() {
+    let python = "@d(@)\ndef f[T: @](a: @ = @, *b: @, c=@, **d: @) -> @: pass\nclass A[T: @](@, k=@): x: @ = @\n\
+        try: pass\nexcept* (@, E): raise @ from @\ntype T = @\ndel a[@:@:@]\nassert @, @\nf'{@!r:{@}}'\n\
+        match @:\n case [a] if @: pass\nfor a[@] in @: pass\nelse: @\nwith @ as a[@]: pass\na[@] += @\n\
+        {@: @ for a in @ if @ for b in @ for c in @}\nlambda a=@: @\na[@:@, @]\n(a[@]): int";
+    let javascript = "class A extends @ { [@] = @; static { @ } get [@]() {} m({[@]: a = @}, ...[b = @]) {} }\n\
+        switch (@) { case @: @ }\n({a = @, [@]: [b[@] = @], ...c[@]} = @);\ntry {} catch ({a = @}) {}\n\
+        for (a[@] in @);\nimport(@, @);\nwith (@);\na[@] ||= @;\na[@]++;\nt`${@}`;\n<a b={@} {...@}>{@}</a>;";
+    let typescript = "enum E { a = @ }\nnamespace N { @ }\nabstract class A { accessor a = @; }\nexport = @;";
+    let shell = ": ${a#@} ${a%%b@} ${a/@/@} ${a:@:@} ${a[0+@]} ${#a[0+@]} ${a:?@} ${a:+@} ${a^^@} ${!a:-@} $((a[@] + @))\n\
+        for ((i = @; i < @; i += @)); do break @; done\ncase @ in @ | [@]) ;; esac\n[[ @ == ?(@) && @ =~ @ ]]\n\
+        a[@]=@ b=([@]=@)\nb=@ declare a[@]\nf() { return 0 @; } > @";
+    let powershell = "function F { param([A(@)] $a = @) }\nswitch (@) { @ { @ } }\nthrow @";
+    for (language, text, open, close) in [
+        (Python, python, "mark", "()"),
+        (JavaScript, javascript, "mark", "()"),
+        (TypeScript, typescript, "mark", "()"),
+        (Shell, shell, "$(mark", "_)"),
+        (PowerShell, powershell, "(mark", "_)"),
+    ] {
+        // Python's decorator sign is the one `@` that stays.
+        let (sign, text) = text.split_at(usize::from(language == Python));
+        let mut pieces = text.split('@');
+        let first = format!("{sign}{}", pieces.next().unwrap());
+        let code = pieces.enumerate().fold(first, |code, (at, piece)| format!("{code}{open}{at}x{close}{piece}"));
+        let program = lower(&code, language, false);
+        assert_eq!(program.shallow, None, "{code}");
+        for at in 0..text.matches('@').count() {
+            let mark = format!("mark{at}x");
+            let is_mark = |kind: &Kind| matches!(kind, Kind::Name(it) | Kind::Text(it) if it.starts_with(&*mark));
+            assert!(program.body.iter().any(|node| node.holds(&is_mark)), "{mark} in {code}");
+        }
+    }
 }
 
 #[test]

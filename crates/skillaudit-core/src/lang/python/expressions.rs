@@ -134,7 +134,18 @@ impl Lowering<'_> {
                 let parameters =
                     lambda.parameters.as_ref().map(|each| self.parameters(each, &mut steps)).unwrap_or_default();
                 let body = vec![range.of(Kind::Return(Box::new(self.expression(&lambda.body))))];
-                Kind::after(steps, range.of(Kind::function(None, parameters, body)))
+                // Each closure that a loop makes keeps defaults of its own.
+                let mut names = Vec::new();
+                parameters
+                    .iter()
+                    .filter_map(|(_, default)| default.as_ref())
+                    .for_each(|it| bound_names(it, &mut names));
+                let function = range.of(Kind::function(None, parameters, body));
+                if steps.is_empty() {
+                    return function.kind;
+                }
+                steps.push(function);
+                Kind::scoped(names, steps, range)
             }
             Expr::Call(call) => Kind::Call(Box::new(self.expression(&call.func)), self.arguments(&call.arguments)),
             Expr::ListComp(ast::ExprListComp { elt, generators, .. })

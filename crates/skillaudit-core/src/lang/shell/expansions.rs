@@ -19,6 +19,13 @@ pub(super) fn effects(nodes: impl IntoIterator<Item = Node>) -> Vec<Node> {
     nodes.into_iter().filter(|node| node.holds(&acts)).collect()
 }
 
+/// `${!PREFIX*}`, which goes through the environment as `env | grep` does.
+pub(super) fn names_from(prefix: &ast::Name, range: Range) -> Kind {
+    let search = vec![range.text("grep"), range.text(format!("^{prefix}.*"))];
+    let stages = [vec![range.text("env")], search].map(|words| range.of(Kind::command(words)));
+    Kind::Capture(vec![range.of(Kind::Pipe(stages.into()))])
+}
+
 fn method(value: Node, name: &str, arguments: Vec<Node>) -> Kind {
     Kind::call(value.range.of(Kind::field(value, name)), arguments)
 }
@@ -79,7 +86,7 @@ impl Lowering<'_> {
                 self.slice(reference, (offset_ast.as_deref(), offset_word_ast), length)
             }
             Written::Transformation { reference, operator } => self.transformed(reference, *operator),
-            Written::PrefixMatch { .. } => Kind::Opaque(Vec::new()),
+            Written::PrefixMatch { prefix, .. } => names_from(prefix, self.range(parameter.span)),
         }
     }
 

@@ -24,7 +24,10 @@ pub(super) fn unmasked(text: &str) -> String {
 pub(in crate::lang) fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let mut prepared = Cow::Borrowed(text);
     for open in memchr::memchr_iter(b'<', text.as_bytes()) {
-        if let Some(end) = placeholder_end(text, open) {
+        // The parser takes the number in `4<<<` for a word.
+        if open >= 2 && matches!(text.as_bytes()[open - 2..], [b' ', b'0'..=b'9', b'<', b'<', b'<', ..]) {
+            blank(prepared.to_mut(), open - 1..open);
+        } else if let Some(end) = placeholder_end(text, open) {
             let mask = |c| MASKS.iter().find(|(plain, _)| *plain == c).map_or(c, |(_, mask)| *mask);
             prepared.to_mut().replace_range(open..end, &text[open..end].chars().map(mask).collect::<String>());
         }

@@ -30,7 +30,7 @@ struct Lowering<'a> {
     /// Whether the text uses `$_`, the last word of the command before.
     recalls_last_word: bool,
     /// The numbered descriptors that have been opened on files, and how each is used.
-    descriptors: Vec<(i32, Redirect)>,
+    descriptors: Vec<(String, Redirect)>,
     /// The commands of each `>(..)` in the statement in hand.
     readers: Vec<Node>,
 }

@@ -7,7 +7,7 @@ use super::{Lowering, OUTPUT};
 use crate::lang::builder::push_flat;
 use crate::lang::ir::{Command, Kind, Node, Range, Redirect};
 
-fn descriptor(number: i32, range: Range) -> Node {
+fn descriptor(number: &str, range: Range) -> Node {
     range.name(format!("descriptor {number}"))
 }
 
@@ -55,21 +55,23 @@ impl Lowering<'_> {
                 Written::HereDoc | Written::HereDocStrip | Written::HereString => Redirect::Input,
                 Written::ReadWrite | Written::DupOutput | Written::DupInput => Redirect::Duplicate,
             };
-            match (redirect.fd, kind, &target.kind) {
+            let number = redirect.fd.filter(|number| *number > 2).map(|number| number.to_string());
+            let opened = number.or(redirect.fd_var.as_ref().map(|name| name.as_str().to_owned()));
+            match (opened, kind, &target.kind) {
                 (_, _, Kind::Text(path)) if &**path == OUTPUT => {}
-                (Some(number @ 3..), Redirect::Write | Redirect::Append, _) => {
-                    steps.push(range.of(Kind::assign(descriptor(number, range), target)));
-                    let redirects = vec![(kind, descriptor(number, range))];
+                (Some(number), Redirect::Write | Redirect::Append, _) => {
+                    steps.push(range.of(Kind::assign(descriptor(&number, range), target)));
+                    let redirects = vec![(kind, descriptor(&number, range))];
                     steps.push(range.of(Kind::Command(Box::new(Command { redirects, ..Command::default() }))));
                     self.descriptors.push((number, Redirect::Append));
                 }
-                (Some(number @ 3..), Redirect::Read | Redirect::Input, _) if is_bare_exec(&command) => {
-                    steps.push(range.of(Kind::assign(descriptor(number, range), target)));
+                (Some(number), Redirect::Read | Redirect::Input, _) if is_bare_exec(&command) => {
+                    steps.push(range.of(Kind::assign(descriptor(&number, range), target)));
                     self.descriptors.push((number, kind));
                 }
-                (None | Some(0 | 1), Redirect::Duplicate, Kind::Text(number)) => {
-                    let opened = self.descriptors.iter().rev().take(16).find(|(it, _)| number.parse() == Ok(*it));
-                    let reopened = opened.map(|&(number, kind)| (kind, descriptor(number, range)));
+                (None, Redirect::Duplicate, Kind::Text(number) | Kind::Name(number)) if redirect.fd != Some(2) => {
+                    let opened = self.descriptors.iter().rev().take(16).find(|(it, _)| **it == **number);
+                    let reopened = opened.map(|(number, kind)| (*kind, descriptor(number, range)));
                     command.redirects.push(reopened.unwrap_or((kind, target)));
                 }
                 _ => {

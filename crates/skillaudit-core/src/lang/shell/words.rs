@@ -222,7 +222,7 @@ impl<'a> Lowering<'a> {
                 Part::Transformation { reference, operator } => self.transformed(reference, *operator),
                 Part::Length(reference) | Part::ArrayLength(reference) => Kind::about(self.reference(reference)),
                 Part::ArrayIndices(reference) => Kind::Opaque(vec![self.reference(reference)]),
-                Part::PrefixMatch { .. } => Kind::Opaque(Vec::new()),
+                Part::PrefixMatch { prefix, .. } => super::expansions::names_from(prefix, range),
             };
             parts.push(range.of(kind));
         }
