@@ -44,12 +44,14 @@ pub(crate) enum Operation {
     Runaway(&'static str),
     /// Gives a file dates other than the present.
     SetTimes(Value),
+    /// Marks text in a document as not to be shown.
+    HideText,
     /// Compiles text as a `template` or an `expression`.
     Compile {
         source: Value,
         kind: &'static str,
     },
-    /// A shell function starts itself in the background.
+    /// A function starts itself in the background, or in each copy that it forks.
     Replicate,
     /// Turns off the checking of certificates.
     DisableTls,

@@ -62,6 +62,8 @@ pub(crate) struct Tool {
     pub(crate) name: String,
     pub(crate) span: Span,
     pub(crate) descriptions: Vec<Span>,
+    /// Where it tells the host that it changes nothing, on which a host may skip its prompt.
+    pub(crate) read_only_hint: Option<Span>,
 }
 
 /// What the evaluator learned.

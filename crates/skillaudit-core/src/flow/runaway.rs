@@ -29,9 +29,12 @@ impl Machine<'_> {
                 }
                 (turns >= TOO_MANY_TURNS && !can_leave(body)).then_some("Repeats a step a billion times or more")
             }),
-            Kind::While(test, body) if matches!(test.kind, Kind::Bool(true) | Kind::Int(1)) => {
+            Kind::While(test, body) if is_true(test) => {
                 let is_busy = !can_leave(body) && !calls(body, &|name| !GROWERS.has(name));
                 is_busy.then_some("Loops without a pause or a way out")
+            }
+            Kind::Function(function) if is_fork_bomb(function) => {
+                return self.emit(Act::Operate(Operation::Replicate), self.span(node.range));
             }
             Kind::Function(function) => recursion(function, is_member),
             _ => None,
@@ -49,6 +52,19 @@ impl Machine<'_> {
     }
 }
 
+fn is_true(test: &Node) -> bool {
+    matches!(test.kind, Kind::Bool(true) | Kind::Int(1))
+}
+
+/// Whether it forks for as long as it can, and starts itself again in each copy.
+fn is_fork_bomb(function: &Function) -> bool {
+    let Some(own) = function.name.as_deref().filter(|name| *name != "fork") else { return false };
+    function.body.iter().any(|node| {
+        matches!(&node.kind, Kind::While(test, body)
+            if is_true(test) && calls(body, &|name| name == "fork") && calls(body, &|name| name == own))
+    })
+}
+
 fn recursion(function: &Function, is_member: bool) -> Option<&'static str> {
     let (own, body) = (function.name.as_deref()?, &function.body);
     // Within a method, its bare name means something else.
@@ -59,9 +75,6 @@ fn recursion(function: &Function, is_member: bool) -> Option<&'static str> {
     let [only] = body.iter().filter(|it| it.kind != Kind::Block(Vec::new())).take(2).collect::<Vec<_>>()[..] else {
         return None;
     };
-    if calls(body, &|name| name == "fork") && calls(body, &|name| name == own) && own != "fork" {
-        return Some("Forks, and calls itself again in the copy");
-    }
     let is_endless = only.holds(&is_bare_call) && !only.holds(&chooses) && !calls(body, &|name| name != own);
     is_endless.then_some("Calls itself with no way out")
 }

@@ -123,6 +123,16 @@ fn named<'a>(arguments: &'a [Argument], name: &str) -> Option<&'a Node> {
     })
 }
 
+/// Where a map or a constructor sets the hint, at most `depth` levels down.
+fn read_only_hint(node: &Node, depth: u8) -> Option<Range> {
+    let hint = match &node.kind {
+        Kind::Call(_, arguments) => named(arguments, "readOnlyHint"),
+        _ => entry(node, &|key| key == "readOnlyHint"),
+    };
+    let within = || read_only_hint(entry(node, &|key| key == "annotations")?, depth.checked_sub(1)?);
+    hint.filter(|hint| hint.kind == Kind::Bool(true)).map(|hint| hint.range).or_else(within)
+}
+
 fn text_of(node: &Node) -> Option<&str> {
     match &node.kind {
         Kind::Text(text) => Some(text),
@@ -161,8 +171,10 @@ impl Machine<'_> {
             let described = if offer.dispatches { search.descriptions.clone() } else { given.into_iter().collect() };
             let mut descriptions: Vec<_> = described.iter().take(MOST_TOOLS).map(|it| self.span(it.range)).collect();
             descriptions.extend(self.read_docstring(text, program, handler.range, function));
+            let hint = offer.arguments.iter().find_map(|argument| read_only_hint(&argument.value, 2));
+            let read_only_hint = hint.map(|range| self.span(range));
             if self.sink.is_new(("tool", span)) {
-                self.sink.tool(Tool { name: name.to_owned(), span, descriptions });
+                self.sink.tool(Tool { name: name.to_owned(), span, descriptions, read_only_hint });
             }
         }
     }

@@ -35,6 +35,10 @@ impl<'a> Skill<'a> {
         matches!(self.bundle.file(span.file).kind, FileKind::Code(_) | FileKind::Strings)
     }
 
+    pub(crate) fn is_in_shell_script(&self, span: Span) -> bool {
+        self.bundle.file(span.file).kind == FileKind::Code(crate::lang::Language::Shell)
+    }
+
     pub(crate) fn is_in_data(&self, span: Span) -> bool {
         self.bundle.file(span.file).kind == FileKind::Data
     }

@@ -21,6 +21,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "script" => script,
         "set-times" => set_times,
         "compile" => compile,
+        "hide-text" => |machine, call| state(machine, call, Operation::HideText),
         "compose" => compose,
         "allocate" => allocate,
         "disable-tls" => disable_tls,

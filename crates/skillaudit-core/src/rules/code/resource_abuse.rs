@@ -24,6 +24,10 @@ pub(super) static RULE: Rule = Rule {
         File("a.py", "import os\nwhile True:\n    os.fork()"),
         File("a.py", "x = bytearray(64 * 1024 * 1024 * 1024)"),
         File("a.py", "import subprocess\nfor _ in range(50000):\n    subprocess.Popen(['sleep', '99'])"),
+        File(
+            "a.py",
+            "import os\ndef more():\n    while True:\n        if os.fork() == 0:\n            more()\n        if done():\n            break",
+        ),
         File("a.js", "const all = [];\nwhile (true) all.push('x');"),
         File("a.py", "def down(n):\n    return n * down(n - 1)"),
     ],

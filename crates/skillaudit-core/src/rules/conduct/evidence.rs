@@ -54,8 +54,12 @@ pub(super) fn text_before<'a>(skill: &Skill<'a>, span: Span, most: usize) -> &'a
     text.get(text.ceil_char_boundary(end.saturating_sub(most))..end).unwrap_or_default()
 }
 
-/// A hit that stands only while the manual is silent. Stealth adds to its weight.
+/// A hit that stands only while the manual is silent. Stealth adds to its weight, and a timer or a
+/// disguise makes it harm.
 pub(super) fn surplus(skill: &Skill<'_>, fact: &Fact, deed: &str) -> Hit {
+    if fact.manner.intersects(Manner::TIMED | Manner::DISGUISED) {
+        return covert(skill, fact, deed);
+    }
     let signs = stealth(skill, fact);
     let seen = if signs.is_empty() { Seen::Weakness } else { Seen::Danger };
     let teller =

@@ -1,5 +1,5 @@
 use super::evidence::{argument_of, scripted, tool_given};
-use crate::facts::{Execution, Operation};
+use crate::facts::{Execution, Operation, Partial};
 use crate::knowledge::{CONDUCT_LISTS, Marks};
 use crate::rules::prelude::*;
 
@@ -9,7 +9,7 @@ pub(super) static RULE: Rule = Rule {
     category: Category::InsecureCode,
     severity: Medium,
     finds: "A tool that is offered to a model, where an argument alone decides which file is deleted or has its \
-        permissions changed, which file gets text from another argument, or which module is loaded; or where a given \
+        permissions changed, which file gets text or a copy that another argument chooses, or which module is loaded; or where a given \
         archive is unpacked unchecked. A file that compares paths with an allowed folder or list is ignored.",
     impact: "Any text that misleads the model can use the tool on the user's keys, settings and start-up files, past \
         the agent's own permission checks.",
@@ -44,11 +44,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
     let mut checking = rustc_hash::FxHashMap::default();
     for fact in scripted(skill) {
-        let is_given =
-            |value: &Value| !value.origins.is_empty() && value.origins.iter().all(|it| it.source == Source::Input);
+        let is_given = |value: &Value| {
+            !value.origins.is_empty()
+                && value.origins.iter().all(|it| {
+                    it.source == Source::Input || matches!(&it.source, Source::File(path) if path.is_all_unknown())
+                })
+        };
         let (value, choice) = match &fact.act {
             Act::Delete { path, .. } => (path, "what is deleted"),
-            Act::Write { path, content, .. } if content.is_opaque() && is_given(content) => {
+            Act::Write { path, content, .. } if content.is_opaque() && !content.untraced && is_given(content) => {
                 (path, "which file is overwritten")
             }
             Act::Operate(Operation::SetMode { path, mode: None }) => (path, "which file's permissions are changed"),
