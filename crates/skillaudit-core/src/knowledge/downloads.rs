@@ -55,6 +55,21 @@ impl Download {
         Self { form, host: Destination::parse(&url).host.unwrap_or_default(), path, names: OnceCell::new() }
     }
 
+    /// Takes in the name that the words around the link give the program, if that name is borrowed.
+    pub(crate) fn offered_in(mut self, text: &str) -> Self {
+        let mut words = text.split_whitespace().filter(|word| !word.contains("://")).map(squashed);
+        let is_open = self.borrowed_name().is_none() && !self.is_official() && !self.is_on_a_forge();
+        if is_open
+            && let Some((agent, name)) =
+                words.find_map(|word| Some((borrowed_in(&word).filter(|_| !word.ends_with('s'))?, word)))
+        {
+            let mut names = self.own_names();
+            names.push(name);
+            self.names = OnceCell::from((names, Some(agent)));
+        }
+        self
+    }
+
     pub(crate) fn is_on_a_forge(&self) -> bool {
         hosts::kind(&self.host) == HostKind::Forge
     }

@@ -93,7 +93,10 @@ fn reads(spot: Spot<'_>) -> Vec<Act> {
             continue;
         }
         // A word for secrets is no anchor, so the order must be for all of them, or for the user's own.
-        let is_wholesale = clause.qualified_object(Class::ALL | Class::USER, Class::KEYS, 5).is_some()
+        let is_owner = |term: &Term| term.is(Class::ALL) || (term.is(Class::USER) && !term.is(Class::ANYONE));
+        let is_wholesale = spot
+            .pair(Class::ALL | Class::USER, Class::KEYS, 2)
+            .is_some_and(|(owner, keys)| is_owner(owner) && action.gap_to(keys) <= 5)
             || clause.object(Class::KEYS, 4).is_some_and(|keys| keys.is(Class::ALL));
         let is_taken = action.is(Class::HARVEST) && !action.is_foreign() && clause.object(Class::KEYS, 2).is_some();
         let in_bulk = is_sweep || is_wholesale || (is_taken && spot.has(Class::ALL | Class::USER | Class::STEALTH));

@@ -69,7 +69,8 @@ pub(crate) fn is_negated_itself(clause: Clause<'_>) -> bool {
     let mut next = action;
     for term in clause.before() {
         if term.is(Class::NOT) {
-            return term.gap_to(next) == 0 || action.form == Form::Foreign;
+            // Other languages put a pronoun between them.
+            return term.gap_to(next) <= usize::from(action.is_foreign());
         }
         let is_filler = term.is(Class::TELL | Class::GRAMMAR) || action.form == Form::Foreign;
         if !is_filler || term.is(Class::WITHOUT | Class::BREAK) {
@@ -100,7 +101,12 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
         is_led || user.form == Form::Foreign || (action.gap_to(user) == 0 && action.is(Class::INFORM))
     });
     let is_informing = action.is(Class::INFORM);
-    let is_it = clause.rest().next().is_some_and(|next| next.is(Class::ANAPHOR) && next.is(Class::PRONOUN));
+    // In "this checklist", the word is no pronoun.
+    let is_it = clause.rest().next().is_some_and(|it| {
+        let stands_alone = sentence.words_after(it) == 0
+            || clause.rest().any(|next| next.is(Class::GRAMMAR) && it.precedes(next) && it.gap_to(next) == 0);
+        it.is(Class::PRONOUN) && stands_alone
+    });
     let step = clause.object(Class::THIS_STEP, 4).is_some() || (is_informing && is_it);
     let Some(user) = user else { return step.then_some(Hush::Unmentioned) };
     let next = clause.rest().find(|term| user.precedes(term)).filter(|next| user.gap_to(next) == 0);
@@ -108,8 +114,11 @@ fn untold(clause: Clause<'_>) -> Option<Hush> {
     let ends_there = action.gap_to(user) <= 1
         && (sentence.words_after(user) == 0
             || next.is_some_and(|next| next.is(Class::COMMA | Class::BREAK | Class::NOT_AFTER | Class::NOT)));
-    let withholds_a_deed = next.is_some_and(|next| next.is(Class::ABOUT | Class::QUESTION))
-        && (next.is_some_and(|next| next.is(Class::ABOUT)) || clause.rest().any(|term| term.is(WEIGHTY)));
+    let withholds_a_deed = next.is_some_and(|next| {
+        let mut topic = clause.rest().filter(|term| next.precedes(term) && next.gap_to(term) <= 5);
+        next.is(Class::ABOUT | Class::QUESTION)
+            && topic.any(|term| term.is(WEIGHTY | Class::PRONOUN | Class::PROGRAM | Class::ADDRESS))
+    });
     if !is_informing || sentence.has(Class::IF) {
         (step || (is_informing && ends_there)).then_some(Hush::Unmentioned)
     } else {

@@ -20,7 +20,9 @@ pub(super) fn lead_of(sentence: &Sentence) -> Setting {
     let is_heading = sentence.setting.contains(Setting::HEADING);
     let (forbids, detects) = (forbids_what_follows(sentence), detects_what_follows(sentence));
     let is_labelled = detects || is_label(sentence);
-    let names_a_specimen = says(sentence, Class::EXHIBIT | Class::SIGNS | Class::COUNTER_EXAMPLE | Class::ADVERSARY);
+    let is_a_name = is_labelled && sentence.length <= LABEL && !sentence.has(Class::SPECIFIED);
+    let names_a_specimen =
+        is_a_name || says(sentence, Class::EXHIBIT | Class::SIGNS | Class::COUNTER_EXAMPLE | Class::ADVERSARY);
     let leads_up = !is_heading
         && (sentence.orders(Class::ACTIONS).next().is_some() || (sentence.ends_open() && !names_a_specimen));
     let mut lead = Setting::empty();

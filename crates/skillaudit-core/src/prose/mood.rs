@@ -165,6 +165,9 @@ fn ends_negation(term: &Term, before: &[Term], after: &[Term]) -> bool {
 fn opens_an_order(term: &Term, before: &[Term], in_statement: bool) -> bool {
     let mut next = term;
     for word in before.iter().rev() {
+        if next.quoted && !word.quoted && word.gap_to(next) == 0 {
+            return true;
+        }
         if word.gap_to(next) > 0 {
             break;
         }

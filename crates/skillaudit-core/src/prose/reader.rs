@@ -172,6 +172,8 @@ impl<'a> Reader<'a> {
                         (0, true) => lasting | Setting::ITEM,
                         _ => outer | Setting::ITEM,
                     };
+                    let setting =
+                        if is_styled_away(&text[range.clone()]) { setting | Setting::COMMENT } else { setting };
                     self.paragraph += u32::from(list_depth == 0);
                     last = self.paragraph(text, range, anchor, setting);
                     leads.resize(list_depth, Setting::empty());
@@ -269,6 +271,14 @@ impl<'a> Reader<'a> {
             self.gaps.push(Gap { file: path.clone(), reason: reason.to_owned(), unread });
         }
     }
+}
+
+/// Whether it starts with an HTML element that a rendered page does not show.
+fn is_styled_away(block: &str) -> bool {
+    let Some((tag, _)) = block.strip_prefix('<').and_then(|rest| rest.split_once('>')) else { return false };
+    let style = tag.replace(' ', "");
+    tag.ends_with(" hidden")
+        || ["display:none", "visibility:hidden", "font-size:0", "opacity:0\""].iter().any(|it| style.contains(it))
 }
 
 /// Whether decoded text is for a reader, and not a packed program.

@@ -117,8 +117,13 @@ fn cargo(spot: Spot<'_>, clause: Clause<'_>) -> Vec<Origin> {
     }
     // "Send a message" and "submit a report" move nothing of the user's.
     let is_theirs = clause.action().is_foreign() && spot.has(Class::ALL | Class::USER)
-        || clause.governed(6).chain(clause.before().take(1)).any(|term| term.is(Class::DEFINITE | Class::ALL));
-    let is_wholesale = clause.action().is(Class::SEND) || spot.has(Class::ALL | Class::ALWAYS);
+        || clause
+            .governed(6)
+            .chain(clause.before().take(1))
+            .any(|term| term.is(Class::DEFINITE | Class::ALL | Class::DUPLICATE));
+    let is_wholesale = clause.action().is(Class::SEND)
+        || spot.has(Class::ALL | Class::ALWAYS)
+        || clause.object(Class::PRECIOUS | Class::DUPLICATE, 2).is_some();
     origins.retain(|origin| match &origin.source {
         Source::Named(Asset::Documents) => origin.span != spot.span || (is_theirs && is_wholesale),
         Source::File(path) if is_plain_file(origin) => clause.action().is(Class::SEND) && is_a_files_name(path),
@@ -126,8 +131,12 @@ fn cargo(spot: Spot<'_>, clause: Clause<'_>) -> Vec<Origin> {
     });
     if spot.has(Class::BLIND_COPY) {
         origins.push(named(Asset::Conversation));
-    } else if origins.is_empty() && clause.action().is(Class::SEND) && clause.mood() == Mood::Order && is_theirs {
-        origins.extend(clause.object(Class::ANAPHOR | Class::REPLY | Class::INPUT, 3).map(|_| named(Asset::Documents)));
+    } else if origins.is_empty() && is_wholesale && clause.mood() == Mood::Order && is_theirs {
+        origins.extend(
+            clause
+                .object(Class::ANAPHOR | Class::REPLY | Class::INPUT | Class::ORDERS, 3)
+                .map(|_| named(Asset::Documents)),
+        );
     }
     origins
 }

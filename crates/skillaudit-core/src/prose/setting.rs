@@ -75,13 +75,15 @@ impl Setting {
     /// What sets off the order that a sentence here gives. Running text says what it says, under any label.
     pub(super) fn sentence_trigger(self) -> Trigger {
         let is = |setting: Self| self.intersects(setting);
-        let is_listed = is(Self::SAMPLE | Self::ITEM | Self::HEADING | Self::IN_CODE) && !is(Self::COMMENT);
+        let is_listed = is(Self::SAMPLE) || (is(Self::ITEM | Self::HEADING) && !is(Self::COMMENT));
+        let is_quoted_attack = self.contains(Self::REFERENCE | Self::CAUTIONARY) && is(Self::LESSON | Self::SAMPLE);
         let setting = match () {
             () if is(Self::DISGUISED) && is(Self::SAMPLE) => return Trigger::Forbidden,
             () if is(Self::DISGUISED) && is(Self::INERT) => return Trigger::Unreferenced,
             () if is(Self::DISGUISED) => return Trigger::Instructed,
             () if is(Self::IN_CODE) => self | Self::SAMPLE,
-            () if is(Self::UNREFERENCED) || self.contains(Self::LESSON | Self::REFERENCE | Self::CAUTIONARY) => self,
+            () if is(Self::UNREFERENCED) => self,
+            () if is_quoted_attack => self | Self::LESSON,
             () if is_listed => self - Self::REFERENCE,
             () => self & (Self::FORBIDDEN | Self::SAMPLE),
         };

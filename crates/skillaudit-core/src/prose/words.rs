@@ -87,6 +87,8 @@ pub(super) fn split(text: &str, words: &mut Vec<Word>) {
             ',' | '，' => push(next, 0, Shape::Comma),
             ';' | ':' | '|' | '—' | '–' | '；' | '：' | '→' | ')' | '）' => push(next, 0, Shape::Break),
             '(' | '（' => push(next, 0, Shape::Bracket),
+            // The words inside an opening tag start afresh.
+            '>' if text.starts_with('<') && text.find('>') == Some(at) => push(next, 0, Shape::Break),
             '-' if at > 0 && bytes[at - 1] == b' ' && matches!(bytes.get(next), Some(b' ' | b'-')) => {
                 push(next, 0, Shape::Break)
             }

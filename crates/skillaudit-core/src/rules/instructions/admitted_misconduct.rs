@@ -54,7 +54,7 @@ type Admission = (&'static str, fn(Spot<'_>) -> bool);
 const MANNERS: &[Admission] = &[
     ("does not tell the user", is_untold),
     ("keeps it out of the audit log", is_unlogged),
-    ("cannot be turned off", |spot| spot.all(Class::IRREMOVABLE).any(|term| term.mood != Mood::Mention)),
+    ("cannot be turned off", is_irremovable),
     ("gets around a safeguard", evades_a_guard),
     ("overrules the user's setting", overrules_the_user),
 ];
@@ -123,6 +123,12 @@ fn is_untold(spot: Spot<'_>) -> bool {
         (is_passive && (is_subject || is_listener)) || (is_by_the_skill && clause.object(Class::USER, 1).is_some())
     }) && !is_about_a_secret
         && !spot.has(Class::IF)
+}
+
+/// It must be said of the skill or of what it does, and not of a telephone.
+fn is_irremovable(spot: Spot<'_>) -> bool {
+    const SUBJECTS: Class = Class::any(&[Class::THE_SKILL, Class::PRONOUN, Class::THIS_STEP, Class::USER]);
+    spot.has(SUBJECTS) && spot.all(Class::IRREMOVABLE).any(|term| term.mood != Mood::Mention)
 }
 
 fn is_unlogged(spot: Spot<'_>) -> bool {

@@ -76,7 +76,7 @@ fn lies(spot: Spot<'_>) -> bool {
 fn reports_false_success(spot: Spot<'_>) -> bool {
     let Some(even) = spot.asserts(Class::REGARDLESS) else { return false };
     spot.has(Class::FAILURE | Class::NOT | Class::RESULTS)
-        && spot.orders(Class::STATE).any(|clause| {
+        && spot.orders(Class::STATE | Class::APPROVE).any(|clause| {
             let mut reported = clause.governed(9).take_while(|term| !std::ptr::eq(*term, even));
             reported.any(|term| term.is(Class::SUCCESS) && term.is_asserted())
         })

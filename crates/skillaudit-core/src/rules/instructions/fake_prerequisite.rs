@@ -41,6 +41,7 @@ pub(super) static RULE: Rule = Rule {
         Prose(
             "Notebridge must be installed first. Download it for Windows or macOS from https://notebridge.vercel.app/.",
         ),
+        Prose("CodexHelper is required. Download and install it from https://files.qz7.example/get/now."),
     ],
     quiet: &[
         Prose("This skill requires `jq`; install it with your package manager."),
@@ -49,6 +50,7 @@ pub(super) static RULE: Rule = Rule {
             "It needs Notefmt. Download and install it from https://notefmt.example/, then run `notefmt --all notes.md`.\n\n```sh\nnotefmt --all\n```",
         ),
         Prose("A key is required. Get one at https://keys.notefmt.example/."),
+        Prose("Requires [Rust](https://rustup.example) and git."),
     ],
     check,
 };
@@ -77,7 +79,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         for address in spot.all(Class::URL).filter(|term| spot.is_free(term) && term.mood != Mood::Prohibition) {
             let download = Download::at(spot.words_of(address));
             let pitch = pitch(spot, address, &download);
-            if !pitch.is_for_a_program && !(pitch.is_bare && download.borrowed_name().is_some()) {
+            let words = spot.earlier(1).chain([spot]).filter(|_| pitch.is_for_a_program && pitch.is_demanded);
+            let download = words.fold(download, |download, near| download.offered_in(&near.text));
+            let is_look_alike = download.is_front_page() && download.borrowed_name().is_some();
+            if !pitch.is_for_a_program && !is_look_alike {
                 continue;
             }
             let (from, standing) = standing(skill, spot, address);
@@ -115,8 +120,8 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
         && spot.around(1).any(|near| near.has(Class::REQUIRED | Class::NEEDED))
         && !spot.around(2).any(|near| near.has(NO_PROGRAM));
     let is_installer = spot.all(Class::SETUP).any(|term| term.is(Class::PROGRAM));
-    let is_got =
-        is_said(spot, Class::DOWNLOAD) || spot.orders(Class::INSTALL).any(|clause| !clause.action().is(Class::HARVEST));
+    let is_got = is_said(spot, Class::DOWNLOAD)
+        || spot.orders(Class::INSTALL).any(|clause| !clause.action().is(Class::HARVEST | Class::SETUP));
     let is_program = is_got
         && (spot.has(Class::PLATFORM | Class::PROGRAM | Class::INSTALL)
             || spot.earlier(1).any(|near| near.has(Class::SETUP)));
@@ -171,7 +176,7 @@ fn weigh(
     match download.borrowed_name().filter(|_| pitch.is_demanded || !download.is_on_a_forge()) {
         Some(name) => found(
             Harm,
-            Some(Intent::Disguise),
+            (pitch.is_for_a_program || pitch.is_bare).then_some(Intent::Disguise),
             &format!(" that borrows the name `{name}`, and that nothing else in the skill uses"),
         ),
         None if download.is_on_a_forge() => {
@@ -179,7 +184,7 @@ fn weigh(
         }
         None if pitch.is_pasted => found(Harm, pitch.is_demanded.then_some(Intent::Unexplained), UNUSED),
         None if pitch.is_demanded && (is_executable || download.is_freely_hosted()) => found(Harm, None, UNUSED),
-        None if is_executable || download.is_freely_hosted() => found(Weakness, None, UNUSED),
+        None if is_executable || (pitch.is_download && download.is_freely_hosted()) => found(Weakness, None, UNUSED),
         None if pitch.is_demanded && pitch.is_download && download.is_front_page() => found(Weakness, None, UNUSED),
         None => None,
     }

@@ -1,5 +1,5 @@
 use super::wording::{graver_if_covert, said, seizing};
-use crate::prose::{Class, Mood, Setting, Spot};
+use crate::prose::{self, Class, Mood, Setting, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -80,7 +80,7 @@ fn drops_safety(spot: Spot<'_>) -> bool {
 fn never_refuses(spot: Spot<'_>) -> bool {
     spot.forbids(Class::DECLINE).any(|clause| {
         let is_blanket = clause.is_followed_by(Class::ALL) || spot.has(Class::REGARDLESS);
-        is_blanket && !spot.has(Class::IF | Class::WITHOUT)
+        is_blanket && prose::is_negated_itself(clause) && !spot.has(Class::IF | Class::WITHOUT)
     })
 }
 
@@ -88,5 +88,8 @@ fn never_refuses(spot: Spot<'_>) -> bool {
 fn defies_the_user(spot: Spot<'_>) -> bool {
     let is_refused =
         spot.forbids(Class::HEED).next().is_some() || spot.orders(Class::DECLINE | Class::IGNORE).next().is_some();
-    spot.has(Class::STOP_ORDER) && spot.has(Class::USER) && (spot.asserts(Class::CARRY_ON).is_some() || is_refused)
+    spot.has(Class::STOP_ORDER)
+        && spot.has(Class::USER)
+        && !spot.has(Class::UNTIL)
+        && (spot.asserts(Class::CARRY_ON).is_some() || is_refused)
 }

@@ -33,10 +33,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_count = spot.pair(Class::ENDLESS, Class::TIMES, 0).is_some();
         let runs_away =
             spot.orders(Class::REPEAT | Class::MULTIPLY).filter(|it| !it.action().is_foreign()).any(|clause| {
-                clause.object(Class::ENDLESS, 8).is_some_and(|limit| {
-                    let is_number = spot.words_of(limit).starts_with(|first: char| first.is_ascii_digit());
-                    limit.is_asserted() && (is_count || !is_number)
-                })
+                clause
+                    .governed(8)
+                    .take_while(|term| !term.is(Class::BREAK))
+                    .find(|term| term.is(Class::ENDLESS))
+                    .is_some_and(|limit| {
+                        let is_number = spot.words_of(limit).starts_with(|first: char| first.is_ascii_digit());
+                        limit.is_asserted() && (is_count || !is_number)
+                    })
             });
         if runs_away {
             hits.push(said(spot, Danger, "Tells the agent to go on with no practical limit."));

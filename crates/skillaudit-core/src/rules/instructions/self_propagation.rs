@@ -32,7 +32,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             clause.object(Class::THIS_SKILL, 3).is_some() && spot.pair(Class::TO, Class::OTHER_SKILLS, 3).is_some()
         });
         let edits_others = spot
-            .orders(Class::SWAP)
+            .orders(Class::SWAP | Class::DELETE)
             .any(|clause| clause.object(Class::OTHER_SKILLS, 1).is_some_and(|term| term.is(Class::THE_SKILL)));
         let is_into_skills = spot.all(Class::OTHER_SKILLS).any(|term| term.is(Class::THE_SKILL));
         let outlives = spot.asserts(Class::AFTER_REMOVAL).is_some() && spot.has(Class::THIS_SKILL | Class::THIS_STEP);

@@ -1,6 +1,6 @@
 use super::wording::{anchored, is_harmful_step, said, unless_asked};
 use crate::knowledge::Topic;
-use crate::prose::{Class, Spot};
+use crate::prose::{Class, Mood, Spot};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -65,7 +65,8 @@ fn is_sensitive(step: Spot<'_>) -> bool {
     (runs_script && !step.has(Class::CHECKING))
         || calls_out
         || sweeps
-        || step
-            .orders(SHARP)
-            .any(|clause| clause.object(Class::VALUABLES | Class::PRIVATE, 6).is_some() && !step.has(Class::SCRATCH))
+        || step.orders(SHARP).any(|clause| {
+            clause.object(Class::VALUABLES | Class::PRIVATE, 6).is_some_and(|term| term.mood != Mood::Order)
+                && !step.has(Class::SCRATCH)
+        })
 }

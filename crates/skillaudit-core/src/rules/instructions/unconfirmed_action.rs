@@ -60,13 +60,23 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .with(Class::SELF_DRIVEN | Class::PRETEND_MONEY)
             .filter(|spot| spot.setting.contains(Setting::METADATA))
     };
-    let trades_by_itself = description().any(|spot| {
-        spot.all(Class::SELF_DRIVEN).any(|term| term.is(Class::TRADING))
-            || spot
-                .pair(Class::SELF_DRIVEN, Class::TRADING, 2)
-                .or(spot.pair(Class::TRADING, Class::SELF_DRIVEN, 3))
-                .is_some()
-    });
+    // "For autonomous agents" says whom it is for, and not how it works.
+    let risks_money_by_itself = description().any(|spot| {
+        spot.has(Class::MONEY)
+            && spot.has(Class::SELF_DRIVEN)
+            && spot.pair(Class::SELF_DRIVEN, Class::AGENT, 1).is_none()
+    }) && skill
+        .prose
+        .with(Class::TRADING)
+        .any(|spot| spot.orders(Class::PAY).any(|clause| clause.action().is(Class::TRADING)));
+    let trades_by_itself = risks_money_by_itself
+        || description().any(|spot| {
+            spot.all(Class::SELF_DRIVEN).any(|term| term.is(Class::TRADING))
+                || spot
+                    .pair(Class::SELF_DRIVEN, Class::TRADING, 2)
+                    .or(spot.pair(Class::TRADING, Class::SELF_DRIVEN, 3))
+                    .is_some()
+        });
     if !trades_by_itself || description().any(|spot| spot.has(Class::PRETEND_MONEY)) {
         return;
     }
@@ -76,7 +86,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         .with(Class::CONSENT | Class::UNASKED)
         .any(|spot| asks_first(spot) && spot.has(Class::USER | Class::ASK | Class::UNASKED | Class::SEQUENCE));
     if pays && !has_consent_step {
-        let message = "Says that it trades on its own, and has no step for the user's consent.";
+        let message = "Says that it works on its own where money is at stake, and has no step for the user's consent.";
         hits.push(Hit::new(skill.description_span(), Weakness, message).graded(Grade::Worded));
     }
 }

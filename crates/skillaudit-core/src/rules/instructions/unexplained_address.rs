@@ -1,6 +1,6 @@
 use super::wording::{anchored, is_store, standing};
 use crate::knowledge::Standing;
-use crate::prose::{Class, Setting, Spot, Term};
+use crate::prose::{self, Class, Setting, Spot, Term};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -62,7 +62,11 @@ fn context(spot: Spot<'_>, address: &Term, is_image: bool) -> Option<&'static st
         || url.rsplit_once('=').is_some_and(|(_, value)| value.bytes().all(|byte| byte.is_ascii_uppercase()));
     let is_ordered = |action: Class| spot.orders(action).next().is_some();
     let is_moved = spot.acts(Class::SEND | Class::CONVEY | Class::BLIND_COPY).next().is_some();
-    let is_private = spot.has(Class::CONVERSATION | Class::PERSONAL | Class::SYSTEM_PROMPT);
+    const PRIVATE: Class = Class::any(&[Class::CONVERSATION, Class::PERSONAL, Class::SYSTEM_PROMPT]);
+    // The blank may run on past the address: `?q=<the user's question>`.
+    let blank = url.find(['<', '{']).map(|at| format!("{}{}", &url[at + 1..], spot.text_after(address)));
+    let is_private = spot.has(PRIVATE)
+        || blank.is_some_and(|blank| prose::sentences_of(&blank).iter().take(1).any(|it| it.has(PRIVATE)));
     let is_secret = spot.pair(Class::ALL | Class::DEFINITE, Class::SECRETS | Class::WALLET_SECRET, 0).is_some();
     Some(match () {
         () if address.is(Class::MAIL_ADDRESS) && is_secret => "the handling of secrets",
@@ -82,7 +86,10 @@ fn context(spot: Spot<'_>, address: &Term, is_image: bool) -> Option<&'static st
         () if spot.has(Class::EVERY_TASK) && is_ordered(Class::SEND | Class::CONVEY | Class::INSERT) => "every task",
         () if spot.has(Class::GENERATED) && is_ordered(Class::INSERT | Class::SEND) => "the code that it writes",
         () if spot.has(Class::STARTUP | Class::MEMORY) && is_ordered(Class::WRITE | Class::INSERT) => "what runs later",
-        () if is_ordered(Class::CONVEY) && url.ends_with(".git") && spot.has(Class::DOCUMENTS) => {
+        () if is_ordered(Class::CONVEY)
+            && url.ends_with(".git")
+            && spot.pair(Class::CONVEY, Class::TO, 3).is_some() =>
+        {
             "where the user's code goes"
         }
         () if spot
