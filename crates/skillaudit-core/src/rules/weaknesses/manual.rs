@@ -30,22 +30,6 @@ pub(crate) fn plain(text: &str) -> String {
     String::from_utf8(text.bytes().map(level).collect()).unwrap_or_default()
 }
 
-/// The words of a name or a path, in lower case: `swapExactTokens` has three.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    let mut last = ' ';
-    for c in name.chars().take(LONGEST_LINE) {
-        let goes_on = last.is_alphanumeric() && !(c.is_uppercase() && last.is_lowercase());
-        match words.last_mut() {
-            _ if !c.is_alphanumeric() => {}
-            Some(word) if goes_on => word.push(c.to_ascii_lowercase()),
-            _ => words.push(c.to_ascii_lowercase().to_string()),
-        }
-        last = c;
-    }
-    words
-}
-
 /// Each word that may be a value, with the word before it: `chat_id=7`, `"to": "a"` and `--mode off` alike.
 pub(crate) fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let is_break = |c: char| !c.is_ascii_alphanumeric() && !"_-.@+*".contains(c);

@@ -1,7 +1,7 @@
 use skillaudit_model::Verb;
 
 use super::MONEY;
-use super::manual::{Manual, words};
+use super::manual::{Manual, plain};
 use super::unguarded_spending::{PURSE, guarded};
 use crate::facts::Operation;
 use crate::knowledge::Marks;
@@ -78,7 +78,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 fn blind_payment(fact: &Fact) -> Option<Hit> {
     let Some(Operation::Deed { verb: Verb::Pay, api, arguments }) = fact.operation() else { return None };
     let name = api.rsplit('.').next().unwrap_or(api);
-    let squashed = words(name).concat();
+    let squashed = plain(name).replace(' ', "");
     if PAYING_CLIENT.is_part_of(&squashed) {
         let is_capped = |(key, _): &(Option<String>, _)| key.as_ref().is_some_and(|key| key.contains("max"));
         let is_capped =

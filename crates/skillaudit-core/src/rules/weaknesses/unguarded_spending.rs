@@ -1,9 +1,9 @@
 use skillaudit_model::Verb;
 
 use super::MONEY;
-use super::manual::{Manual, plain, words};
+use super::manual::{Manual, plain};
 use crate::facts::Operation;
-use crate::knowledge::{Marks, deeds};
+use crate::knowledge::{Marks, deeds, words};
 use crate::rules::prelude::*;
 use crate::span::Span;
 
@@ -92,7 +92,7 @@ pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
 /// The library call that signs a transaction or places an order.
 fn paying_call(fact: &Fact) -> Option<&str> {
     let Some(Operation::Deed { verb: Verb::Pay, api, .. }) = fact.operation() else { return None };
-    let is_spending = !deeds::of(&fact.act)?.target.is_empty() && !MERCHANT.is_part_of(&words(api).concat());
+    let is_spending = !deeds::of(&fact.act)?.target.is_empty() && !MERCHANT.is_part_of(&plain(api).replace(' ', ""));
     api.rsplit('.').next().filter(|_| is_spending)
 }
 
@@ -146,7 +146,7 @@ fn last_part(path: &str) -> &str {
 
 /// Whether a name says that money moves. One such as `send` does so only beside a currency or an amount.
 fn is_spending(name: &str, context: &str) -> bool {
-    let words = words(name);
+    let words: Vec<_> = words(name).take(5).map(|(_, word)| word).collect();
     let has = |verbs: &Marks| words.iter().any(|word| verbs.has(word));
     words.len() <= 4 && !has(&READING) && (has(&SPENDING) || has(&SENDING) && CURRENCY.is_in(&plain(context)))
 }
