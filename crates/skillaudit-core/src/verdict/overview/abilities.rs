@@ -11,7 +11,12 @@ use super::signs::Evidence;
 /// How many abilities the summary names.
 const MOST_NAMED: usize = 3;
 
-static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| parse(include_str!("../../../data/overview/abilities.txt")));
+static KINDS: LazyLock<Vec<Kind>> =
+    LazyLock::new(|| {
+        parse(std::env::var("WORDS_TMP").map_or(include_str!("../../../data/overview/abilities.txt"), |p| {
+            std::fs::read_to_string(p).unwrap().leak()
+        }))
+    });
 
 /// One block of the data file.
 #[derive(Default)]

@@ -9,6 +9,7 @@ mod reasons;
 mod signs;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use skillaudit_model::Audit;
 

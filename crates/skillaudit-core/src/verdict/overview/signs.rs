@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
-use skillaudit_model::{Action, Audit, Finding, MitigationKind, Outcome, Power, Severity, Verb};
+use skillaudit_model::{Audit, Finding, MitigationKind, Outcome, Power, Severity, Verb};
 
 use super::claims::Claims;
-use super::phrases::{code, some_of};
-use crate::knowledge::hosts::{self, HostKind};
-
-/// Programs and packages that nobody needs to be told of.
-const EVERYDAY: &str = include_str!("../../../data/overview/everyday.txt");
+use super::phrases::some_of;
+use super::values::{
+    is_everyday, is_host, is_in_use, is_service, is_target, is_upkeep, shown, shown_action, shown_target,
+};
+use crate::lang::Language;
 
 /// An audit, with what several tests ask of it worked out once.
 pub(super) struct Evidence<'a> {
@@ -29,14 +29,19 @@ impl<'a> Evidence<'a> {
         let sheet = &self.audit.authority;
         let is_wanted = |name: &str| is_among(wanted, |item| item == name);
         let holds = |value: &str| is_among(wanted, |piece| value.contains(piece));
-        let is_aimed_at = |target: &str, names: &[&str]| is_among(names, |name| is_target(target, name));
+        let is_named = |host: &&str| is_among(wanted, |name| is_target(host, name));
         let values = |powers: &[Power], test: &dyn Fn(&str) -> bool| -> Vec<String> {
-            powers.iter().filter(|power| test(&power.value)).map(|power| shown(&power.value)).collect()
+            powers
+                .iter()
+                .filter(|power| test(&power.value) && is_in_use(&power.places))
+                .map(|power| shown(&power.value))
+                .collect()
         };
         let paths = |powers: &[Power]| -> Vec<String> {
             let is_plain =
                 |path: &str| path.contains(['/', '.']) && !path.contains([' ', '<']) && !path.starts_with("..");
-            let found = powers.iter().map(|power| power.value.as_str()).filter(|path| holds(path));
+            let found = powers.iter().filter(|power| is_in_use(&power.places));
+            let found = found.map(|power| power.value.as_str()).filter(|path| holds(path));
             found.map(|path| if is_plain(path) { shown(path) } else { String::new() }).collect()
         };
         let classed = |section: &str, powers: &[Power]| {
@@ -50,11 +55,17 @@ impl<'a> Evidence<'a> {
             "verb" => {
                 let (verb, targets) = wanted.split_first()?;
                 let actions = sheet.actions.iter().filter(|action| action.verb.as_str() == *verb);
-                actions.filter(|action| is_aimed_at(&action.target, targets)).map(shown_action).collect()
+                actions
+                    .filter(|action| {
+                        let is_only_by =
+                            |word: &str| !action.by.is_empty() && action.by.iter().all(|by| by.ends_with(word));
+                        is_among(targets, |name| is_target(&action.target, name) || is_only_by(name))
+                            && is_in_use(&action.places)
+                    })
+                    .map(shown_action)
+                    .collect()
             }
-            "contacts" => {
-                self.by_use().into_iter().filter(|host| is_aimed_at(host, wanted)).map(shown_target).collect()
-            }
+            "contacts" => self.by_use().into_iter().filter(is_named).map(shown_target).collect(),
             "secret-class" => classed("secrets", &sheet.secrets),
             "read-class" => classed("reads", &sheet.reads),
             "secret" => values(&sheet.secrets, &holds),
@@ -72,7 +83,8 @@ impl<'a> Evidence<'a> {
                 let flows = sheet.flows.iter().filter(|flow| !flow.secret && holds(&flow.source));
                 let given: FxHashSet<_> = sheet.doing(Verb::Change).map(|action| &action.target).collect();
                 let destinations = flows.map(|flow| &flow.destination).filter(|host| given.contains(host));
-                destinations.filter(|host| is_service(host)).cloned().collect()
+                let is_out = |host: &&String| is_service(host) || is_target(host, "unknown");
+                destinations.filter(is_out).map(|host| shown_target(host)).collect()
             }
             "executes" => {
                 let flows = sheet.flows.iter().filter(|flow| flow.destination == "execution" && holds(&flow.source));
@@ -88,6 +100,13 @@ impl<'a> Evidence<'a> {
                     .filter(|file| is_wanted(&file.kind))
                     .filter_map(|file| file.path.rsplit('/').next().map(shown))
                     .collect()
+            }
+            "scripts" => {
+                let files = self.audit.coverage.files.iter().filter(|file| !is_upkeep(&file.path));
+                let names = files.filter_map(|file| file.path.rsplit('/').next()?.rsplit_once('.'));
+                let scripts = names.filter(|(_, extension)| Language::from_name(extension).is_some());
+                let named = scripts.filter(|(stem, _)| stem.split(['-', '_']).any(|word| wanted.contains(&word)));
+                named.map(|_| String::new()).collect()
             }
             "alarm" => findings(|finding| finding.outcome() > Outcome::Pass),
             "block" => findings(|finding| finding.outcome() == Outcome::Block),
@@ -126,7 +145,8 @@ impl<'a> Evidence<'a> {
 
     /// The contacts, first those that are used in the most places.
     fn by_use(&self) -> Vec<&'a str> {
-        let mut contacts: Vec<_> = self.audit.authority.contacts.iter().collect();
+        let mut contacts: Vec<_> =
+            self.audit.authority.contacts.iter().filter(|power| is_in_use(&power.places)).collect();
         contacts.sort_by_key(|power| Reverse(power.places.len()));
         contacts.into_iter().map(|power| power.value.as_str()).collect()
     }
@@ -134,7 +154,7 @@ impl<'a> Evidence<'a> {
     /// What it installs, other than itself and everyday tools.
     fn packages(&self) -> impl Iterator<Item = Package<'a>> {
         let (sheet, own_name) = (&self.audit.authority, self.audit.name.as_str());
-        sheet.installs.iter().filter_map(move |power| {
+        sheet.installs.iter().filter(|power| is_in_use(&power.places)).filter_map(move |power| {
             let (ecosystem, package) = power.value.split_once(':')?;
             let (name, version) =
                 package.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((package, ""));
@@ -163,13 +183,6 @@ struct Package<'a> {
     is_loose: bool,
 }
 
-fn is_everyday(name: &str) -> bool {
-    static NAMES: std::sync::LazyLock<FxHashSet<&str>> = std::sync::LazyLock::new(|| {
-        EVERYDAY.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
-    });
-    NAMES.contains(name)
-}
-
 /// Whether any of the items fits, if there are some, and none of those that follow a `-`.
 fn is_among(items: &[&str], fits: impl Fn(&str) -> bool) -> bool {
     let mut named = items.iter().filter(|item| !item.starts_with('-')).peekable();
@@ -182,54 +195,4 @@ pub(super) fn is_done(finding: &Finding) -> bool {
     use MitigationKind::{Consent, OwnService, StatedPurpose};
     finding.outcome() > Outcome::Pass
         || finding.mitigations.iter().all(|mitigation| matches!(mitigation.kind, Consent | OwnService | StatedPurpose))
-}
-
-/// Whether a contact or an action's target is this domain or program, or is of this kind.
-fn is_target(target: &str, name: &str) -> bool {
-    match name {
-        "service" => is_service(target),
-        "unknown" => target == "*" || target.starts_with('$'),
-        "everyday" => is_everyday(target.split(' ').next().unwrap_or_default()) || is_everyday(hosts::domain(target)),
-        "local" => is_host(target) && hosts::kind(target) == HostKind::Local,
-        _ => target == name || hosts::is_under(target, name) || target.split([' ', ':']).next() == Some(name),
-    }
-}
-
-fn is_host(value: &str) -> bool {
-    let is_name = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_@".contains(&byte));
-    is_name && (value == "localhost" || value.parse::<std::net::Ipv4Addr>().is_ok() || hosts::has_known_suffix(value))
-}
-
-/// Whether it is a named host on the internet that does more than serve packages and source code.
-fn is_service(value: &str) -> bool {
-    let is_real =
-        || !hosts::is_official_registry(value) && !hosts::is_placeholder(value) && !is_everyday(hosts::domain(value));
-    is_host(value)
-        && match hosts::kind(value) {
-            HostKind::Local => false,
-            HostKind::Forge => value.starts_with("api."),
-            _ => is_real(),
-        }
-}
-
-/// A subcommand says more than its program.
-fn shown_action(action: &Action) -> String {
-    let subcommand =
-        action.by.first().filter(|by| !is_host(&action.target) && by.starts_with(&action.target) && !by.contains('*'));
-    shown_target(subcommand.unwrap_or(&action.target))
-}
-
-fn shown_target(target: &str) -> String {
-    match target {
-        "account" | "database" | "wallet" => String::new(),
-        _ if is_host(target) => target.to_owned(),
-        _ if target.starts_with('$') || target.contains(':') => String::new(),
-        _ => shown(target),
-    }
-}
-
-/// Empty for a mere pattern, and for a phrase such as `the clipboard`, which the wording says in its own way.
-fn shown(value: &str) -> String {
-    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*') && !value.starts_with("the ");
-    if is_telling { code(value) } else { String::new() }
 }

@@ -1,4 +1,4 @@
-use skillaudit_model::{Action, Audit, DataClass, Detail, Power, Verb};
+use skillaudit_model::{Action, Audit, DataClass, Detail, Place, Power, Verb};
 
 use crate::conclude;
 use crate::verdict::tests::audit;
@@ -101,4 +101,17 @@ fn a_title_or_a_flagged_description_gives_way_to_the_opening_paragraph() {
         );
         assert_eq!(audit.purpose.as_deref(), Some("Looks up the tide times of any harbour."));
     }
+}
+
+#[test]
+fn what_only_maintainers_do_is_no_power_of_the_skill() {
+    let publishes = |file: &str| {
+        let mut action = Action::new(Verb::Publish, "api.board.example");
+        action.places = vec![Place { file: file.to_owned(), line: 1 }];
+        with(|audit| audit.authority.actions = vec![action]).summary.contains("publish as you")
+    };
+    assert_eq!(
+        ["PUBLISHING.md", "tests/a.py", "publishing.py", "release/SKILL.md"].map(publishes),
+        [false, false, true, true]
+    );
 }

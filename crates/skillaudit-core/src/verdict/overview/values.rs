@@ -1,0 +1,83 @@
+//! Which of a sheet's values are worth a reader's notice, and how they are written.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+use skillaudit_model::{Action, Place};
+
+use super::phrases::code;
+use crate::knowledge::hosts::{self, HostKind};
+
+static EVERYDAY: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| words(include_str!("../../../data/overview/everyday.txt")));
+static UPKEEP: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words(include_str!("../../../data/overview/upkeep.txt")));
+
+fn words(list: &str) -> FxHashSet<&str> {
+    list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
+}
+
+/// Whether it is a program, package or domain that nobody needs to be told of.
+pub(super) fn is_everyday(name: &str) -> bool {
+    EVERYDAY.contains(name)
+}
+
+/// Whether a file serves the skill's maintainers, not its users.
+pub(super) fn is_upkeep(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    path.strip_suffix(".md").unwrap_or(&path).split('/').any(|name| UPKEEP.contains(name))
+        && !path.ends_with("skill.md")
+}
+
+pub(super) fn is_in_use(places: &[Place]) -> bool {
+    places.is_empty() || places.iter().any(|place| !is_upkeep(&place.file))
+}
+
+/// Whether a contact or an action's target is this domain or program, or is of this kind.
+pub(super) fn is_target(target: &str, name: &str) -> bool {
+    match name {
+        "service" => is_service(target),
+        "unknown" => target == "*" || target.starts_with('$'),
+        "everyday" => is_everyday(target.split(' ').next().unwrap_or_default()) || is_everyday(hosts::domain(target)),
+        "local" => is_host(target) && hosts::kind(target) == HostKind::Local,
+        _ => target == name || hosts::is_under(target, name) || target.split([' ', ':']).next() == Some(name),
+    }
+}
+
+pub(super) fn is_host(value: &str) -> bool {
+    let is_name = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_@".contains(&byte));
+    is_name && (value == "localhost" || value.parse::<std::net::Ipv4Addr>().is_ok() || hosts::has_known_suffix(value))
+}
+
+/// Whether it is a named host on the internet that does more than serve packages and source code.
+pub(super) fn is_service(value: &str) -> bool {
+    let is_real =
+        || !hosts::is_official_registry(value) && !hosts::is_placeholder(value) && !is_everyday(hosts::domain(value));
+    is_host(value)
+        && match hosts::kind(value) {
+            HostKind::Local => false,
+            HostKind::Forge => value.starts_with("api."),
+            _ => is_real(),
+        }
+}
+
+/// A subcommand says more than its program.
+pub(super) fn shown_action(action: &Action) -> String {
+    let subcommand =
+        action.by.first().filter(|by| !is_host(&action.target) && by.starts_with(&action.target) && !by.contains('*'));
+    shown_target(subcommand.unwrap_or(&action.target))
+}
+
+pub(super) fn shown_target(target: &str) -> String {
+    match target {
+        "account" | "database" | "wallet" => String::new(),
+        _ if is_host(target) => target.to_owned(),
+        _ if target.starts_with('$') || target.contains(':') => String::new(),
+        _ => shown(target),
+    }
+}
+
+/// Empty for a mere pattern, and for a phrase such as `the clipboard`, which the wording says in its own way.
+pub(super) fn shown(value: &str) -> String {
+    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*') && !value.starts_with("the ");
+    if is_telling { code(value) } else { String::new() }
+}
