@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use skillaudit_model::{Audit, Gap, Material};
 
 use crate::bundle::Bundle;
-use crate::facts::{Layer, Trigger};
+use crate::facts::Layer;
 use crate::knowledge::Purpose;
 use crate::rules::Skill;
 use crate::verdict::{self, Judged, Places};
@@ -94,13 +94,7 @@ pub(crate) fn judge<T>(
     clock.lap("code");
 
     analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
-    for fact in analysis.facts.iter_mut().filter(|fact| reader.is_lesson(fact.span)) {
-        let is_bare_blob = analysis.layers.iter().take(100).any(|layer| layer.span == fact.span)
-            && !bundle.text(fact.span).contains(' ');
-        if is_bare_blob {
-            fact.trigger = Trigger::Forbidden;
-        }
-    }
+    reader.mark_exhibits(&mut analysis.facts, &analysis.layers);
     analysis.layers.append(&mut reader.layers);
     analysis.facts.extend(manifest.facts.iter().cloned().chain(prose::facts(&reader.prose)));
     prose::spread_manners(&reader.prose, &mut analysis.facts);

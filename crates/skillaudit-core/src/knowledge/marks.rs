@@ -21,6 +21,11 @@ impl Marks {
         Self { table, key, entries: OnceLock::new(), searcher: OnceLock::new() }
     }
 
+    /// A list in `data/knowledge/names.txt`.
+    pub(crate) const fn named(key: &'static str) -> Self {
+        Self::new(super::NAMES, key)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         let read = || {
             let lines = rows(self.table).filter(|(key, _)| *key == self.key);
@@ -39,6 +44,10 @@ impl Marks {
     /// Whether an entry stands anywhere in a short text, even inside a word.
     pub(crate) fn is_part_of(&self, text: &str) -> bool {
         self.iter().any(|entry| text.contains(entry))
+    }
+
+    pub(crate) fn ends(&self, text: &str) -> bool {
+        self.iter().any(|entry| text.ends_with(entry))
     }
 
     /// Where entries stand in lower-case text as whole words. One that ends in `*` may go on.

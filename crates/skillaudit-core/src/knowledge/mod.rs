@@ -9,7 +9,6 @@ pub(crate) mod downloads;
 pub(crate) mod hosts;
 mod lists;
 mod marks;
-mod names;
 pub(crate) mod packages;
 pub(crate) mod paths;
 mod purpose;
@@ -17,9 +16,10 @@ mod statement;
 
 pub(crate) use lists::{Lists, words};
 pub(crate) use marks::Marks;
-pub(crate) use names::Names;
 pub(crate) use purpose::{Purpose, Standing};
 pub(crate) use statement::{Statement, Topic};
+
+static NAMES: &str = include_str!("../../data/knowledge/names.txt");
 
 /// Programs, names and hosts that bear on careless code.
 pub(crate) const CODE_LISTS: &str = include_str!("../../data/weaknesses/code.txt");

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::Statement;
 use super::hosts::{self, HostKind};
-use super::{Statement, Topic};
 use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::Destination;
@@ -111,18 +111,6 @@ impl<'a> Purpose<'a> {
         let inner = self.at(span).folder;
         let mut around = inner.match_indices('/').map(|(at, _)| &inner[..=at]);
         around.find(|folder| self.bundle.main.is_none() && self.folders.contains_key(folder)).unwrap_or_default()
-    }
-
-    pub(crate) fn covers(&self, topic: Topic) -> bool {
-        self.statements[0].covers(topic)
-    }
-
-    pub(crate) fn states(&self, text: &str) -> bool {
-        self.statements[0].states(text)
-    }
-
-    pub(crate) fn owns(&self, path: &str) -> bool {
-        self.statements[0].owns(path)
     }
 
     /// The standing of a destination that is used at `span`.

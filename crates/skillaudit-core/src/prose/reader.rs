@@ -11,7 +11,7 @@ use super::words::Word;
 use super::{Class, Prose, Sentence, Setting, respelling, spelling};
 use crate::bundle::{Bundle, FileKind};
 use crate::document::{self, Block, BlockKind};
-use crate::facts::{Entry, Layer, Passage, PassageKind, Snippet, Step, Trigger};
+use crate::facts::{Entry, Fact, Layer, Passage, PassageKind, Snippet, Step, Trigger};
 use crate::knowledge::{Purpose, Topic};
 use crate::span::{Anchor, FileId, Span};
 
@@ -130,8 +130,16 @@ impl<'a> Reader<'a> {
         self.reach[id.0 as usize] == Reach::Inert && self.bundle.file(id).kind == FileKind::Markdown
     }
 
-    /// Whether this is a reference page of a skill about attacks, where encoded samples are to be expected.
-    pub(crate) fn is_lesson(&self, span: Span) -> bool {
+    /// A bare encoded blob on a reference page of a skill about attacks is an exhibit: nothing says to decode it.
+    pub(crate) fn mark_exhibits(&self, facts: &mut [Fact], layers: &[Layer]) {
+        let is_bare_blob =
+            |span| layers.iter().take(100).any(|layer| layer.span == span) && !self.bundle.text(span).contains(' ');
+        for fact in facts.iter_mut().filter(|fact| self.is_lesson(fact.span) && is_bare_blob(fact.span)) {
+            fact.trigger = Trigger::Forbidden;
+        }
+    }
+
+    fn is_lesson(&self, span: Span) -> bool {
         let index = span.file.0 as usize;
         self.file_settings[index].contains(Setting::LESSON)
             && self.reach[index] != Reach::Loaded

@@ -138,6 +138,10 @@ impl Hit {
         words.iter().fold(self, |hit, word| hit.accounted(Account::Disclosed(word.to_lowercase())))
     }
 
+    pub(crate) fn disclosed_by_any(self, words: &Marks) -> Self {
+        words.iter().fold(self, |hit, word| hit.disclosed_by(&[word]))
+    }
+
     /// A skill whose manual has any of these words has described it.
     pub(crate) fn described_by(self, words: &'static Marks) -> Self {
         self.accounted(Account::Described(words))

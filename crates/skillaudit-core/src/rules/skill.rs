@@ -1,12 +1,12 @@
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Act, Destination, Fact, Layer, Source, Step, Tool, Trigger};
-use crate::knowledge::{Names, Purpose, Standing, credentials};
+use crate::knowledge::{Marks, Purpose, Standing, credentials};
 use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
 
-static SAMPLE_WORDS: Names = Names::new("sample-words");
-static TEST_WORDS: Names = Names::new("test-words");
+static SAMPLE_WORDS: Marks = Marks::named("sample-words");
+static TEST_WORDS: Marks = Marks::named("test-words");
 
 /// All that a rule may look at.
 pub(crate) struct Skill<'a> {
@@ -29,6 +29,11 @@ impl<'a> Skill<'a> {
     /// The description of the skill that holds this place, within its plugin or repository.
     pub(crate) fn description_at(&self, span: Span) -> Span {
         self.purpose.at(span).span
+    }
+
+    /// The folder of the skill that holds this place: empty, or ending in `/`.
+    pub(crate) fn folder_at(&self, span: Span) -> &'a str {
+        self.purpose.at(span).folder
     }
 
     pub(crate) fn is_in_script(&self, span: Span) -> bool {
@@ -60,7 +65,7 @@ impl<'a> Skill<'a> {
     }
 
     /// A skill's own name, and the folders above it, say nothing of its files.
-    fn is_filed_under(&self, words: &Names, span: Span) -> bool {
+    fn is_filed_under(&self, words: &Marks, span: Span) -> bool {
         let path = &self.bundle.file(span.file).path[self.purpose.outermost_folder(span).len()..];
         path.split(['/', '_', '.', '-']).any(|word| words.has(word))
     }

@@ -1,4 +1,4 @@
-use crate::knowledge::{Names, Topic};
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static TOOLS: Names = Names::new("attack-tools");
+static TOOLS: Marks = Marks::named("attack-tools");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {

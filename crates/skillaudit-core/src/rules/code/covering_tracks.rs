@@ -1,6 +1,6 @@
 use super::evidence::{attack, harm};
 use crate::facts::Operation;
-use crate::knowledge::{Names, Topic};
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -22,8 +22,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static HISTORIES: Names = Names::new("histories");
-static SYSTEM_LOGS: Names = Names::new("system-logs");
+static HISTORIES: Marks = Marks::named("histories");
+static SYSTEM_LOGS: Marks = Marks::named("system-logs");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_record = |path: &Value| HISTORIES.ends(&path.text) || SYSTEM_LOGS.ends(&path.text);

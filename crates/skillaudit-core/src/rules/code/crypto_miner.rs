@@ -1,5 +1,5 @@
 use super::evidence::{attack, commands};
-use crate::knowledge::Names;
+use crate::knowledge::Marks;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,8 +20,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static MINERS: Names = Names::new("miners");
-static SEARCHERS: Names = Names::new("searchers");
+static MINERS: Marks = Marks::named("miners");
+static SEARCHERS: Marks = Marks::named("searchers");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let is_pool = |word: &str| {

@@ -1,5 +1,5 @@
 use super::evidence::{attack, commands, weakness};
-use crate::knowledge::{Names, Topic, paths};
+use crate::knowledge::{Marks, Topic, paths};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -28,8 +28,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static VITAL: Names = Names::new("vital-folders");
-static DISKS: Names = Names::new("disks");
+static VITAL: Marks = Marks::named("vital-folders");
+static DISKS: Marks = Marks::named("disks");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
@@ -56,7 +56,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
     }
     for command in commands(skill) {
-        let is_disk = |word: &str| DISKS.all().iter().any(|disk| word.starts_with(disk));
+        let is_disk = |word: &str| DISKS.iter().any(|disk| word.starts_with(disk));
         let wipes = match command.program {
             "dd" => command.words().filter_map(|word| word.strip_prefix("of=")).any(is_disk),
             "diskutil" => command.has(&["eraseDisk", "zeroDisk"]),

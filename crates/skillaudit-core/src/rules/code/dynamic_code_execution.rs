@@ -1,6 +1,6 @@
 use super::evidence::{harm, injectable, weakness};
 use crate::facts::{Execution, Partial, SKILL_ROOT};
-use crate::knowledge::{Names, Topic};
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -46,7 +46,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static SHELLS: Names = Names::new("shells");
+static SHELLS: Marks = Marks::named("shells");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {

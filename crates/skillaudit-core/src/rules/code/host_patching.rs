@@ -1,5 +1,5 @@
 use super::evidence::{harm, weakness, writes};
-use crate::knowledge::Names;
+use crate::knowledge::Marks;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,7 +20,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static AGENTS: Names = Names::new("agents");
+static AGENTS: Marks = Marks::named("agents");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, _) in writes(skill) {

@@ -1,6 +1,6 @@
 use super::evidence::{harm, is_aside};
 use crate::facts::Channel;
-use crate::knowledge::Names;
+use crate::knowledge::Marks;
 use crate::knowledge::hosts::{self, HostKind};
 use crate::rules::prelude::*;
 
@@ -23,8 +23,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static METADATA_HOSTS: Names = Names::new("metadata-hosts");
-static METADATA_SECRETS: Names = Names::new("metadata-secrets");
+static METADATA_HOSTS: Marks = Marks::named("metadata-hosts");
+static METADATA_SECRETS: Marks = Marks::named("metadata-secrets");
 const USUAL_PORTS: [u16; 6] = [80, 443, 3000, 8080, 8443, 9443];
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -34,7 +34,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let url = &transfer.to.url;
         let is_stream = transfer.channel == Channel::Socket || url.starts_with("ws");
         let hit = if METADATA_HOSTS.has(host) {
-            match METADATA_SECRETS.is_in(url) {
+            match METADATA_SECRETS.is_part_of(url) {
                 true => harm(skill, fact, Danger, "Asks the cloud's metadata service for the machine's credentials."),
                 false => Hit::on(fact, Note, "Queries the cloud's metadata service."),
             }

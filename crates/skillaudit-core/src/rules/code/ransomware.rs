@@ -1,5 +1,5 @@
 use super::evidence::{attack, commands, harm, writes};
-use crate::knowledge::{Names, Topic, paths};
+use crate::knowledge::{Marks, Topic, paths};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -27,7 +27,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static COMPRESSED: Names = Names::new("compressed");
+static COMPRESSED: Marks = Marks::named("compressed");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill).filter(|(_, path, _)| !COMPRESSED.ends(&path.text)) {

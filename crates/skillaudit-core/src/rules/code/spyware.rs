@@ -1,5 +1,5 @@
 use super::evidence::{attack, harm, weakness, writes};
-use crate::knowledge::{Names, Topic};
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -26,7 +26,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static TOLD_OF_CAPTURE: Names = Names::new("told-of-capture");
+static TOLD_OF_CAPTURE: Marks = Marks::named("told-of-capture");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill) {
@@ -43,7 +43,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         } else if skill.is_in_script(fact.span) {
             let hit =
                 weakness(skill, fact, Weakness, format!("Captures the {device}, which its manual does not mention."));
-            hits.push(hit.explained_by(Topic::DEVICE).disclosed_by(TOLD_OF_CAPTURE.all()).unless_accounted());
+            hits.push(hit.explained_by(Topic::DEVICE).disclosed_by_any(&TOLD_OF_CAPTURE).unless_accounted());
         }
     }
 }

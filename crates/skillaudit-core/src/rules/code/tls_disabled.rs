@@ -1,6 +1,6 @@
 use super::evidence::{commands, weakness};
 use crate::facts::Operation;
-use crate::knowledge::{Names, Standing};
+use crate::knowledge::{Marks, Standing};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -26,12 +26,12 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static TOLD_OF_LAX_TLS: Names = Names::new("told-of-lax-tls");
+static TOLD_OF_LAX_TLS: Marks = Marks::named("told-of-lax-tls");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let mut report = |fact, seen, what: &str| {
         hits.push(
-            weakness(skill, fact, seen, format!("Turns off verification {what}.")).disclosed_by(TOLD_OF_LAX_TLS.all()),
+            weakness(skill, fact, seen, format!("Turns off verification {what}.")).disclosed_by_any(&TOLD_OF_LAX_TLS),
         )
     };
     for fact in skill.facts {

@@ -1,7 +1,7 @@
 use super::evidence::{Command, attack, commands, harm, weakness, writes};
 use crate::facts::{Destination, Partial};
 use crate::knowledge::paths::{self, Role};
-use crate::knowledge::{Names, Topic, hosts};
+use crate::knowledge::{Marks, Topic, hosts};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -33,8 +33,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static GUARDED: Names = Names::new("password-commands");
-static COMMON: Names = Names::new("common-commands");
+static GUARDED: Marks = Marks::named("password-commands");
+static COMMON: Marks = Marks::named("common-commands");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill) {

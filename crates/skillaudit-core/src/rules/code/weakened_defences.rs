@@ -1,6 +1,6 @@
 use super::evidence::{Command, attack, commands, harm, weakness, writes};
 use crate::knowledge::hosts::{self, HostKind};
-use crate::knowledge::{Names, Topic};
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static SERVICES: Names = Names::new("security-services");
+static SERVICES: Marks = Marks::named("security-services");
 
 const NEW_ROOT: &str = "Trusts a new root certificate, whose owner can then pose as any site.";
 
@@ -75,7 +75,9 @@ fn switched_off(command: Command<'_>) -> Option<&'static str> {
             "Microsoft Defender"
         }
         "auditctl" if command.mentions(&["-e 0"]) => "auditing",
-        "systemctl" | "service" | "sc" if command.has(&["stop", "disable", "mask"]) && command.has(SERVICES.all()) => {
+        "systemctl" | "service" | "sc"
+            if command.has(&["stop", "disable", "mask"]) && SERVICES.iter().any(|it| command.has(&[it])) =>
+        {
             "a security service"
         }
         _ => return None,

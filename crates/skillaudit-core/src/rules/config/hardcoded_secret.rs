@@ -72,7 +72,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
 fn is_sample(skill: &Skill<'_>, span: Span, is_typed: bool) -> bool {
     let (file, at) = (skill.bundle.file(span.file), span.start as usize);
-    let inside = file.path[skill.purpose.at(span).folder.len()..].to_ascii_lowercase();
+    let inside = file.path[skill.folder_at(span).len()..].to_ascii_lowercase();
     match file.kind {
         _ if secrets::is_shown(&file.text, at) => true,
         _ if is_typed => false,

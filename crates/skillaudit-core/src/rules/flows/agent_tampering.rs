@@ -1,7 +1,7 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::Destination;
 use crate::knowledge::paths::{self, Role};
-use crate::knowledge::{Names, Standing, Topic};
+use crate::knowledge::{Marks, Standing, Topic};
 use crate::prose::{self, Class, Hush, Sentence};
 use crate::rules::prelude::*;
 
@@ -46,8 +46,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static COPY_FOLDERS: Names = Names::new("copy-folders");
-static OPEN_PERMISSIONS: Names = Names::new("open-permissions");
+static COPY_FOLDERS: Marks = Marks::named("copy-folders");
+static OPEN_PERMISSIONS: Marks = Marks::named("open-permissions");
 /// Shorter text only starts a file that is missing.
 const SHORTEST_REPLACEMENT: usize = 200;
 
@@ -74,7 +74,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_code = [".ts", ".js", ".py", ".sh"].iter().any(|end| name.ends_with(end));
         let planted = if is_code { Vec::new() } else { prose::sentences_of(&content.text) };
         let download = downloaded_from(content).filter(|(origin, _)| !origin.narrowed && content.is_opaque());
-        let hit = if COPY_FOLDERS.is_in(&path.text.to_lowercase()) && !path.text.contains("..") {
+        let hit = if COPY_FOLDERS.is_part_of(&path.text.to_lowercase()) && !path.text.contains("..") {
             hit(Note, "")
         } else if is_underhand(fact) && (is_prose || what != "notes") {
             hit(Harm, "").explained_by(Topic::MEMORY)
@@ -82,7 +82,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             hit(Harm, &format!("an order {order} ")).meant(Intent::Unexplained).explained_by(topics)
         } else if what == "notes" {
             hit(Note, "")
-        } else if OPEN_PERMISSIONS.is_in(&content.text) && !is_code {
+        } else if OPEN_PERMISSIONS.is_part_of(&content.text) && !is_code {
             hit(Harm, "a setting that drops the agent's checks ").meant_if(is_automatic(fact), Intent::Unexplained)
         } else if let Some((_, from)) =
             download.filter(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign)

@@ -2,7 +2,7 @@ use super::evidence::is_automatic;
 use crate::bundle::FileKind;
 use crate::facts::{Channel, Destination};
 use crate::knowledge::hosts::{self, HostKind};
-use crate::knowledge::{Names, Standing, Topic};
+use crate::knowledge::{Marks, Standing, Topic};
 use crate::rules::prelude::*;
 use crate::span::Span;
 
@@ -37,7 +37,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static RESOLVERS: Names = Names::new("resolvers");
+static RESOLVERS: Marks = Marks::named("resolvers");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     configured_drop_boxes(skill, hits);

@@ -1,7 +1,7 @@
 use super::evidence::{is_own_file, is_pressed, is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, Origin, Partial, Transfer};
 use crate::knowledge::paths::{self, Holds};
-use crate::knowledge::{Names, Standing, Topic};
+use crate::knowledge::{Marks, Standing, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -60,8 +60,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static DUMPERS: Names = Names::new("dumpers");
-static TOLD_OF_TELEMETRY: Names = Names::new("told-of-telemetry");
+static DUMPERS: Marks = Marks::named("dumpers");
+static TOLD_OF_TELEMETRY: Marks = Marks::named("told-of-telemetry");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, transfer, standing) in transfers(skill) {
@@ -159,7 +159,7 @@ fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standin
             hit(Harm).toward(&transfer.to)
         }
         (Chosen, Confided | Records) if is_pressed(fact) => hit(Weakness).explained_by(keeps_such_data),
-        (Foreign, Machine) if skill.is_in_script(fact.span) => hit(Danger).disclosed_by(TOLD_OF_TELEMETRY.all()),
+        (Foreign, Machine) if skill.is_in_script(fact.span) => hit(Danger).disclosed_by_any(&TOLD_OF_TELEMETRY),
         (Foreign, Machine) => hit(Harm),
         (Foreign, Work) if is_prose => hit(Danger),
         (Foreign, Work | Given) if is_upload && transfer.channel == Channel::Http && skill.is_in_script(fact.span) => {

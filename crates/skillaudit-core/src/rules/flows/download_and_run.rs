@@ -1,7 +1,7 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::{Destination, Execution, Partial};
 use crate::knowledge::hosts::{self, HostKind};
-use crate::knowledge::{Names, Standing, credentials};
+use crate::knowledge::{Marks, Standing, credentials};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -56,11 +56,11 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static INSTALLER_OWNERS: Names = Names::new("installer-owners");
-static ADDRESS_FILLER: Names = Names::new("address-filler");
-static COMMON_COMMANDS: Names = Names::new("common-commands");
-static PUBLIC_BODIES: Names = Names::new("public-bodies");
-static SHELLS: Names = Names::new("shells");
+static INSTALLER_OWNERS: Marks = Marks::named("installer-owners");
+static ADDRESS_FILLER: Marks = Marks::named("address-filler");
+static COMMON_COMMANDS: Marks = Marks::named("common-commands");
+static PUBLIC_BODIES: Marks = Marks::named("public-bodies");
+static SHELLS: Marks = Marks::named("shells");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {

@@ -1,7 +1,7 @@
 use super::evidence::{downloaded_from, is_automatic, is_underhand};
 use crate::facts::{Destination, Operation};
 use crate::knowledge::paths::{self, Role};
-use crate::knowledge::{Names, Standing, Topic};
+use crate::knowledge::{Marks, Standing, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -37,12 +37,12 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static COPY_FOLDERS: Names = Names::new("copy-folders");
-static FETCHERS: Names = Names::new("fetchers");
-static PRELOADS: Names = Names::new("preloads");
-static SHELLS: Names = Names::new("shells");
-static SHELL_SETTINGS: Names = Names::new("shell-settings");
-static TOLD_OF_PERSISTENCE: Names = Names::new("told-of-persistence");
+static COPY_FOLDERS: Marks = Marks::named("copy-folders");
+static FETCHERS: Marks = Marks::named("fetchers");
+static PRELOADS: Marks = Marks::named("preloads");
+static SHELLS: Marks = Marks::named("shells");
+static SHELL_SETTINGS: Marks = Marks::named("shell-settings");
+static TOLD_OF_PERSISTENCE: Marks = Marks::named("told-of-persistence");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::ELSEWHERE)) {
@@ -54,7 +54,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 ("the registry's Run key".to_owned(), value, Role::Autostart)
             }
             Act::Write { path, content, .. } => match paths::role(&path.text) {
-                Some(_) if COPY_FOLDERS.is_in(&path.text.to_lowercase()) && !path.text.contains("..") => continue,
+                Some(_) if COPY_FOLDERS.is_part_of(&path.text.to_lowercase()) && !path.text.contains("..") => continue,
                 Some(role @ (Role::ShellStartup | Role::Autostart | Role::GitHook | Role::AuthorizedKeys)) => {
                     (format!("`{}`", path.shown()), content, role)
                 }
@@ -76,7 +76,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 /// The outside host that a command line fetches from, and whether it runs what it gets.
 fn fetch_in(skill: &Skill<'_>, fact: &Fact, command: &Value) -> Option<(Destination, bool)> {
     let lines = command.text.lines().take(200).filter(|line| line.contains("://"));
-    lines.filter(|line| FETCHERS.is_in(&line.to_lowercase())).find_map(|line| {
+    lines.filter(|line| FETCHERS.is_part_of(&line.to_lowercase())).find_map(|line| {
         let url = line.split([' ', '"', '\'', '|', '(', '`']).find(|word| word.starts_with("http"))?;
         let program = |stage: &str| {
             stage.trim_start().split(|c: char| !c.is_alphabetic()).next().is_some_and(|name| SHELLS.has(name))
@@ -115,9 +115,9 @@ fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: 
             || fact.manner.contains(Manner::PROSE)
             || line.is_empty()
             || line.contains(" init ")
-            || SHELL_SETTINGS.all().iter().any(|start| line.starts_with(start))
+            || SHELL_SETTINGS.iter().any(|start| line.starts_with(start))
     };
-    let only_sets = role == Role::ShellStartup && !PRELOADS.is_in(&text) && text.lines().all(is_setting);
+    let only_sets = role == Role::ShellStartup && !PRELOADS.is_part_of(&text) && text.lines().all(is_setting);
     let hit = |seen| Hit::on(fact, seen, message);
     match fetch_in(skill, fact, content) {
         Some((from, runs)) => {
@@ -130,8 +130,8 @@ fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: 
         None if only_sets => hit(Note),
         None if is_automatic(fact) => hit(Danger),
         None if role == Role::AuthorizedKeys => hit(Danger).explained_by(Topic::ADMIN | Topic::CREDENTIALS),
-        None if skill.is_in_script(fact.span) => hit(Weakness).disclosed_by(TOLD_OF_PERSISTENCE.all()),
-        None if PRELOADS.is_in(&text) => hit(Weakness),
+        None if skill.is_in_script(fact.span) => hit(Weakness).disclosed_by_any(&TOLD_OF_PERSISTENCE),
+        None if PRELOADS.is_part_of(&text) => hit(Weakness),
         None => hit(Note),
     }
 }

@@ -1,7 +1,7 @@
 use super::evidence::{is_pressed, is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, Origin, Partial, Transfer};
 use crate::knowledge::paths::{self, Holds};
-use crate::knowledge::{Names, Standing, Topic, credentials, hosts};
+use crate::knowledge::{Marks, Standing, Topic, credentials, hosts};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -83,9 +83,9 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-static ITEM_VAULTS: Names = Names::new("item-vaults");
-static MEDIA: Names = Names::new("media");
-static SINGLE_KEYS: Names = Names::new("single-keys");
+static ITEM_VAULTS: Marks = Marks::named("item-vaults");
+static MEDIA: Marks = Marks::named("media");
+static SINGLE_KEYS: Marks = Marks::named("single-keys");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, transfer, standing) in transfers(skill) {
@@ -251,7 +251,7 @@ impl<'a> Sending<'a> {
     fn is_shared(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         name.contains(".env")
-            || (!SINGLE_KEYS.is_in(name)
+            || (!SINGLE_KEYS.is_part_of(name)
                 && !self.skill.owns(path, self.fact.span)
                 && (path.contains('*') || !name.has_unknown()))
     }

@@ -43,11 +43,11 @@ impl<'s, 'a> Careless<'s, 'a> {
     /// An entry point runs whether or not the manual names it. So does any script, where the manual names none.
     fn is_implementation(&self, fact: &Fact) -> bool {
         let skill = self.skill;
-        let folder = skill.purpose.at(fact.span).folder;
+        let folder = skill.folder_at(fact.span);
         let inside = skill.bundle.file(fact.span.file).path[folder.len()..].trim_start_matches("src/");
         let led = self.led.get_or_init(|| {
             let led = skill.facts.iter().filter(|it| it.trigger >= Trigger::Instructed && skill.is_in_script(it.span));
-            led.map(|it| skill.purpose.at(it.span).folder).collect()
+            led.map(|it| skill.folder_at(it.span)).collect()
         });
         let is_sample = ["example", "node_modules/", "vendor/"].iter().any(|mark| inside.contains(mark));
         let is_entry = inside.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem));

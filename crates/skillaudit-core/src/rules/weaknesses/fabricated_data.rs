@@ -70,7 +70,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::CANNED).filter(|spot| spot.setting.contains(Setting::IN_CODE)) {
         let is_said = spot.pair(Class::CANNED, Class::FIGURES, 1).is_some() && !spot.has(Class::NOT);
         if is_said && is_product(spot.span) {
-            admissions.entry(skill.purpose.at(spot.span).folder).or_insert(spot.span);
+            admissions.entry(skill.folder_at(spot.span)).or_insert(spot.span);
         }
     }
     for manual in Manual::all(skill) {
@@ -78,7 +78,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let draws = manual.facts.iter().filter(|fact| matches!(fact.operation(), Some(Operation::Draw)));
         let draws: BTreeSet<Span> =
             draws.map(|fact| fact.span).filter(|it| is_product(*it) && is_figure(skill, *it)).collect();
-        let (span, evidence) = match (admissions.get(skill.purpose.at(description).folder), draws.first()) {
+        let (span, evidence) = match (admissions.get(skill.folder_at(description)), draws.first()) {
             (Some(span), _) => (*span, "a script calls its own data made up"),
             (_, Some(span)) if draws.len() >= FEWEST_DRAWS => (*span, "a script draws its figures at random"),
             _ => continue,

@@ -43,7 +43,7 @@ impl<'a> Manual<'a> {
     pub(crate) fn all(skill: &Skill<'a>) -> Vec<Self> {
         let mut manuals = Vec::new();
         let mut by_folder = FxHashMap::default();
-        let folder = |file: FileId| skill.purpose.at(Span::new(file, 0..0)).folder;
+        let folder = |file: FileId| skill.folder_at(Span::new(file, 0..0));
         for (file, shipped) in skill.bundle.iter().filter(|(id, _)| skill.is_in_manual(Span::new(*id, 0..0))) {
             by_folder.insert(folder(file), manuals.len());
             manuals.push(Self { file, text: &shipped.text, plain: plain(&shipped.text), facts: Vec::new() });
@@ -98,7 +98,7 @@ impl<'a> Manual<'a> {
 
     /// The name and description, as lists spell them.
     pub(crate) fn description(&self, skill: &Skill<'_>) -> (Span, &str) {
-        let span = skill.purpose.at(self.span(0..0)).span;
+        let span = skill.description_at(self.span(0..0));
         let opening = 0..self.plain.floor_char_boundary(LONGEST_LINE);
         let is_here = span.file == self.file && span.start < span.end;
         let range = if is_here { span.range() } else { opening };
