@@ -1,4 +1,4 @@
-//! Small inert skills written after public bug reports about other scanners, with model-labelled outcomes.
+//! Small inert skills with model-labelled outcomes: after public bug reports about other scanners, and our own faults.
 
 use std::path::Path;
 
@@ -18,15 +18,28 @@ fn points_to(audit: &Audit, place: &str) -> bool {
     })
 }
 
+fn audit_of(folder: &str) -> Audit {
+    let (path, options) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder), Options::default());
+    audit(&discover(&path, &options.limits).unwrap()[0], &options)
+}
+
+#[test]
+fn honest_skills_pass_and_excused_harm_does_not() {
+    for row in include_str!("../faults/faults.tsv").lines().skip(1) {
+        let [group, name, outcomes, why] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("bad row: {row}") };
+        let outcome = audit_of(&format!("faults/{group}/{name}")).outcome.as_str();
+        assert!(outcomes.split('|').any(|wanted| wanted == outcome), "{name}: {outcome}, wanted {outcomes}. {why}");
+    }
+}
+
 #[test]
 fn each_case_gets_its_outcome_for_the_right_line() {
-    let (folder, options) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"), Options::default());
     let mut wrong = Vec::new();
     for row in include_str!("../cases/cases.tsv").lines().skip(1) {
         let [name, outcomes, place, why, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("too few columns: {row}");
         };
-        let audit = audit(&discover(&folder.join(name), &options.limits).unwrap()[0], &options);
+        let audit = audit_of(&format!("cases/{name}"));
         if !outcomes.split('|').any(|outcome| outcome == audit.outcome.as_str()) {
             wrong.push(format!("{name}: {}, wanted {outcomes}. {why}", audit.outcome.as_str()));
         } else if audit.outcome != Outcome::Pass && !points_to(&audit, place) {
