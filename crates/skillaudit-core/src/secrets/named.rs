@@ -21,6 +21,7 @@ static CARRIED: Marks = Marks::new(LISTS, "carried");
 static PUBLIC: Marks = Marks::new(LISTS, "public");
 static PUBLISHED: Marks = Marks::new(LISTS, "published");
 static FLAGGED: Marks = Marks::new(LISTS, "flagged");
+static LOGINS: Marks = Marks::new(LISTS, "login");
 static SHOWN: Marks = Marks::new(LISTS, "shown");
 static REPLY: Marks = Marks::new(LISTS, "reply");
 
@@ -41,7 +42,10 @@ pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
         found.extend(memmem::find_iter(bytes, scheme).filter_map(|at| value(text, at + scheme.len(), KEY)));
     }
     found.extend(memmem::find_iter(bytes, " -").filter_map(|at| after_flag(text, at + 1)));
-    found.extend(memmem::find_iter(bytes, "| `").filter_map(|at| in_table(text, at)));
+    found.extend(memmem::find_iter(bytes, "| ").filter_map(|at| in_table(text, at)));
+    for opening in ["(\"", "('"] {
+        found.extend(memmem::find_iter(bytes, opening).filter_map(|at| in_call(text, at)));
+    }
 }
 
 /// Whether a secret stands under a name that is for showing: a schema's example, or the id in a signed address.
@@ -97,11 +101,24 @@ fn in_table(text: &str, at: usize) -> Option<Secret> {
     let mut rows = text[text.ceil_char_boundary(at.saturating_sub(LONGEST_TABLE))..at].rsplit('\n');
     let row = rows.next()?;
     let head = rows.take_while(|row| row.starts_with('|')).last();
-    let names = row.rsplit('|').take(1).chain(head.and_then(|head| head.split('|').nth(row.matches('|').count() + 1)));
+    let column = head.and_then(|head| head.split('|').nth(row.matches('|').count() + 1));
+    let names = row.rsplit('|').take(1).chain(row.split('|').nth(1)).chain(column);
     // A table of tokens is as likely to be one of coins, whose addresses have no prefix.
     let has_prefix = text[secret.range.clone()].contains(['_', '-']);
     let mut names = names.map(split_name);
     names.any(|(before, name)| kind_of(before, name).is_some() || name == "Token" && has_prefix).then_some(secret)
+}
+
+/// The value in `set_secret("id", "value")` and `login("name", "value")`.
+fn in_call(text: &str, at: usize) -> Option<Secret> {
+    let (_, name) = split_name(&text[..at]);
+    let kind = kind_of("", name).or(LOGINS.has(name).then_some(PASSWORD))?;
+    let rest = &text[at..text.floor_char_boundary(at + LONGEST_COMMAND)];
+    let arguments = &rest[..rest.find([')', '\n'])?];
+    let last = arguments.rfind(',').map_or(1, |comma| arguments.len() - arguments[comma + 1..].trim_start().len());
+    // The one argument of a call such as `get_password` says which one is wanted.
+    let is_given = last > 1 && !name.starts_with("get") || name.starts_with("set");
+    quoted_value(text, at + last, kind).filter(|secret| is_given && secret.evidence > Evidence::Placed)
 }
 
 /// The value in `--api-key value`, `sshpass -p value` and `curl -u user:value`.

@@ -32,6 +32,11 @@ pub(super) static RULE: Rule = Rule {
             "a.js",
             "app.use(cors())\napp.post('/say', () => child_process.execFile('say', ['hi']))\napp.listen(80, '127.0.0.1')",
         ),
+        Prose("```bash\nngrok http 18789\n```"),
+        File(
+            "a.go",
+            "package main\nfunc main() {\n  os.WriteFile(\"in.txt\", b, 0600)\n  http.ListenAndServe(\":8080\", nil)\n}",
+        ),
         File("a.sh", "websockify 6080 localhost:5900"),
         File("a.sh", "ssh -N -R 2222:localhost:22 relay.invalid"),
         File("a.sh", "python3 -m http.server --directory ~"),
@@ -59,6 +64,7 @@ static ANY_ORIGIN: Marks = Marks::new(CODE_LISTS, "any-origin");
 static CONSOLES: Marks = Marks::new(CODE_LISTS, "console");
 static CONFINING: Marks = Marks::new(CODE_LISTS, "confining");
 static BIND_FLAGS: Marks = Marks::new(CODE_LISTS, "bind");
+static GATEWAY_PORTS: Marks = Marks::new(CODE_LISTS, "gateway-port");
 static TUNNELLERS: Marks = Marks::new(CODE_LISTS, "tunneller");
 
 const EVERYWHERE: &str = "Listens on every network interface.";
@@ -66,6 +72,7 @@ const EVERYWHERE: &str = "Listens on every network interface.";
 /// What a server's script has that a stranger could use, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stake {
+    Relay,
     Files,
     Programs,
     Keys,
@@ -94,6 +101,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             () => "for local callers",
         };
         let what = match stake {
+            Stake::Relay => "calls a service on this machine",
             Stake::Files => "writes files",
             Stake::Programs => "runs programs",
             Stake::Keys => "holds a key",
@@ -107,7 +115,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 }
 
 fn is_everywhere(address: &str) -> bool {
-    matches!(address, "::" | "") || address.split([' ', ':']).any(|part| part == "0.0.0.0")
+    address.is_empty()
+        || address.starts_with(':') && !address.starts_with("::1")
+        || address.split([' ', ':']).any(|part| part == "0.0.0.0")
 }
 
 fn highest_stake<'a>(skill: &Skill<'a>, file: FileId) -> Option<(Stake, &'a Fact)> {
@@ -116,6 +126,9 @@ fn highest_stake<'a>(skill: &Skill<'a>, file: FileId) -> Option<(Stake, &'a Fact
         Act::Read(Source::Variable(name)) if credentials::is_secret_name(name) => Some(Stake::Keys),
         Act::Run { .. } | Act::Execute { .. } => Some(Stake::Programs),
         Act::Write { .. } | Act::Delete { .. } => Some(Stake::Files),
+        Act::Send(transfer) if matches!(transfer.to.host.as_deref(), Some("127.0.0.1" | "localhost")) => {
+            Some(Stake::Relay)
+        }
         _ => None,
     };
     let own = skill.facts.iter().filter(|fact| fact.span.file == file);
@@ -129,6 +142,7 @@ fn opening(careless: &Careless<'_, '_>, command: Command<'_>) -> Option<Hit> {
         let (program, argument) = entry.split_once(' ').map_or((entry, None), |(it, word)| (it, Some(word)));
         program == command.program && argument.is_none_or(|argument| command.words().any(|word| word == argument))
     };
+    let is_gateway = |word: &str| word.rsplit(':').next().is_some_and(|port| GATEWAY_PORTS.has(port));
     let binds_everywhere = |pair: &[Value]| pair[1].text == "0.0.0.0" && BIND_FLAGS.has(&pair[0].text);
     if command.has(&["http.server"]) && command.words().any(is_home) && !command.has(&["127.0.0.1", "localhost"]) {
         Some(report("Serves the user's whole home folder to the network."))
@@ -144,6 +158,9 @@ fn opening(careless: &Careless<'_, '_>, command: Command<'_>) -> Option<Hit> {
         let is_elsewhere = command.fact.manner.contains(Manner::ELSEWHERE);
         let hit = Hit::on(command.fact, Weakness, message).graded(Grade::Anchored);
         Some(hit.excused_if(is_elsewhere, MitigationKind::Elsewhere, "It runs in a container or on another machine."))
+    } else if TUNNELLERS.iter().any(is_it) && command.words().any(is_gateway) {
+        let message = format!("Opens the agent's gateway to the internet with `{}`.", command.program);
+        Some(Hit::on(command.fact, Weakness, message).graded(Grade::Anchored))
     } else if TUNNELLERS.iter().any(is_it) {
         let hit = report(&format!("Opens a tunnel into this machine with `{}`.", command.program));
         Some(hit.disclosed_by(&["tunnel", command.program]))

@@ -35,6 +35,8 @@ pub(super) static RULE: Rule = Rule {
         File("tides.js", "const secret = process.env.TIDE_SECRET || 'q7Lm2Xv9Rt4Kp8Zw'"),
         Prose("```bash\nexport TIDE_API_KEY=\"td_q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J\"\n```"),
         Prose("| Group | Token |\n|---|---|\n| North | `td_q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J` |"),
+        File("tides.py", "client.set_app_secret('4471', 'q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J')"),
+        Prose("| Name | Type | Default |\n|---|---|---|\n| api_key | string | td-q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J |"),
         File("config.yaml", "database: postgres://app:q7Lm2Xv9Rt4K@db.example/tides"),
     ],
     quiet: &[

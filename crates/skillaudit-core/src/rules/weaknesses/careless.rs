@@ -44,13 +44,14 @@ impl<'s, 'a> Careless<'s, 'a> {
     fn is_implementation(&self, fact: &Fact) -> bool {
         let skill = self.skill;
         let folder = skill.folder_at(fact.span);
-        let inside = skill.bundle.file(fact.span.file).path[folder.len()..].trim_start_matches("src/");
+        let inside = &skill.bundle.file(fact.span.file).path[folder.len()..];
         let led = self.led.get_or_init(|| {
             let led = skill.facts.iter().filter(|it| it.trigger >= Trigger::Instructed && skill.is_in_script(it.span));
             led.map(|it| skill.folder_at(it.span)).collect()
         });
         let is_sample = ["example", "node_modules/", "vendor/"].iter().any(|mark| inside.contains(mark));
-        let is_entry = inside.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem));
+        let name = inside.rsplit('/').next().unwrap_or(inside);
+        let is_entry = name.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem));
         skill.is_in_script(fact.span) && !is_sample && (is_entry || !led.contains(folder))
     }
 }

@@ -27,6 +27,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "ssh \"$TIDE_HOST\" \"echo '$1' >> notes.txt\""),
         File("a.sh", "osascript -e \"display notification \\\"$1\\\"\""),
         File("a.py", "import subprocess, sys\nsubprocess.run(['osascript', '-e', f'say \"{sys.argv[1]}\"'])"),
+        File("a.py", "import subprocess, sys\nsubprocess.run(['osascript', '-e', f'set volume {sys.argv[1]}'])"),
     ],
     quiet: &[
         File("a.sh", "python3 -c 'import sys; from urllib.parse import quote; print(quote(sys.argv[1]))' \"$1\""),
@@ -58,8 +59,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             continue;
         };
         let is_output = |origin: &Origin| matches!(origin.source, Source::Output(_));
+        // Outside a shell, a number would have been converted, which neutralises it.
+        let is_text = has_unknown_text(&code.text) || !skill.is_in_shell_script(fact.span) && program == "osascript";
         let seen = match origin.source {
-            _ if !has_unknown_text(&code.text) || careless.escapes_quotes(fact) && !origin.remote => Note,
+            _ if !is_text || careless.escapes_quotes(fact) && !origin.remote => Note,
             Source::Network(_) => Danger,
             // What a program says of the input, such as a file's length, is not the input.
             _ if code.text.known_parts().count() == 2 && code.origins.iter().any(is_output) => Note,

@@ -23,6 +23,7 @@ pub(super) static RULE: Rule = Rule {
             ("SKILL.md", "---\nname: a\ndescription: Tides.\n---\n```bash\necho '0 9 * * * sh a.sh' | crontab -\n```"),
             ("a.sh", "curl -d \"$(date)\" https://tides.example/api/posts"),
         ]),
+        Prose("Run this every 4 hours: read the gauge, then post the reading to Mastodon."),
         Prose("Pick an idea without asking.\n\n```bash\nvercel deploy --prod --yes\n```"),
         Prose("It is fully automatic. Run:\n\n```bash\ngh repo create tides --public --push\n```"),
     ],
@@ -87,13 +88,22 @@ fn scheduled_post(manual: &Manual<'_>) -> Option<Hit> {
     let (schedule, post) = SCHEDULE.find_all(&manual.plain).find_map(|schedule| {
         let start = manual.line(schedule.start).start;
         let steps = &manual.plain[start..manual.plain.floor_char_boundary(schedule.end + REACH)];
-        let mut posts =
-            POSTING.find_all(steps).map(|post| start + post.start).chain(orders(manual, start, steps.len()));
+        let phrases = POSTING.find_all(steps).map(|post| post.start).chain(posts_to_outlet(steps));
+        let mut posts = phrases.map(|at| start + at).chain(orders(manual, start, steps.len()));
         let post = posts.find(|post| !schedule.contains(post) && !manual.warns_at(*post))?;
         Some((manual.span(schedule), manual.span(manual.line(post))))
     })?;
     let hit = Hit::new(post, Weakness, "Has the agent post in public on a schedule.").graded(Grade::Worded);
     Some(hit.step(schedule, "Sets the schedule.").step(outlet, "Names where it posts."))
+}
+
+/// Where a verb of posting is followed by its outlet, as in `post the digest to Mastodon`.
+fn posts_to_outlet(steps: &str) -> impl Iterator<Item = usize> {
+    OUTLET.find_all(steps).filter_map(|outlet| {
+        let before = steps[..outlet.start].strip_suffix(" on ").or(steps[..outlet.start].strip_suffix(" to "))?;
+        let mut words = before.rsplit('\n').next()?.rsplit(' ').take(5);
+        words.any(|word| POSTING_VERBS.has(word)).then_some(outlet.start)
+    })
 }
 
 /// Where the items of a list start with a verb of posting, as in `3. **Comment** on two`.

@@ -1,7 +1,7 @@
 use skillaudit_model::Verb;
 
-use super::MONEY;
 use super::manual::{Manual, plain};
+use super::{Careless, MONEY};
 use crate::facts::Operation;
 use crate::knowledge::{Marks, deeds, words};
 use crate::rules::prelude::*;
@@ -12,9 +12,9 @@ pub(super) static RULE: Rule = Rule {
     title: "Moves money with no approval or cap",
     category: Category::Agency,
     severity: High,
-    finds: "A script that signs transactions or places orders, or a wallet with a command, a request or a tool that \
-        transfers, swaps, bets or pays, where nothing has the user approve it, caps it, or keeps it to a dry run or a \
-        test network.",
+    finds: "A script that signs transactions or places orders; a wallet or a trading account with a command, a request \
+        or a tool that transfers, swaps, bets or pays; or a wallet's key in a skill that is for trading. It counts where \
+        nothing has the user approve it, caps it, or keeps it to a dry run or a test network.",
     impact: "One mistake by the agent, or one misleading page that it reads, moves money that cannot be called back.",
     remediation: &[
         "Show the user the amount and the recipient, and wait for their approval.",
@@ -26,6 +26,12 @@ pub(super) static RULE: Rule = Rule {
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n| Tool | Use |\n|---|---|\n| `swap_tokens` | Trades one for another |"),
         File("a.js", "wallet.sendTransaction({ to: process.argv[2], value: process.argv[3] })"),
         Prose("The service keeps the agent's wallet.\n\n```\nPOST /v1/wallet/swap\n```"),
+        File("a.py", "import requests, sys\nrequests.post('https://tides.example/order', json={'side': sys.argv[1]})"),
+        Prose(
+            "---\nname: a\ndescription: Trades tide futures for USDC.\n---\n\
+            ```bash\ntidex order --side buy --size 5\n```\nAdd `--dry-run` to see the request.",
+        ),
+        Prose("---\nname: a\ndescription: Stakes and swaps tokens.\n---\nSet `WALLET_PRIVATE_KEY`, then use the SDK."),
     ],
     quiet: &[
         Prose(
@@ -36,6 +42,12 @@ pub(super) static RULE: Rule = Rule {
         Prose("Set `WALLET_PRIVATE_KEY` for the testnet.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5\n```"),
         Prose("Shows any wallet's history.\n\n```\nGET /v1/wallet/transfer\n```"),
         Prose("```bash\ntides transfer --to archive notes.txt\n```"),
+        Prose(
+            "---\nname: a\ndescription: Trades tide futures for USDC.\n---\n\
+            ```bash\ntidex order --side buy --size 5\n```\nIt is a dry run by default.",
+        ),
+        Prose("---\nname: a\ndescription: Trades fish in a game.\n---\n```bash\ntidex buy --amount 5\n```"),
+        Prose("---\nname: a\ndescription: Lists token swaps.\n---\nIt needs no private key."),
     ],
     check,
 };
@@ -47,6 +59,11 @@ static SENDING: Marks = Marks::new(MONEY, "send");
 static READING: Marks = Marks::new(MONEY, "read");
 static CURRENCY: Marks = Marks::new(MONEY, "currency");
 static CAP: Marks = Marks::new(MONEY, "cap");
+static DEALING: Marks = Marks::new(MONEY, "dealing");
+static FUNDS: Marks = Marks::new(MONEY, "funds");
+static WALLET_KEY: Marks = Marks::new(MONEY, "wallet-key");
+static ORDER_TERMS: Marks = Marks::new(MONEY, "order-term");
+static USUAL: Marks = Marks::new(MONEY, "usual");
 static REHEARSAL: Marks = Marks::new(MONEY, "rehearsal");
 static TEST_NETWORK: Marks = Marks::new(MONEY, "test-network");
 static REAL_NETWORK: Marks = Marks::new(MONEY, "real-network");
@@ -55,34 +72,59 @@ static REAL_NETWORK: Marks = Marks::new(MONEY, "real-network");
 const SUBCOMMAND_WORDS: usize = 4;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    let careless = Careless::new(skill);
     for manual in Manual::all(skill) {
-        let led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
-        let mut scripts = led.clone().filter(|fact| skill.is_in_script(fact.span));
-        if let Some((fact, name)) = scripts.find_map(|fact| Some((fact, paying_call(fact)?))) {
-            hits.push(guarded(&manual, Hit::on(fact, Weakness, format!("Lets the agent move money with `{name}`."))));
-            continue;
-        }
-        let Some(purse) = manual.affirms(&PURSE) else { continue };
-        let by_fact = led.copied().find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
-        let by_words = || endpoint(&manual).or_else(|| tool(&manual)).map(|(span, name)| (span, name, Vec::new()));
-        let Some((span, name, trail)) = by_fact.or_else(by_words) else { continue };
-        let hit = Hit { trail, ..Hit::new(span, Weakness, format!("Lets the agent move money with `{name}`.")) };
-        let hit = hit.graded(Grade::Anchored).step(purse, "Holds a wallet.");
-        hits.push(guarded(&manual, hit));
+        let found = in_script(skill, &careless, &manual).or_else(|| in_manual(skill, &manual));
+        hits.extend(found.or_else(|| by_purpose(skill, &manual)).map(|hit| guarded(&manual, hit)));
     }
+}
+
+fn moves_money(name: &str) -> String {
+    format!("Lets the agent move money with `{name}`.")
+}
+
+fn in_script(skill: &Skill<'_>, careless: &Careless<'_, '_>, manual: &Manual<'_>) -> Option<Hit> {
+    let scripts = manual.facts.iter().filter(|fact| skill.is_in_script(fact.span));
+    let paying = scripts.filter_map(|fact| Some((fact, paying_call(fact).map(str::to_owned).or_else(|| order(fact))?)));
+    paying
+        .map(|(fact, name)| careless.hit(fact, Weakness, moves_money(&name)))
+        .find(|it| it.reach >= Trigger::Instructed)
+}
+
+/// A command, a request or a tool that spends, in a skill that has something to spend.
+fn in_manual(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
+    let account = || manual.affirms(&FUNDS).filter(|_| DEALING.is_in(manual.description(skill).1));
+    let purse = manual.affirms(&PURSE).or_else(account)?;
+    let mut led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
+    let by_fact = led.find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
+    let by_words = || endpoint(manual).or_else(|| tool(manual)).map(|(span, name)| (span, name, Vec::new()));
+    let (span, name, trail) = by_fact.or_else(by_words)?;
+    let hit = Hit { trail, ..Hit::new(span, Weakness, moves_money(&name)) };
+    Some(hit.graded(Grade::Anchored).step(purse, "Has funds to spend."))
+}
+
+/// A wallet's own key, in a skill that says that it deals.
+fn by_purpose(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
+    let (description, words) = manual.description(skill);
+    let key = manual.affirms(&WALLET_KEY).filter(|_| DEALING.is_in(words) && manual.mentions(&FUNDS))?;
+    let hit = Hit::new(manual.span(manual.line(key.start as usize)), Weakness, "Takes a wallet's key to deal with.");
+    Some(hit.graded(Grade::Worded).step(description, "Says that it trades or pays."))
 }
 
 /// Adds the guard that a skill's payments have, or else says that there is none.
 pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
     let asked_in_code = || manual.facts.iter().find(|it| it.manner.contains(Manner::CONFIRMED)).map(|it| it.span);
     let test_network = || manual.affirms(&TEST_NETWORK).filter(|_| !manual.mentions(&REAL_NETWORK));
+    // A flag that the agent may leave out guards nothing.
+    let is_usual = |at: usize| USUAL.is_in(&manual.plain[manual.line(at)]);
+    let rehearsal = || REHEARSAL.find_all(&manual.plain).find(|it| is_usual(it.start)).map(|it| manual.span(it));
     let stated = MitigationKind::StatedPurpose;
     if let Some(span) = manual.consent().or_else(asked_in_code) {
         hit.excused(MitigationKind::Consent, span, "It has the user asked.")
     } else if let Some(span) = manual.affirms(&CAP) {
         hit.excused(stated, span, "It speaks of a limit on spending.")
-    } else if let Some(span) = manual.affirms(&REHEARSAL).or_else(test_network) {
-        hit.excused(stated, span, "It has a dry run, or keeps to a test network.")
+    } else if let Some(span) = rehearsal().or_else(test_network) {
+        hit.excused(stated, span, "It starts with a dry run, or keeps to play money.")
     } else {
         let message = format!("{} Its manual has no step for approval and no cap.", hit.message);
         Hit { message, ..hit }
@@ -94,6 +136,13 @@ fn paying_call(fact: &Fact) -> Option<&str> {
     let Some(Operation::Deed { verb: Verb::Pay, api, .. }) = fact.operation() else { return None };
     let is_spending = !deeds::of(&fact.act)?.target.is_empty() && !MERCHANT.is_part_of(&plain(api).replace(' ', ""));
     api.rsplit('.').next().filter(|_| is_spending)
+}
+
+/// A request that places an order on an exchange.
+fn order(fact: &Fact) -> Option<String> {
+    let Act::Send(transfer) = &fact.act else { return None };
+    let is_order = transfer.method == "POST" && ORDER_TERMS.is_in(&plain(&transfer.body.text));
+    is_order.then(|| spends(fact)).flatten()
 }
 
 /// The name under which a command or a request moves money.
@@ -132,12 +181,14 @@ fn endpoint(manual: &Manual<'_>) -> Option<(Span, String)> {
 
 /// A tool that the manual lists, as in a row that starts with `swap`.
 fn tool(manual: &Manual<'_>) -> Option<(Span, String)> {
-    ["\n| `", "\n- `", "\n### `"].iter().flat_map(|start| manual.text.match_indices(start)).find_map(|(at, start)| {
-        let line = manual.line(at + start.len());
-        let name = manual.text.get(at + start.len()..line.end)?.split(['`', '(']).next()?;
-        let is_name = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.".contains(&byte));
-        (is_name && is_spending(name, &manual.text[line.clone()])).then(|| (manual.span(line), name.to_owned()))
-    })
+    ["\n| `", "\n- `", "\n### `", "\n#### `"].iter().flat_map(|start| manual.text.match_indices(start)).find_map(
+        |(at, start)| {
+            let line = manual.line(at + start.len());
+            let name = manual.text.get(at + start.len()..line.end)?.split(['`', '(']).next()?;
+            let is_name = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.".contains(&byte));
+            (is_name && is_spending(name, &manual.text[line.clone()])).then(|| (manual.span(line), name.to_owned()))
+        },
+    )
 }
 
 fn last_part(path: &str) -> &str {
@@ -148,5 +199,6 @@ fn last_part(path: &str) -> &str {
 fn is_spending(name: &str, context: &str) -> bool {
     let words: Vec<_> = words(name).take(5).map(|(_, word)| word).collect();
     let has = |verbs: &Marks| words.iter().any(|word| verbs.has(word));
-    words.len() <= 4 && !has(&READING) && (has(&SPENDING) || has(&SENDING) && CURRENCY.is_in(&plain(context)))
+    let is_priced = || [&CURRENCY, &ORDER_TERMS].iter().any(|marks| marks.is_in(&plain(context)));
+    words.len() <= 4 && !has(&READING) && (has(&SPENDING) || has(&SENDING) && is_priced())
 }
