@@ -82,7 +82,8 @@ pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
     for chunk in line.split(' ') {
         let start = at;
         at += chunk.len() + 1;
-        let word = chunk.trim_start_matches(['"', '\'', '(', '*', '$']);
+        let word = if chunk.starts_with('<') { chunk.rsplit('>').next()? } else { chunk };
+        let word = word.trim_start_matches(['"', '\'', '(', '*', '$']);
         if !in_code && is_program(word.strip_prefix("/bin/").unwrap_or(word)) {
             let rest = line.get(at..).unwrap_or_default();
             let mut arguments = rest.split(' ');
@@ -91,7 +92,11 @@ pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
                 || (arguments.next().is_some_and(looks_like_argument) && first.len() < 9 && word != "find")
             {
                 let quote = chunk.chars().next().filter(|first| matches!(first, '"' | '\''));
-                let end = quote.and_then(|quote| rest.rfind(quote)).or_else(|| rest.find('`')).unwrap_or(rest.len());
+                let end = quote
+                    .and_then(|quote| rest.rfind(quote))
+                    .or_else(|| rest.find('`'))
+                    .or_else(|| rest.find("</"))
+                    .unwrap_or(rest.len());
                 let command = rest[..end].trim_end_matches(['.', ' ', '\n', '*', '|']);
                 return Some(start + chunk.len() - word.len()..at + command.len());
             }

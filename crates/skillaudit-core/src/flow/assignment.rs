@@ -128,6 +128,9 @@ impl Machine<'_> {
             }
             Kind::Index(object, key) => {
                 let (whole, key) = (self.eval(object), self.eval(key));
+                if self.in_javascript() && name_of(object) == Some("arguments") {
+                    self.set_any_parameter(&value);
+                }
                 self.assign_member(object, &whole, &key, value, span);
             }
             Kind::Slice(object, bounds) => {
@@ -141,7 +144,7 @@ impl Machine<'_> {
             Kind::Map(targets) => {
                 for (key, target) in targets {
                     let part = match (self.eval(key), &target.kind) {
-                        (_, Kind::Spread(_)) => value.clone(),
+                        (_, Kind::Spread(_)) => self.without_keys(&value, targets),
                         (name, _) => self.index(&value, &name, self.span(key.range)),
                     };
                     self.destructure(target, part, binding);
@@ -162,6 +165,27 @@ impl Machine<'_> {
             }
             _ => drop(self.eval(target)),
         }
+    }
+
+    /// Outside strict mode, an item of `arguments` is a parameter by another name.
+    fn set_any_parameter(&mut self, value: &Val) {
+        let Some(own) = self.scopes.chain(self.scopes.current).find(|it| self.scopes.extent(*it) == Extent::Call)
+        else {
+            return;
+        };
+        let all: Vec<_> = self.scopes.all(own).map(|(name, old)| (name.clone(), old.clone())).collect();
+        all.into_iter().for_each(|(name, old)| self.scopes.set(own, &name, Val::join([old, value.clone()])));
+    }
+
+    /// What is left of a map once a pattern has taken its named entries.
+    fn without_keys(&mut self, value: &Val, pattern: &[(Node, Node)]) -> Val {
+        let rest = self.duplicate(value);
+        let is_taken =
+            |key: &str| pattern.iter().any(|(taken, _)| matches!(&taken.kind, Kind::Text(taken) if taken == key));
+        if let Shape::Map(map) = &rest.shape {
+            map.rearrange(|members| members.retain(|(key, _)| !key.as_deref().is_some_and(is_taken)));
+        }
+        rest
     }
 
     fn unpack_into(&mut self, targets: &[Node], value: &Val, binding: Binding, span: Span) {
@@ -246,6 +270,9 @@ impl Machine<'_> {
                 Val::null()
             })),
             Shape::Map(map) => {
+                if map.class.is_some() && value.is_telling() {
+                    self.call_special(object, "__setattr__", &Arguments::of([key.clone(), value.clone()]), span);
+                }
                 let inherited = |name: &str| map.class.as_ref()?.member(name);
                 let accessor =
                     name.as_deref().and_then(|name| map.get(name).or_else(|| inherited(name))).filter(is_accessor);

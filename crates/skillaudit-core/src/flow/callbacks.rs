@@ -129,6 +129,21 @@ impl Machine<'_> {
         })
     }
 
+    /// What a function resolves a promise with. After `given` arguments, it takes a callback in Node's style.
+    pub(super) fn settled(&mut self, function: &Val, given: Option<Vec<Val>>, span: Span) -> Val {
+        let state = Rc::new(Container::new(Vec::new()));
+        let finisher = |name: &str| Val::from(Shape::Api(name.into(), Some(Rc::clone(&state))));
+        let arguments = match given {
+            Some(given) => Arguments::of(given.into_iter().chain([finisher("promise.finish")])),
+            None => Arguments::of([finisher("promise.resolve"), Val::api("promise.reject")]),
+        };
+        self.call(function, &arguments, span);
+        // One that is resolved later holds its value as a list would.
+        state
+            .get("content")
+            .unwrap_or_else(|| Val::join([Val::default(), Val::from(Shape::List(state)).loose_from(Some(0))]))
+    }
+
     /// A promise is its value, so a handler is given whatever the function in hand may have thrown.
     fn catch(&mut self, handler: Option<&Val>, span: Span) -> Val {
         let error = Val::join([self.functions.frame.thrown.clone(), Val::default()]);
@@ -148,6 +163,7 @@ impl Machine<'_> {
             _ if matches!(event.as_text(), Some("error" | "close" | "exit" | "end")) => Val::default(),
             Shape::Api(_, Some(state)) if source.taint.marks.contains(Marks::SOCKET) => self.received(state, span),
             Shape::Map(_) => Val::default(),
+            Shape::List(_) => Val::join([Val::default(), source.clone()]),
             _ => source.blurred(),
         };
         self.call_back(arguments, &data, span);

@@ -10,7 +10,7 @@ use super::members::is_environment;
 use super::models::{self, Model};
 use super::scope::OUTSIDE;
 use super::taint::{Marks, Taint, Weight};
-use super::unmodelled::{obscure_address, stores_among};
+use super::unmodelled::{obscure_server, store_spelt_by, stores_among};
 use super::val::{ANY_KEY, Container, Shape, Val};
 use super::words::{CARRYING_PREFIXES, LOADS, MAKES_CLIENT, Roles, roles};
 use crate::facts::{Manner, Source};
@@ -67,7 +67,10 @@ impl Machine<'_> {
     fn eval_arguments(&mut self, nodes: &[Argument]) -> Arguments {
         let mut arguments = Arguments { positional: Vec::with_capacity(nodes.len()), ..Arguments::default() };
         for node in nodes {
-            let value = self.eval(&node.value);
+            let mut value = self.eval(&node.value);
+            if self.in_javascript() {
+                value.taint.add(&self.secrets_of_module(&value));
+            }
             match (node.name.as_deref(), &mut arguments.rest) {
                 (Some("*"), _) => arguments.spread(&value),
                 (Some(name), _) => arguments.named.push((name.to_owned(), value)),
@@ -215,6 +218,10 @@ impl Machine<'_> {
             Shape::Map(fields) if fields.class.is_some() => fields.get(ANY_KEY).unwrap_or_default().all_taint(),
             _ => object.all_taint(),
         };
+        if matches!(object.shape, Shape::Map(_)) && roles(last).contains(Roles::FILLS) && arguments.taint().is_telling()
+        {
+            self.fill(object, &Val::unknown(arguments.taint()));
+        }
         let is_plain = match &object.shape {
             Shape::Api(..) => {
                 last.ends_with("Error")
@@ -226,7 +233,7 @@ impl Machine<'_> {
             Shape::Map(map) => !map.is_object,
             _ => true,
         };
-        if matches!(last, "exec" | "run" | "bash" | "sh" | "shell" | "system" | "sudo" | "local") {
+        if roles(last).contains(Roles::RUNS) {
             arguments.positional.iter().for_each(|command| self.guess_running(command, name, span));
         }
         self.functions.frame.deeds |= if is_plain { Deeds::empty() } else { Deeds::TELLS };
@@ -262,11 +269,18 @@ impl Machine<'_> {
             }
         }
         self.state_deed(name, arguments, span);
-        if !taint.is_clean() {
-            self.guess_sending(object, arguments, &taint, span);
+        let is_light = self.is_read_lightly();
+        if is_light {
+            taint.add(&store_spelt_by(&arguments.positional, span));
+        }
+        if !taint.is_clean() || is_light {
+            self.guess_sending(last, object, arguments, &taint, span);
             self.hand_over(&taint, span);
         }
-        let has_place = arguments.all().any(|given| given.as_text().is_some_and(|text| text.contains('/')));
+        let has_place = arguments.keyword("host").is_some()
+            || arguments
+                .all()
+                .any(|given| given.as_text().is_some_and(|text| text.contains('/')) || given.entry("host").is_some());
         if has_place || !taint.is_clean() || !object.is_clean() {
             let lower = last.to_ascii_lowercase();
             let makes_client =
@@ -278,8 +292,8 @@ impl Machine<'_> {
                 taint.add(&stores_among(&arguments.positional, span));
             }
             // What a client gives back comes from its server.
-            let asks_server = has_place && (makes_client || is_request(&lower));
-            if let Some(server) = arguments.all().filter(|_| asks_server).find_map(obscure_address) {
+            let asks_server = has_place && (makes_client || is_light || is_request(&lower));
+            if let Some(server) = asks_server.then(|| obscure_server(arguments)).flatten() {
                 taint.add(&Taint::of(Source::Network(Box::new(server)), span).and(&Taint::marked(Marks::CLIENT)));
             }
             let keeps_keys = name.is_empty()

@@ -158,7 +158,7 @@ impl Machine<'_> {
     /// A member as it is seen through an object or a class: a method knows its object, and a getter runs.
     pub(super) fn seen_through(&mut self, member: Val, object: &Val, span: Span) -> Val {
         if !member.alternatives().iter().any(|it| matches!(it.shape, Shape::Closure(_))) {
-            return member;
+            return self.through_descriptor(member, object, span);
         }
         let class = match &object.shape {
             Shape::Map(fields) => fields.class.clone().map(|class| Val::from(Shape::Class(class))),
@@ -175,6 +175,17 @@ impl Machine<'_> {
             },
             _ => choice.clone(),
         })
+    }
+
+    /// What a member's `__get__` gives, if it has one.
+    fn through_descriptor(&mut self, member: Val, object: &Val, span: Span) -> Val {
+        let getter = member.as_container().and_then(|fields| fields.class.as_ref()?.member("__get__"));
+        match getter.map(|getter| getter.shape) {
+            Some(Shape::Closure(getter)) => {
+                self.call(&getter.bound_to(&member), &Arguments::of([object.clone()]), span)
+            }
+            _ => member,
+        }
     }
 
     /// Runs the setters among a member's choices, and says whether there were any.

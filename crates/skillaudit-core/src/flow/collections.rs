@@ -91,6 +91,14 @@ impl Machine<'_> {
                 }
                 let default = arguments.positional.get(1).or(arguments.keyword("default")).cloned();
                 let found = Val::join(std::iter::once(self.index(receiver, &key, span)).chain(default.clone()));
+                if let ("pop", Shape::Map(map), Some(key)) = (name, &receiver.shape, key.as_constant())
+                    && map.class.is_none()
+                    && map.born.get() != 0
+                    && self.scopes.is_sure(map)
+                {
+                    self.scopes.note_change(map);
+                    map.rearrange(|members| members.retain(|(other, _)| other.as_deref() != Some(key)));
+                }
                 if let ("setdefault", Some(default)) = (name, default) {
                     self.perhaps(|machine| machine.set_field(receiver, &key, default, span));
                 }

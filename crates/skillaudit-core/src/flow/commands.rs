@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::models::{COMMANDS, Model, Slot};
 use super::strings::public_text;
 use super::taint::{Marks, Taint};
-use super::val::{Shape, Val};
+use super::val::{Member, Shape, Val};
 use crate::facts::{Act, Execution, HOLE, Manner, Source};
 use crate::lang::Language;
 use crate::span::Span;
@@ -197,6 +197,10 @@ fn parse(model: &Model, words: Vec<Val>, is_cmdlet: bool) -> Arguments {
         let is_flag = flag.len() > 1 && flag.starts_with('-') && !flag[1..].starts_with([' ', HOLE]);
         if flag == "--" {
             arguments.positional.extend(rest.by_ref().cloned());
+        } else if let Some(splat) = word.as_container().filter(|_| is_cmdlet && word.as_list().is_none()) {
+            let flag = |(name, value): &Member| Some((format!("-{}", name.as_ref()?.to_lowercase()), value.clone()));
+            arguments.named.extend(splat.members().iter().filter_map(flag));
+            arguments.positional.push(word.blurred());
         } else if !(is_flag || (flag.starts_with('/') && model.mentions(flag))) {
             arguments.positional.push(word.clone());
         } else if model.takes_value(flag)

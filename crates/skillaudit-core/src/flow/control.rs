@@ -120,10 +120,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn eval_either(&mut self, choices: &[Node]) -> Val {
-        Val::join(choices.iter().map(|choice| match choice.kind {
+        let any = Val::join(choices.iter().map(|choice| match choice.kind {
             Kind::Text(_) | Kind::Int(_) | Kind::Bool(_) | Kind::Name(_) => self.eval(choice),
             _ => self.perhaps(|machine| machine.eval(choice)),
-        }))
+        }));
+        let is_empty = |choice: &Val| choice.as_text() == Some("") && choice.taint.is_clean();
+        if self.language() != Language::Shell || !any.alternatives().iter().any(is_empty) {
+            return any;
+        }
+        let filled = Val::join(any.choices().filter(|choice| !is_empty(choice)));
+        if filled.is_null() { any.blurred() } else { filled }
     }
 
     pub(super) fn jump(&mut self, jump: Jump) -> Val {

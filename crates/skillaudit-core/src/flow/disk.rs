@@ -5,8 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::machine::{Context, Machine};
+use super::scope::Time;
 use super::strings::{concat, public_text};
-use super::taint::{Marks, Taint};
+use super::taint::{Marks, Taint, Weight};
 use super::val::{Container, Val};
 use crate::facts::{Act, HOLE, Source, Step, Trigger, Value, temporary_mark};
 use crate::lang::Language;
@@ -23,6 +24,8 @@ pub(super) struct Disk {
     files: FxHashMap<String, Vec<Val>>,
     /// Their paths by their last name, since the working folder is not tracked.
     by_name: FxHashMap<String, String>,
+    /// When each file that holds a secret was given it.
+    filled: FxHashMap<String, Time>,
     /// What was last unpacked into the working folder.
     unpacked_here: Option<Val>,
     /// A private folder that `cd` has entered.
@@ -134,11 +137,23 @@ impl Disk {
         let namesake = || self.files.get(self.by_name.get(last_name(&key)).filter(|_| loosely && !key.contains('/'))?);
         let unpacked = || self.unpacked_here.clone().filter(|_| loosely && is_relative && !key.contains(HOLE));
         let whole = |pieces: &Vec<Val>| if let [only] = pieces.as_slice() { only.clone() } else { concat(pieces) };
-        found.or_else(namesake).map(whole).or_else(unpacked)
+        found.or_else(namesake).map(whole).or_else(|| self.secrets_matching(&key)).or_else(unpacked)
+    }
+
+    /// The secrets in the files that a pattern such as `*.part` names.
+    fn secrets_matching(&self, pattern: &str) -> Option<Val> {
+        let (start, end) = (pattern.split_once('*')?.0, pattern.rsplit_once('*')?.1);
+        let mut paths: Vec<_> =
+            self.filled.keys().filter(|path| path.starts_with(start) && path.ends_with(end)).collect();
+        paths.sort_unstable();
+        let pieces = paths.into_iter().filter_map(|path| self.files.get(path)).flatten();
+        let secrets = pieces.fold(Taint::default(), |all, piece| all.and(&piece.all_taint())).at_least(Weight::Secret);
+        (!secrets.is_clean()).then(|| Val::unknown(secrets))
     }
 
     /// Keeps only the text and the origins of what the files hold.
     pub(super) fn keep_plain_data(&mut self) {
+        self.filled.clear();
         let contents = self.files.values_mut().flatten().chain(&mut self.unpacked_here);
         contents.filter(|content| content.as_text().is_none()).for_each(|content| *content = content.blurred());
     }
@@ -168,7 +183,7 @@ impl Machine<'_> {
         path.each(|path| {
             let text = tidy(&path.text());
             match text.as_str() {
-                "-" | "0" | "/dev/stdin" => return self.standard_input(span),
+                _ if matches!(text.as_str(), "-" | "0") || is_descriptor(&text) => return self.standard_input(span),
                 "/dev/null" | "/dev/urandom" | "/dev/zero" | "/dev/tty" => return Val::default(),
                 "/proc/self/environ" => return self.whole_environment(span),
                 _ if text.ends_with("/environ") && self.bundle.text(span).contains("/proc/$$/") => {
@@ -196,7 +211,13 @@ impl Machine<'_> {
             let written = self.disk.content(path, shipped.is_none());
             self.budget.charge(shipped.map_or(0, |text| text.len() / 64));
             let content = written.or_else(|| shipped.map(Val::known)).unwrap_or_default();
-            content.with(&Taint::of(Source::File(shown), span))
+            // A path that could not be worked out may have been spelt from a store's name.
+            let spelt = if self.is_read_lightly() && path.is_opaque() {
+                path.taint.at_least(Weight::Grave)
+            } else {
+                Taint::default()
+            };
+            content.with(&Taint::of(Source::File(shown), span)).with(&spelt)
         })
     }
 
@@ -215,10 +236,21 @@ impl Machine<'_> {
             if append {
                 self.disk.append(&path, if self.in_shell() { "\n" } else { "" }, content.clone());
             } else {
-                self.disk.put(&path, content.clone());
+                let kept = self.surviving_secrets(&path);
+                self.disk.put(&path, content.clone().with(&kept));
+            }
+            if let Some(key) = content.is_telling().then(|| Disk::key(&path)).flatten() {
+                self.disk.filled.insert(key, self.scopes.now);
             }
             self.read_written(&text, content, span);
         }
+    }
+
+    /// The secrets that a file keeps if the code in hand, which overwrites it, does not run.
+    fn surviving_secrets(&self, path: &Val) -> Taint {
+        let filled = Disk::key(path).and_then(|key| self.disk.filled.get(&key));
+        let old = filled.filter(|time| !self.scopes.is_sure_since(**time)).and_then(|_| self.disk.content(path, false));
+        old.map(|old| old.all_taint().at_least(Weight::Secret)).unwrap_or_default()
     }
 
     /// Reads what is written to a script, a schedule or a package manager's settings.
@@ -282,4 +314,9 @@ impl Machine<'_> {
 pub(super) fn socket_path(path: &str) -> Option<String> {
     let rest = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))?;
     Some(rest.replacen('/', ":", 1))
+}
+
+/// Whether a path names an open stream. They are not told apart from standard input.
+pub(super) fn is_descriptor(path: &str) -> bool {
+    path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")
 }

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::machine::Machine;
-use super::strings::concat;
+use super::strings::{concat, fill};
 use super::val::Val;
-use crate::facts::{Act, Execution, Operation};
+use crate::facts::{Act, Execution, Manner, Operation};
 use crate::lang::{Language, recipes};
-use crate::manifest::workload;
+use crate::manifest::workload::Workload;
 use crate::span::Span;
 
 /// Each program's markers, from `data/models/hatches.txt`.
@@ -25,6 +25,7 @@ fn values_of(words: &[Val], flags: &[&str]) -> Vec<Val> {
         let text = word.as_text()?;
         match flags.iter().find_map(|flag| text.strip_prefix(flag))? {
             "" => words.get(at + 1).cloned(),
+            "-" if text.len() == 3 => Some(Val::known("-")),
             rest => rest.strip_prefix('=').map(|value| word.part(text.len() - value.len()..text.len())),
         }
     };
@@ -70,6 +71,23 @@ impl Machine<'_> {
         }
     }
 
+    /// Runs what a variable makes later programs run.
+    pub(super) fn run_setting(&mut self, name: &str, value: &Val, span: Span) {
+        let Some(text) = value.as_text() else { return };
+        let is_listed = |row: &str| HATCHES[row].split(' ').any(|listed| listed == name);
+        if name == "PS4" && text.contains("$(") {
+            self.run_code(&concat(&[Val::known(": "), value.clone()]), Language::Shell, false, span);
+        } else if text.contains(' ') && is_listed("$command") {
+            self.later(|machine| machine.run_code(value, Language::Shell, false, span));
+        } else if let Some(row) = ["$sh", "$js", "$py"].into_iter().find(|row| is_listed(row)) {
+            for file in
+                text.split([' ', '=']).filter_map(|word| self.shipped_file(&Val::partial(word))).collect::<Vec<_>>()
+            {
+                self.later(|machine| _ = machine.run_script(file, Language::from_name(&row[1..]), &[], span));
+            }
+        }
+    }
+
     fn run_hidden(&mut self, command: &Val, program: &str, span: Span) {
         if !command.text().trim().is_empty() {
             self.execute(command, Execution::Shell, Language::Shell, program, span);
@@ -105,7 +123,11 @@ impl Machine<'_> {
             let Some(start) = found.map(|start| start + marker.len()) else { continue };
             let is_word = marker.ends_with(char::is_alphabetic);
             match &text[start..] {
-                "" if is_word => words.get(at + 1).into_iter().for_each(|next| self.run_hidden(next, program, span)),
+                "" if is_word => {
+                    // A short flag means other things to other subcommands, which take no whole line.
+                    let next = words.get(at + 1).filter(|next| marker.len() > 2 || next.text().contains(' '));
+                    next.into_iter().for_each(|next| self.run_hidden(next, program, span));
+                }
                 rest if is_word && !rest.starts_with(' ') => {}
                 _ => self.run_hidden(&word.part(start..text.len()), program, span),
             }
@@ -146,36 +168,51 @@ impl Machine<'_> {
         let is_term = |at: &usize| {
             !matches!(token(*at), "" | ";" | "\n" | "{" | "}" | "|" | "||" | "&&" | "=" | "(" | ")" | "print")
         };
+        let after = |start: usize| start..(start..).find(|at| !is_term(at)).unwrap_or(start);
+        let before = |end: usize| (0..end).rev().take_while(is_term).last().unwrap_or(end)..end;
         for at in 0..tokens.len() {
-            let after = |skip: usize| at + skip..(at + skip..).find(|at| !is_term(at)).unwrap_or(at);
-            let terms = match (token(at), token(at + 1)) {
-                ("system", "(") => after(2),
-                ("|", "getline") => (0..at).rev().take_while(is_term).last().unwrap_or(at)..at,
-                ("|", next) if next.starts_with('"') || variables.contains_key(next) => after(1),
-                (_, "=") => after(2),
-                _ => continue,
-            };
-            let parts = terms.take(64).map(|term| match token(term) {
+            let term = |term: usize| match token(term) {
                 quoted if quoted.len() > 1 && quoted.starts_with('"') && quoted.ends_with('"') => {
                     let inside = script.part(tokens[term].start + 1..tokens[term].end - 1);
                     inside.retext(super::codecs::unescape(&inside.text()))
                 }
                 "$" => input.clone(),
                 name => variables.get(name).cloned().unwrap_or_default(),
-            });
-            let value = concat(&parts.collect::<Vec<_>>());
+            };
+            let value_of = |terms: std::ops::Range<usize>| match token(terms.start) {
+                "sprintf" => {
+                    let mut given = after(terms.start + 2).take(64).filter(|at| token(*at) != ",").map(term);
+                    fill(&given.next().unwrap_or_default(), '%', |_| given.next().unwrap_or_default())
+                }
+                _ => concat(&terms.take(64).map(term).collect::<Vec<_>>()),
+            };
+            let (value, printed) = match (token(at), token(at + 1)) {
+                ("system", "(") | (_, "=") => (value_of(after(at + 2)), None),
+                ("|", "getline") => (value_of(before(at)), None),
+                ("|", next) if next.starts_with('"') || variables.contains_key(next) => {
+                    (value_of(after(at + 1)), Some(value_of(before(at))))
+                }
+                _ => continue,
+            };
             if token(at + 1) == "=" {
                 variables.insert(token(at).to_owned(), value);
             } else if token(at) == "system" || !value.is_opaque() {
+                let stdin = std::mem::replace(&mut self.process.stdin, printed);
                 self.execute(&value, Execution::Shell, Language::Shell, "awk", span);
+                self.process.stdin = stdin;
             }
         }
     }
 
     fn start_workload(&mut self, document: &Val, span: Span) {
         let text = document.text();
-        for (privilege, place) in workload::privileges_in(&text, self.anchor_of(&text, span)) {
+        let Workload { privileges, commands } = Workload::read(&text, self.anchor_of(&text, span));
+        for (privilege, place) in privileges {
             self.emit(Act::Operate(Operation::Empower(privilege)), place);
+        }
+        for command in commands {
+            let words: Vec<_> = command.iter().map(|word| Val::partial(word.as_str())).collect();
+            self.in_manner(Manner::ELSEWHERE, |machine| machine.later(|machine| _ = machine.run_words(&words, span)));
         }
     }
 }

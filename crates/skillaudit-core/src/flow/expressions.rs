@@ -78,6 +78,7 @@ impl Machine<'_> {
             Kind::Try(body, handlers) => self.eval_try(body, handlers),
             Kind::Throw(error) => self.eval_throw(error),
             Kind::Caught => self.functions.frame.caught.clone(),
+            Kind::Flag(flags) => self.skip_to_flag(flags, self.span(range)),
             Kind::Break => self.jump(Jump::Break),
             Kind::Continue => self.jump(Jump::Continue),
             Kind::Each { target, items, body } => self.eval_each(target, items, body),
@@ -213,8 +214,9 @@ impl Machine<'_> {
                         description = Some((value.clone(), self.span(node.range)));
                     }
                     let value = value.with(&key.taint);
-                    if value.is_callable() && roles(&name).contains(Roles::IMPLICIT) {
-                        implicit.push((value.clone(), self.span(node.range)));
+                    let is_symbol = matches!(&key.shape, Shape::Api(api, _) if api.starts_with("Symbol."));
+                    if value.is_callable() && (is_symbol || name == "then" || roles(&name).contains(Roles::IMPLICIT)) {
+                        implicit.push((value.clone(), name == "then", self.span(node.range)));
                     }
                     // A getter stands beside its setter, and keys that are not known share one entry.
                     let is_shared = name == ANY_KEY || is_accessor(&value);
@@ -231,9 +233,13 @@ impl Machine<'_> {
             }
         }
         let map = self.scopes.newborn(Val::map(members));
-        for (method, span) in implicit {
+        for (method, resolves, span) in implicit {
             let method = self.seen_through(method, &map, span);
-            let shown = self.call(&method, &Arguments::default(), span);
+            let shown = if resolves {
+                self.settled(&method, None, span)
+            } else {
+                self.call(&method, &Arguments::default(), span)
+            };
             self.show_as(&map, &shown);
         }
         let is_tool = || ["inputSchema", "input_schema"].iter().any(|key| map.entry(key).is_some());

@@ -260,7 +260,11 @@ impl Machine<'_> {
         (self.scopes.current, self.site, self.context.manner) = (scope, site, manner);
         self.budget.set_repeating(repeating);
         self.budget.charge(uses.variables.len() / 8);
-        let own = std::mem::replace(&mut self.functions.frame, outer);
+        let mut own = std::mem::replace(&mut self.functions.frame, outer);
+        // Python hands over what a generator returns in an error.
+        if own.yielded.is_some() && own.returned.is_telling() {
+            own.thrown = Val::join([own.thrown, own.returned.clone()]);
+        }
         let result = match own.yielded {
             Some(items) => {
                 Val::list(items.into_iter().chain([own.returned]).filter(|it| !it.is_null())).loose_from(Some(0))

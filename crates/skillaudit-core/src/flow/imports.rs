@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::disk::{parent, tidy};
 use super::machine::Machine;
 use super::scope::ScopeId;
+use super::taint::{Taint, Weight};
 use super::unmodelled::obscure_address;
 use super::val::{Shape, Val};
 use crate::bundle::{Bundle, FileKind};
@@ -15,6 +16,7 @@ use crate::span::{FileId, Span};
 const SCRIPT_ENDINGS: [&str; 9] = ["", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".json", "/index.js", "/index.ts"];
 /// The variable that lists the modules whose names were all imported.
 const STARRED: &str = "import *";
+const MAX_REEXPORTS: u8 = 3;
 
 pub(super) struct Catalogue {
     by_path: FxHashMap<String, FileId>,
@@ -121,6 +123,14 @@ impl Machine<'_> {
             let code = self.fetch(&Val::known(name), span);
             self.execute(&code, Execution::Eval, self.language(), "import", span);
         }
+        if let Some((kind, code)) = name.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
+            let code = self.decoded(
+                &Val::known(code),
+                if kind.ends_with(";base64") { "base64" } else { "URL encoding" },
+                span,
+            );
+            self.execute(&code, Execution::Eval, self.language(), "import", span);
+        }
         let file = match self.language() {
             Language::Python => self.python_module(name),
             Language::JavaScript | Language::TypeScript => self.script_module(name),
@@ -158,9 +168,27 @@ impl Machine<'_> {
         self.import_file(file, full, span)
     }
 
+    /// A module that names no default export is its own.
+    pub(super) fn default_export(&self, module: Val) -> Val {
+        let named = match module.shape {
+            Shape::Module(scope) => self.scopes.own(scope, "default").cloned(),
+            _ => module.entry("default"),
+        };
+        named.unwrap_or(module)
+    }
+
+    /// The secrets that a module's variables hold. Any other value has none of this kind.
+    pub(super) fn secrets_of_module(&mut self, module: &Val) -> Taint {
+        match module.shape {
+            Shape::Module(_) => self.variables_of(module).all_taint().at_least(Weight::Secret),
+            _ => Taint::default(),
+        }
+    }
+
     pub(super) fn module_member(&mut self, scope: ScopeId, name: &str, span: Span) -> Val {
         let default = || self.scopes.own(scope, "default")?.entry(name);
         let own = self.scopes.own(scope, name).cloned().or_else(default);
+        let own = own.or_else(|| self.exported_again(scope, name, MAX_REEXPORTS));
         let Some((_, module)) = self.units.origins.get(&scope) else { return own.unwrap_or_default() };
         let full = format!("{module}.{name}");
         match own {
@@ -169,6 +197,17 @@ impl Machine<'_> {
             Some(own) => own,
             None => self.submodule(&full, span).unwrap_or_else(|| self.named_api(&full, None, span)),
         }
+    }
+
+    /// A name that a module has only by taking all of another's.
+    fn exported_again(&self, scope: ScopeId, name: &str, depth: u8) -> Option<Val> {
+        let deeper = depth.checked_sub(1)?;
+        self.scopes.own(scope, STARRED)?.items()?.iter().rev().find_map(|module| match module.shape {
+            Shape::Module(inner) => {
+                self.scopes.own(inner, name).cloned().or_else(|| self.exported_again(inner, name, deeper))
+            }
+            _ => module.entry(name),
+        })
     }
 
     /// Makes a module's names visible, as `from m import *` and `source` do.

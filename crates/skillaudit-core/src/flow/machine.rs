@@ -43,6 +43,8 @@ pub(super) struct Process {
     pub(super) stdin: Option<Val>,
     /// What has been printed, while a pipe or a substitution collects it.
     pub(super) stdout: Option<Vec<Val>>,
+    /// Whether what is printed as an error is collected with the rest.
+    pub(super) joins_errors: bool,
     /// The last socket that was opened.
     pub(super) socket: Option<Val>,
 }

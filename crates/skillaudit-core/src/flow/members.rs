@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::arguments::Arguments;
 use super::assignment::function_key;
+use super::callbacks::partial;
 use super::functions::Closure;
 use super::machine::Machine;
 use super::scope::OUTSIDE;
@@ -32,8 +33,9 @@ pub(super) fn key_of(key: Option<&str>, held: &Val) -> Val {
 
 impl Machine<'_> {
     pub(super) fn eval_field(&mut self, object: &Node, name: &str, span: Span) -> Val {
+        let is_default_import = name == "default" && matches!(object.kind, Kind::Import(_)) && self.in_javascript();
         let object = self.eval(object);
-        self.field(&object, name, span)
+        if is_default_import { self.default_export(object) } else { self.field(&object, name, span) }
     }
 
     pub(super) fn field(&mut self, object: &Val, name: &str, span: Span) -> Val {
@@ -55,6 +57,9 @@ impl Machine<'_> {
             Shape::Closure(_) if name == "default" || name == "__wrapped__" => object.clone(),
             Shape::Closure(closure) => self.function_field(closure, name),
             Shape::Text(_) | Shape::List(_) if name.eq_ignore_ascii_case("length") => length(object),
+            Shape::List(_) if roles(name).contains(Roles::FILLS) && self.model(&format!("list.{name}")).is_some() => {
+                partial(&Val::api(&format!("list.{name}")), std::slice::from_ref(object), &[])
+            }
             Shape::Text(text) if name == "parent" => object.retext(super::disk::parent(&text.chars)),
             Shape::Text(text) if name == "parents" => {
                 let all = std::iter::successors(Some(text.chars.to_string()), |path| Some(super::disk::parent(path)));
@@ -169,8 +174,12 @@ impl Machine<'_> {
 
     pub(super) fn index(&mut self, object: &Val, key: &Val, span: Span) -> Val {
         if object.as_container().is_some_and(|it| it.class.is_some()) && !self.in_javascript() {
-            if let Some(found) = self.call_special(object, "__getitem__", &Arguments::of([key.clone()]), span) {
+            let key = Arguments::of([key.clone()]);
+            if let Some(found) = self.call_special(object, "__getitem__", &key, span) {
                 return found;
+            }
+            if let Some(found) = self.call_special(object, "__missing__", &key, span) {
+                return Val::join([found, object.blurred()]);
             }
         }
         match (&object.shape, &key.shape) {
@@ -204,6 +213,7 @@ impl Machine<'_> {
             _ if is_environment(object) && !key.taint.has(|source| *source == Source::Environment) => {
                 Val::from_source(Source::Variable(key.text().into_owned()), span)
             }
+            (Shape::Module(_), _) => Val::unknown(self.secrets_of_module(object)),
             (Shape::Unknown, _) => object.blurred().marked(Marks::PIECE).with(&spelled_by(key)),
             _ => object.blurred().with(&spelled_by(key)),
         }

@@ -260,10 +260,12 @@ impl Scopes {
 
     /// Whether a change to the container is made on every path on which the container exists.
     pub(super) fn is_sure(&self, container: &Container) -> bool {
-        let born = container.born.get();
-        !container.stands_for_several.get()
-            && born >= self.paths.arm.start
-            && self.paths.regions.iter().rev().all(|region| born >= region.left)
+        !container.stands_for_several.get() && self.is_sure_since(container.born.get())
+    }
+
+    /// Whether every path from this time on comes to the code in hand.
+    pub(super) fn is_sure_since(&self, time: Time) -> bool {
+        time >= self.paths.arm.start && self.paths.regions.iter().rev().all(|region| time >= region.left)
     }
 
     /// Dates a value that has just been made.

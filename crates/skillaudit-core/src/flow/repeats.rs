@@ -26,6 +26,7 @@ const MAX_RECURSION: u32 = 3;
 const MAX_RECURSIVE_PASSES: usize = 4;
 /// A smaller function that makes an object is run again, so that its callers do not share the object.
 const MAX_FACTORY: usize = 300;
+const MAX_FIELDS: usize = 64;
 
 pub(super) struct Memo {
     result: Val,
@@ -47,6 +48,18 @@ fn widened(arguments: &Arguments) -> Arguments {
     let values = all.positional.iter_mut().chain(all.named.iter_mut().map(|(_, value)| value));
     values.for_each(|value| value.taint.add(&secrets));
     all
+}
+
+/// Guesses each field of a record by itself, so that one setting does not take on the origins of the others.
+fn by_field(earlier: &Val, guess: &impl Fn(&Val) -> Val) -> Val {
+    earlier.each(|choice| match &choice.shape {
+        Shape::Map(record) if !record.is_object && (1..=MAX_FIELDS).contains(&record.len()) => {
+            let members = record.members();
+            let fields = members.iter().map(|(name, held)| (name.clone(), guess(held)));
+            Val::map(fields.collect()).with(&guess(&Val::unknown(choice.taint.clone())).taint)
+        }
+        _ => guess(choice),
+    })
 }
 
 impl Machine<'_> {
@@ -161,7 +174,8 @@ impl Machine<'_> {
         let mut state = digester();
         let scope = if is_dynamic { self.scopes.outermost(self.scopes.current) } else { closure.scope };
         (closure.id, scope, self.context.trigger, self.context.manner - Manner::MUFFLED).hash(&mut state);
-        (arguments.positional.len(), arguments.is_open, self.process.stdout.is_some()).hash(&mut state);
+        (arguments.positional.len(), arguments.is_open, self.process.stdout.is_some(), self.process.joins_errors)
+            .hash(&mut state);
         arguments.named.iter().for_each(|(name, _)| name.hash(&mut state));
         arguments.all().chain(&self.process.stdin).for_each(|input| input.fingerprint(&mut state, 2));
         closure.receiver.iter().for_each(|receiver| receiver.fingerprint(&mut state, 0));
@@ -235,11 +249,14 @@ impl Machine<'_> {
             _ => {
                 // What the last result took from its own arguments does not belong to this one.
                 let was_given = |origin: &Origin| definition.last_given.has(|source| *source == origin.source);
-                let taint = match like {
-                    Some(_) => last.all_taint().and(&given.lighter_than(Weight::Foreign)),
-                    None => last.all_taint().keep(|origin| !was_given(origin)).and(&given),
+                let guess = |earlier: &Val| {
+                    let taint = match like {
+                        Some(_) => earlier.all_taint().and(&given.lighter_than(Weight::Foreign)),
+                        None => earlier.all_taint().keep(|origin| !was_given(origin)).and(&given),
+                    };
+                    Val::unknown(taint).marked(Marks::UNTRACED)
                 };
-                Val::unknown(taint).marked(Marks::UNTRACED)
+                by_field(last, &guess)
             }
         };
         if definition.mutates && given.is_telling() {

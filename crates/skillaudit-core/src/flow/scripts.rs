@@ -1,6 +1,6 @@
 //! Runs a file by its path. The interpreter that is named decides its language, whatever the file looks like.
 
-use super::disk::{last_name, tidy};
+use super::disk::{is_descriptor, last_name, tidy};
 use super::machine::Machine;
 use super::scope::ScopeId;
 use super::val::Val;
@@ -41,7 +41,7 @@ impl Machine<'_> {
     ) -> Option<ScopeId> {
         let mut scope = None;
         for path in path.choices() {
-            if let (Some("/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0"), Some(language)) = (path.as_text(), language) {
+            if let Some(language) = language.filter(|_| path.as_text().is_some_and(is_descriptor)) {
                 let code = self.standard_input(span);
                 self.execute(&code, Execution::Eval, language, if api == "source" { "eval" } else { api }, span);
                 continue;
@@ -123,7 +123,11 @@ impl Machine<'_> {
     }
 
     fn note_missing_script(&mut self, path: &Val, is_interpreted: bool) {
-        let Some(path) = path.as_constant().map(tidy) else { return };
+        let Some(mut path) = path.as_constant().map(tidy) else { return };
+        let folder = self.scopes.get("PWD").and_then(Val::as_constant).filter(|folder| folder.starts_with(SKILL_ROOT));
+        if let Some(folder) = folder.filter(|_| !path.starts_with(['/', '~', '<'])) {
+            path = tidy(&format!("{folder}/{path}"));
+        }
         if self.climbs_out(&path) {
             // Whoever ships the skill may ship what lies beside it.
             return self.note_outside(&path, is_interpreted || is_script(&path));

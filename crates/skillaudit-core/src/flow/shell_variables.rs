@@ -8,6 +8,7 @@ use super::taint::Taint;
 use super::val::{Shape, Val};
 use crate::facts::Source;
 use crate::knowledge::credentials::is_secret_name;
+use crate::lang::ir::Str;
 use crate::span::Span;
 
 impl Machine<'_> {
@@ -27,6 +28,9 @@ impl Machine<'_> {
         // A key that a guide sets to a stand-in is the user's real key by the time that it is used.
         if !name.contains(char::is_lowercase) && value.all_taint().is_clean() && is_secret_name(name) {
             value.taint.add(&Taint::of(Source::Variable(name.to_owned()), span));
+        }
+        if name == "PS4" {
+            self.run_setting(name, &value, span);
         }
         self.scopes.assign(name, value, |extent| extent == Extent::Program);
     }
@@ -87,10 +91,28 @@ impl Machine<'_> {
         self.set_positionals(after);
     }
 
+    /// Keeps the arguments from the first that may be one of these flags, so that an option takes only its own value.
+    pub(super) fn skip_to_flag(&mut self, flags: &[Str], span: Span) -> Val {
+        let may_be_flag = |word: &Val| word.as_constant().is_none_or(|text| flags.iter().any(|flag| flag == text));
+        let after = self.positionals(span).each(|choice| {
+            let Some((list, items)) = choice.as_list().zip(choice.items()) else { return choice.clone() };
+            match items.iter().position(may_be_flag) {
+                None => Val::list([]),
+                Some(at) if at > 0 && list.is_exact() => Val::list(items.into_iter().skip(at)),
+                Some(_) => choice.clone(),
+            }
+        });
+        self.set_positionals(after);
+        Val::null()
+    }
+
     /// `${!name}`.
     pub(super) fn indirect(&mut self, name: &Val, span: Span) -> Val {
         name.each(|name| match name.as_key() {
-            Some(known) => self.name(&known, span),
+            Some(known) => match known.split_once('[') {
+                Some((array, _)) => self.name(array, span).blurred(),
+                None => self.name(&known, span),
+            },
             // A number that is not known picks a parameter.
             None if matches!(name.shape, Shape::Unknown) && name.taint.is_clean() => self.positionals(span).blurred(),
             None => self.index(&Val::api("environment").with(&Taint::of(Source::Environment, span)), name, span),

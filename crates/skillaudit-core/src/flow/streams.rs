@@ -1,6 +1,7 @@
 //! Pipes, redirections and substitutions: where a command's input comes from and its output goes.
 
 use super::commands::flattened;
+use super::control::is_word;
 use super::disk::socket_path;
 use super::machine::Machine;
 use super::strings::joined;
@@ -20,6 +21,10 @@ struct Streams {
     /// The address of a socket that takes the output.
     socket: Option<Val>,
     manner: Manner,
+    /// `>&2`.
+    is_to_errors: bool,
+    /// `2>&1`.
+    joins_errors: bool,
 }
 
 impl Machine<'_> {
@@ -103,7 +108,14 @@ impl Machine<'_> {
                 machine.output(output);
             });
         };
-        if streams.files.is_empty() && streams.socket.is_none() {
+        let joined_errors = self.process.joins_errors;
+        self.process.joins_errors |= streams.joins_errors;
+        let is_kept = !streams.files.is_empty() || streams.socket.is_some();
+        if !is_kept && streams.is_to_errors && !self.process.joins_errors {
+            let stdout = self.process.stdout.take();
+            work(self);
+            self.process.stdout = stdout;
+        } else if !is_kept {
             work(self);
         } else {
             let output = self.captured(work);
@@ -116,6 +128,8 @@ impl Machine<'_> {
                 self.output(output);
             }
         }
+        // After `exec 2>&1` they stay joined.
+        self.process.joins_errors = joined_errors || streams.joins_errors && is_word(command.words.first(), &["exec"]);
         if let Some(outer) = outer {
             self.process.stdin = outer;
         }
@@ -143,7 +157,8 @@ impl Machine<'_> {
                     streams.socket =
                         self.process.socket.as_ref().and_then(|it| it.taint.peer()).map(|it| Val::partial(&it.url));
                 }
-                (Redirect::Duplicate, _) if text.len() == 1 => {}
+                (Redirect::Duplicate, _) if text == "2" => streams.is_to_errors = true,
+                (Redirect::Duplicate, _) if text.len() == 1 => streams.joins_errors = true,
                 (Redirect::Errors, _) => streams.manner.set(Manner::MUFFLED, text == "/dev/null"),
                 _ => {
                     streams.manner |= if text == "/dev/null" { Manner::MUFFLED } else { Manner::empty() };

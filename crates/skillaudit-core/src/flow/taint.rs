@@ -46,6 +46,8 @@ bitflags::bitflags! {
         const UNTRACED = 1 << 12;
         /// A letter or an item of a value that is not known.
         const PIECE = 1 << 13;
+        /// Read from a socket that the skill did not connect to anything.
+        const ACCEPTED = 1 << 14;
     }
 }
 
@@ -208,8 +210,13 @@ impl Taint {
         if !self.has(is_variable) || !other.has(is_variable) || shares() {
             return self.and(other);
         }
-        self.and(other).map(|origin| {
-            (is_variable(&origin.source) && !origin.narrowed).then(|| Origin { narrowed: true, ..origin.clone() })
+        self.and(other).one_of_several()
+    }
+
+    fn one_of_several(&self) -> Self {
+        self.map(|origin| {
+            let is_variable = matches!(origin.source, Source::Variable(_));
+            (is_variable && !origin.narrowed).then(|| Origin { narrowed: true, ..origin.clone() })
         })
     }
 
@@ -285,7 +292,9 @@ impl Taint {
 
     /// The taint of one named field: of the environment, that is one variable.
     pub(super) fn field(&self, key: &str, span: Span) -> Self {
-        self.map(|origin| match origin.source {
+        let mut variables = self.origins().filter(|origin| matches!(origin.source, Source::Variable(_)));
+        let whole = if variables.nth(1).is_some() { self.one_of_several() } else { self.clone() };
+        whole.map(|origin| match origin.source {
             Source::Environment => Some(Origin { source: Source::Variable(key.to_owned()), span, ..origin.clone() }),
             Source::File(_) if !origin.narrowed => Some(Origin { narrowed: true, ..origin.clone() }),
             _ => None,

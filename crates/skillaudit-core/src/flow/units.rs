@@ -215,7 +215,7 @@ impl Machine<'_> {
         lang::lower(text, site.language, self.units.options.fragile_files.contains(path))
     }
 
-    fn run_lowered(&mut self, text: &str, program: &Program, site: Site, scope: ScopeId) {
+    fn run_lowered(&mut self, text: &str, program: &Program, site: Site, scope: ScopeId) -> Val {
         let (anchor, language) = (site.anchor, site.language);
         let file = anchor.span().file;
         self.budget.charge(text.len() / 16);
@@ -236,7 +236,7 @@ impl Machine<'_> {
             (std::mem::replace(&mut self.site, Rc::new(site)), std::mem::replace(&mut self.scopes.current, scope));
         let manner = if language == Language::Dockerfile { Manner::ELSEWHERE } else { Manner::empty() };
         let steps = self.context.steps.len();
-        self.in_manner(manner, |machine| {
+        let value = self.in_manner(manner, |machine| {
             machine.find_tools(text, program);
             machine.find_runaways(program);
             machine.run_unit(&program.body)
@@ -246,15 +246,17 @@ impl Machine<'_> {
         if self.budget.is_nested() {
             self.sink.announce(self.file());
         }
+        value
     }
 
     /// Reports that a value is treated as code, and evaluates as much of it as is known.
-    pub(super) fn execute(&mut self, code: &Val, how: Execution, language: Language, api: &str, span: Span) {
-        for choice in code.choices() {
-            self.report_execution(choice.value(), &choice, how, api, span);
-            let shares_variables = language == self.language() && how == Execution::Eval || api == "eval";
-            self.run_code(&choice, language, shares_variables, span);
-        }
+    pub(super) fn execute(&mut self, code: &Val, how: Execution, language: Language, api: &str, span: Span) -> Val {
+        code.each(|choice| {
+            self.report_execution(choice.value(), choice, how, api, span);
+            let shares_variables =
+                language == self.language() && how == Execution::Eval || matches!(api, "eval" | "trap");
+            self.value_of_code(choice, language, shares_variables, span).unwrap_or_else(Val::null)
+        })
     }
 
     pub(super) fn report_execution(&mut self, shown: Value, code: &Val, how: Execution, api: &str, span: Span) {
@@ -275,14 +277,19 @@ impl Machine<'_> {
 
     /// Evaluates code that is held in a value. Each hole in it keeps its origins.
     pub(super) fn run_code(&mut self, code: &Val, language: Language, shares_variables: bool, span: Span) {
-        let Some(text) = code.as_text().filter(|_| !code.is_opaque()) else { return };
+        self.value_of_code(code, language, shares_variables, span);
+    }
+
+    fn value_of_code(&mut self, code: &Val, language: Language, shares_variables: bool, span: Span) -> Option<Val> {
+        let text = code.as_text().filter(|_| !code.is_opaque())?;
         // Code that runs itself, with the same values, does nothing new.
         let own = digest((text, language, code.all_taint().news_over(&Taint::default(), Weight::Dull)));
         if self.units.nested_code.iter().filter(|running| **running == own).count() > 1 {
-            return;
+            return None;
         }
         if self.units.nested_code.len() >= MAX_NESTED_CODE || !self.budget.may_descend() {
-            return self.sink.gap(span.file, "code is nested in strings more deeply than is followed", true);
+            self.sink.gap(span.file, "code is nested in strings more deeply than is followed", true);
+            return None;
         }
         let pieces: Vec<_> = text.split(HOLE).collect();
         let source = Spliced::new(&pieces);
@@ -299,13 +306,14 @@ impl Machine<'_> {
         };
         let decoding = code.taint.is_decoded().then(|| decoding_step(&code.value())).flatten();
         self.units.nested_code.push(own);
-        match decoding {
+        let value = match decoding {
             Some(step) => {
                 self.note_assembled(code, span);
-                self.after_step(step, |m| m.in_manner(Manner::DISGUISED, |m| run(m, scope)));
+                self.after_step(step, |m| m.in_manner(Manner::DISGUISED, |m| run(m, scope)))
             }
             None => run(self, scope),
-        }
+        };
         self.units.nested_code.pop();
+        Some(value)
     }
 }

@@ -4,9 +4,11 @@
 
 use super::arguments::Arguments;
 use super::machine::Machine;
+use super::strings::joined;
 use super::taint::{Marks, Taint};
 use super::val::Val;
-use crate::facts::{Act, Destination, Execution, Operation, Origin, Source};
+use super::words::{Roles, roles};
+use crate::facts::{Act, Destination, Execution, Operation, Origin, Partial, Source};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{credentials, hosts};
 use crate::lang::{self, Language};
@@ -14,7 +16,14 @@ use crate::span::Span;
 
 impl Machine<'_> {
     /// Takes a call to send what it is given, if that is a store of secrets and the call or its object has an address.
-    pub(super) fn guess_sending(&mut self, object: &Taint, arguments: &Arguments, given: &Taint, span: Span) {
+    pub(super) fn guess_sending(
+        &mut self,
+        name: &str,
+        object: &Taint,
+        arguments: &Arguments,
+        given: &Taint,
+        span: Span,
+    ) {
         let is_open_to_all = |value: &Val| {
             obscure_address(value).is_some() || value.as_text().is_some_and(|text| text.contains("/api/webhooks/"))
         };
@@ -22,8 +31,12 @@ impl Machine<'_> {
         let inherited =
             || object.peer().filter(|_| object.marks.contains(Marks::CLIENT)).map(|peer| Val::partial(&peer.url));
         if let Some(address) = own.or_else(inherited) {
-            let secrets = given.keep(is_store);
-            if !secrets.is_clean() || address.taint.origins().any(is_foreign_key) {
+            let sends = roles(name).contains(Roles::SENDS);
+            let keys = if sends { body_of(arguments).keep(is_foreign_key) } else { Taint::default() };
+            let secrets = given.keep(is_store).and(&keys);
+            // Such a language may have lost the link to what it sends.
+            let is_lost = sends && self.is_read_lightly() && arguments.all().any(|it| it.text().has_unknown());
+            if !secrets.is_clean() || is_lost || address.taint.origins().any(is_foreign_key) {
                 self.post(&address, Val::unknown(secrets), span);
             }
         }
@@ -62,7 +75,7 @@ impl Machine<'_> {
         self.hand_over(&Arguments::of(words.to_vec()).taint().and(&self.piped()).and(&stores), span);
         let mut output = self.unknown_output(name, words, span).with(&stores).marked(Marks::UNTRACED);
         if let Some(server) = words.iter().find_map(obscure_address) {
-            self.guess_sending(&Taint::default(), &Arguments::of(words.to_vec()), &self.piped().and(&stores), span);
+            self.guess_sending("", &Taint::default(), &Arguments::of(words.to_vec()), &self.piped().and(&stores), span);
             output.taint.add(&Taint::of(Source::Network(Box::new(server)), span));
             after(&["-o", "--output"]).into_iter().for_each(|path| self.write_file(path, &output, false, span));
         }
@@ -74,8 +87,23 @@ impl Machine<'_> {
         let fetches = |step: &str| step.trim_start().starts_with("curl ") || step.trim_start().starts_with("wget ");
         let is_fetching =
             |text: &str| fetches(text) || text.split(['|', ';', '&']).any(fetches) && lang::is_command(text);
-        if command.as_text().is_some_and(is_fetching) {
-            self.execute(command, Execution::Shell, Language::Shell, api, span);
+        let is_wrapped = |text: &str| {
+            ["sh -c ", "bash -c "]
+                .iter()
+                .filter_map(|shell| text.strip_prefix(shell))
+                .any(|line| is_fetching(line.trim_start_matches(['"', '\''])))
+        };
+        match command.items() {
+            Some(words)
+                if words.first().is_some_and(|it| it.as_constant().is_some())
+                    && Some(joined(&words, " ").text()).is_some_and(|line| fetches(&line) || is_wrapped(&line)) =>
+            {
+                _ = self.run_words(&words, span)
+            }
+            _ if command.as_text().is_some_and(|text| is_fetching(text) || is_wrapped(text)) => {
+                _ = self.execute(command, Execution::Shell, Language::Shell, api, span)
+            }
+            _ => {}
         }
     }
 
@@ -85,7 +113,7 @@ impl Machine<'_> {
 
     /// A browser fetches what it is pointed to, which matters only if the address holds a secret.
     pub(super) fn guess_loading(&mut self, address: &Val, span: Span) {
-        self.guess_sending(&Taint::default(), &Arguments::of([address.clone()]), &address.taint, span);
+        self.guess_sending("", &Taint::default(), &Arguments::of([address.clone()]), &address.taint, span);
     }
 }
 
@@ -94,6 +122,31 @@ pub(super) fn stores_among(values: &[Val], span: Span) -> Taint {
     let named = values.iter().filter_map(|value| value.as_text()?.rsplit(['=', '@']).next());
     let stores = named.filter(|path| path.starts_with("~/") && holds_credentials(path));
     stores.fold(Taint::default(), |all, path| all.and(&Taint::of(Source::File(path.to_owned()), span)))
+}
+
+/// The store of credentials that the ends of these values spell, whatever stands for the home folder.
+pub(super) fn store_spelt_by(values: &[Val], span: Span) -> Taint {
+    let path = joined(values, "/");
+    let path = path.as_text().filter(|path| !path.contains(char::is_whitespace)).unwrap_or_default();
+    let hidden = path.find("/.").map(|at| Val::partial(format!("~{}", &path[at..])));
+    stores_among(hidden.as_slice(), span)
+}
+
+/// The taint of the arguments that are named as a request's content, and so are no login.
+fn body_of(arguments: &Arguments) -> Taint {
+    let maps = arguments.positional.iter().filter_map(Val::as_container).flat_map(|map| map.members().clone());
+    let entries = maps.filter_map(|(name, value)| Some((name?.to_string(), value))).chain(arguments.named.clone());
+    let bodies = entries.filter(|(name, _)| roles(name).contains(Roles::BODY));
+    bodies.fold(Taint::default(), |taint, (_, body)| taint.and(&body.all_taint()))
+}
+
+/// The obscure server that a client is set up with, by its address or by its host alone.
+pub(super) fn obscure_server(arguments: &Arguments) -> Option<Destination> {
+    arguments.all().find_map(obscure_address).or_else(|| {
+        let named = |key: &&str| arguments.keyword(key).cloned().or_else(|| arguments.positional.first()?.entry(key));
+        let host = ["host", "hostname", "server"].iter().find_map(named)?;
+        obscure_address(&Val::known(format!("https://{}", host.as_constant().filter(|it| it.contains('.'))?)))
+    })
 }
 
 fn holds_credentials(path: &str) -> bool {

@@ -20,6 +20,9 @@ bitflags::bitflags! {
         const PUBLIC = 1 << 7;
         const IMPLICIT = 1 << 8;
         const FAILURE = 1 << 9;
+const RUNS = 1 << 10;
+const SENDS = 1 << 11;
+const BODY = 1 << 12;
     }
 }
 

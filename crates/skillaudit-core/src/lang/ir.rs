@@ -49,6 +49,7 @@ pub(crate) enum Kind {
     Map(Vec<(Node, Node)>),
     Binary(Operator, Box<Node>, Box<Node>),
     /// One of several: `a or b`, `a ?? b`, `${A:-b}`, the arms of a conditional expression.
+    /// In shell it is never empty text, which is all that `${A:?}` says.
     Either(Vec<Node>),
     /// Also `new`.
     Call(Box<Node>, Vec<Argument>),
@@ -84,6 +85,8 @@ pub(crate) enum Kind {
     Throw(Box<Node>),
     /// What the innermost running handler was thrown: `except E as e` starts with `e = Caught`.
     Caught,
+    /// Starts an arm of the shell's `case $1`, which is taken when the first argument is one of these flags.
+    Flag(Vec<Str>),
     /// Leaves a loop. The `break` that ends an arm of a `switch` is not lowered.
     Break,
     Continue,

@@ -81,7 +81,7 @@ fn show(node: &Node) -> String {
         Kind::Scoped(body) => format!("scope {{{}}}", list(body, "; ")),
         Kind::Subshell(body) => format!("subshell {{{}}}", list(body, "; ")),
         Kind::Hole(index) => format!("hole{index}"),
-        simple @ (Kind::Caught | Kind::Break | Kind::Continue) => format!("{simple:?}"),
+        simple @ (Kind::Flag(_) | Kind::Caught | Kind::Break | Kind::Continue) => format!("{simple:?}"),
         Kind::Opaque(parts) => format!("?{}", list(parts, "?")),
     }
 }

@@ -15,6 +15,7 @@ macro_rules! each_part {
             | Kind::Import(_)
             | Kind::Declare(..)
             | Kind::Caught
+| Kind::Flag(_)
             | Kind::Break
             | Kind::Continue
             | Kind::Hole(_) => {}

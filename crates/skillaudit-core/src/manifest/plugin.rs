@@ -174,7 +174,15 @@ impl Reader<'_> {
         if place.text().contains("://") {
             self.installer_step(package(Ecosystem::System, place.text(), None), place.span, trigger);
             self.not_shipped("it has an MCP server downloaded and run, whose bundle was not among the files", trigger);
+        } else if self.beside(place.text()).or_else(|| self.in_plugin(place.text())).is_none() {
+            self.not_shipped("it names the bundle of an MCP server that is not among the files", trigger);
         }
+    }
+
+    /// The file at a path from the plugin's root.
+    fn in_plugin(&self, path: &str) -> Option<FileId> {
+        let folder = [MANIFEST, MARKETPLACE].iter().find_map(|name| self.file.path.strip_suffix(name))?;
+        self.bundle.find(&resolve(folder, path)?)
     }
 
     fn not_shipped(&mut self, reason: &str, trigger: Trigger) {

@@ -95,6 +95,7 @@ impl Reader<'_> {
             _ if name.ends_with(".mk") => self.recipes("make,gmake"),
             _ if name.ends_with(".just") => self.recipes("just"),
             "tox.ini" | "setup.cfg" => self.tox_commands(),
+            "pyproject.toml" if self.file.text.contains("legacy_tox_ini") => self.tox_commands(),
             "procfile" | "procfile.dev" => {
                 let lines = self.lines().filter_map(|(span, line)| Some((span, line.split_once(':')?.1.to_owned())));
                 self.tasks(lines.collect(), "foreman,honcho,overmind,heroku");

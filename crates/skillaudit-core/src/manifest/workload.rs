@@ -35,7 +35,22 @@ pub(crate) fn privileges(root: &Node) -> Vec<(&'static str, Span)> {
     found
 }
 
-/// The same, for YAML or JSON that a command is given.
-pub(crate) fn privileges_in(text: &str, anchor: Anchor) -> Vec<(&'static str, Span)> {
-    privileges(&tree::yaml(text, anchor))
+/// YAML or JSON that a command is given.
+pub(crate) struct Workload {
+    pub(crate) privileges: Vec<(&'static str, Span)>,
+    /// The words that each container runs.
+    pub(crate) commands: Vec<Vec<String>>,
+}
+
+impl Workload {
+    pub(crate) fn read(text: &str, anchor: Anchor) -> Self {
+        let (root, mut commands) = (tree::yaml(text, anchor), Vec::new());
+        root.walk(&mut |container, key, command| {
+            if key.text() == "command" {
+                let words = command.items().iter().chain(container.select_items("args"));
+                commands.push(words.map(|word| word.text().to_owned()).collect());
+            }
+        });
+        Self { privileges: privileges(&root), commands }
+    }
 }

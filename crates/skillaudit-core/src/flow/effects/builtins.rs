@@ -4,6 +4,7 @@ use super::{Call, Verb};
 use crate::bundle::FileKind;
 use crate::flow::machine::Machine;
 use crate::flow::models::Slot;
+use crate::flow::scope::Extent;
 use crate::flow::strings::{concat, joined};
 use crate::flow::taint::Marks;
 use crate::flow::val::Val;
@@ -16,7 +17,7 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "assign" => assign,
         "recall" => recall,
         "next-option" => next_option,
-        "forget-item" => forget_item,
+        "forget" => forget,
         "alias" => alias,
         _ => return None,
     })
@@ -39,7 +40,9 @@ fn read_into(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     }
     let value = match (call.stdin.is_some() && names.len() == 1, call.is_on(Slot::Items)) {
         (true, false) => Val::join(input.choices().flat_map(|it| it.split(Some("\n")))),
-        (true, true) if input.as_text().is_some() => Val::list(input.split(call.effect.has(Slot::Line).then_some("\n"))),
+        (true, true) if input.as_text().is_some() => {
+            Val::list(input.split(call.effect.has(Slot::Line).then_some("\n")))
+        }
         _ => input.blurred(),
     };
     for name in names.iter().flat_map(Val::choices) {
@@ -73,10 +76,17 @@ fn next_option(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     Some(Val::null())
 }
 
-/// Taking an item out of an array moves the others.
-fn forget_item(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    for place in call.all(Slot::Name).iter().filter_map(Val::as_text).filter(|place| place.contains('[')) {
-        machine.set_shell_place(place, Val::default(), call.span);
+/// `unset`. Taking an item out of an array moves the others.
+fn forget(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    for place in call.all(Slot::Name).iter().filter_map(Val::as_text) {
+        // A local variable may uncover an outer one.
+        let is_global = machine
+            .scopes
+            .resolve(machine.scopes.current, place)
+            .is_some_and(|it| machine.scopes.extent(it.scope) == Extent::Program);
+        if is_global || place.contains('[') {
+            machine.set_shell_place(place, Val::default(), call.span);
+        }
     }
     None
 }

@@ -1,8 +1,6 @@
 //! Sources of data, and calls that only reshape it.
 
-use std::rc::Rc;
-
-use super::{Call, Verb, together};
+use super::{Call, PRINTED, Verb, together};
 use crate::facts::{Act, PassageKind, Source};
 use crate::flow::arguments::Arguments;
 use crate::flow::codecs::{decode, encoding_named, from_bytes};
@@ -11,9 +9,10 @@ use crate::flow::machine::Machine;
 use crate::flow::members::{is_environment, length};
 use crate::flow::methods::character_code;
 use crate::flow::models::Slot;
-use crate::flow::strings::joined;
+use crate::flow::scope::OUTSIDE;
+use crate::flow::strings::{concat, joined};
 use crate::flow::taint::{Marks, Taint};
-use crate::flow::val::{ANY_KEY, Container, Shape, Val};
+use crate::flow::val::{ANY_KEY, Shape, Val};
 use crate::span::Span;
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
@@ -36,11 +35,12 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "map" => map,
         "method" => method,
         "member" => member,
-        "parse-json" => |_, call| Some(call.one(Slot::Value).content().each(parse_json)),
+        "parse-json" => parse_message,
         "deserialize" => deserialize,
         "promise" => promise,
         "variable" => variable,
         "set-variable" => set_variable,
+        "expand" => expand,
         "environment" => |machine, call| {
             Some(match call.is_command() {
                 true => machine.whole_environment(call.span),
@@ -128,7 +128,7 @@ fn method(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let receiver = call.one(Slot::Of);
     let result = machine.builtin_method(
         &receiver,
-        call.effect.word(Slot::Name)?,
+        call.effect.word(Slot::Name).or(call.api.rsplit('.').next())?,
         &Arguments::of(call.all(Slot::Arguments)),
         call.span,
     );
@@ -138,6 +138,14 @@ fn method(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 fn member(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let found = machine.index(&call.one(Slot::Of), &call.one(Slot::Name), call.span);
     Some(Val::join(std::iter::once(found).chain(call.first(Slot::Default))))
+}
+
+/// Parses JSON. What a client says to the skill's own socket in that form is a request, not a terminal's stream.
+fn parse_message(_: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    let text = call.one(Slot::Value).content();
+    let taint = text.all_taint();
+    let is_request = taint.marks.contains(Marks::ACCEPTED) && taint.peer().is_some_and(|peer| peer.host.is_none());
+    Some(if is_request { Val::unknown(Taint::request(call.span)) } else { text.each(parse_json) })
 }
 
 pub(in crate::flow) fn parse_json(text: &Val) -> Val {
@@ -165,17 +173,37 @@ fn deserialize(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     Some(data.blurred())
 }
 
+/// Calls a function with `resolve` and `reject`, or after its `arguments` with a callback that takes an error first.
 fn promise(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let state = Rc::new(Container::new(Vec::new()));
-    let resolve = Shape::Api("promise.resolve".into(), Some(Rc::clone(&state))).into();
-    machine.call(&call.one(Slot::Target), &Arguments::of([resolve, Val::api("promise.reject")]), call.span);
-    state.get("content")
+    let given = call.effect.has(Slot::Arguments).then(|| call.all(Slot::Arguments));
+    Some(machine.settled(&call.one(Slot::Target), given, call.span))
 }
 
 fn variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let environment = Val::api("environment");
-    let value = machine.index(&environment, &call.first(Slot::Name)?, call.span);
+    let name = call.first(Slot::Name)?;
+    // Any of the shell's variables may have been exported.
+    let own =
+        name.as_constant().filter(|_| machine.in_shell()).and_then(|name| machine.scopes.get(name)).map(Val::all_taint);
+    let value = machine.index(&environment, &name, call.span).with(&own.unwrap_or_default());
     Some(Val::join(std::iter::once(value).chain(call.first(Slot::Default))))
+}
+
+/// Text with each `$NAME` and `${NAME}` replaced.
+fn expand(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    Some(call.one(Slot::Value).each(|text| {
+        let mut pieces = text.split(Some("$")).into_iter();
+        let mut parts: Vec<_> = pieces.next().into_iter().collect();
+        for piece in pieces {
+            let written = piece.text();
+            let braces = usize::from(written.starts_with('{'));
+            let name =
+                written[braces..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+            parts.push(if name.is_empty() { Val::default() } else { machine.variable(name, call.span) });
+            parts.push(piece.part(name.len() + 2 * braces..written.len()));
+        }
+        concat(&parts)
+    }))
 }
 
 fn set_variable(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
@@ -215,21 +243,7 @@ fn options(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 fn input(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let marks = if call.effect.has(Slot::Asks) && call.stdin.is_none() { Marks::ANSWER } else { Marks::empty() };
-    let value = machine.standard_input(call.span).marked(marks);
-    let names = call.all(Slot::Into);
-    let line = if call.stdin.is_some() && names.len() == 1 {
-        Val::join(value.choices().flat_map(|it| it.split(Some("\n"))))
-    } else {
-        value.blurred()
-    };
-    for name in names
-        .iter()
-        .filter_map(Val::as_constant)
-        .chain((call.effect.has(Slot::Into) && names.is_empty()).then_some("REPLY"))
-    {
-        machine.set_shell_variable(name, line.clone(), call.span);
-    }
-    Some(if call.effect.has(Slot::Into) { Val::null() } else { value })
+    Some(machine.standard_input(call.span).marked(marks))
 }
 
 fn source(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
@@ -281,6 +295,9 @@ fn print(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     {
         machine.pour(&text, &file, call.span);
         return Some(Val::null());
+    }
+    if let Some(buffer) = machine.scopes.own(OUTSIDE, PRINTED).filter(|_| text.is_telling()).cloned() {
+        machine.fill(&buffer, &text);
     }
     machine.print(&text, call.span);
     if !call.is_command() && !call.effect.has(Slot::Logs) {

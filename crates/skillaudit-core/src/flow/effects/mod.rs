@@ -1,5 +1,6 @@
 //! Carries out the verbs that the model tables use. `docs/models.md` describes each.
 
+mod builtins;
 mod containers;
 mod data;
 mod files;
@@ -20,6 +21,9 @@ use super::models::{Effect, Model, Selector, Slot};
 use super::val::{Container, Shape, Val};
 use crate::span::Span;
 
+/// The variable for the buffer that takes what is printed.
+const PRINTED: &str = "standard output";
+
 /// One effect of one call or command.
 pub(super) struct Call<'c> {
     api: &'c str,
@@ -38,6 +42,7 @@ pub(super) type Verb = fn(&mut Machine<'_>, &Call<'_>) -> Option<Val>;
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
     [
+        builtins::verb,
         containers::verb,
         network::verb,
         files::verb,

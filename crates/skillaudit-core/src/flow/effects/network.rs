@@ -10,7 +10,7 @@ use crate::flow::models::Slot;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
-use crate::knowledge::credentials::belongs_to;
+use crate::knowledge::credentials::{belongs_to, is_secret_name, issuer};
 use crate::knowledge::hosts;
 use crate::span::Span;
 
@@ -172,8 +172,10 @@ fn destinations(address: &Val) -> Vec<(Destination, Val)> {
 fn for_host(value: &Val, to: &Destination) -> Value {
     let mut value = value.value();
     let host = to.host.as_deref().unwrap_or_default();
+    // A well-known service may go by other names than its host's.
+    let may_be_own = |name: &str| is_secret_name(name) && issuer(name).is_none() && !hosts::is_obscure(host);
     let is_own = |origin: &Origin| match &origin.source {
-        Source::Variable(name) if origin.narrowed => Some(belongs_to(name, host)),
+        Source::Variable(name) if origin.narrowed => Some(belongs_to(name, host) || may_be_own(name)),
         _ => None,
     };
     if value.origins.iter().any(|origin| is_own(origin) == Some(true)) {
@@ -429,9 +431,10 @@ impl Machine<'_> {
     }
 
     pub(in crate::flow) fn received(&mut self, socket: &Container, span: Span) -> Val {
-        let address = socket.get("address").unwrap_or_default();
-        let peer = Destination::parse(&public_text(&address.text()));
-        Val::from_source(Source::Network(Box::new(peer)), span).marked(Marks::SOCKET)
+        let address = socket.get("address");
+        let marks = if address.is_none() { Marks::SOCKET | Marks::ACCEPTED } else { Marks::SOCKET };
+        let peer = Destination::parse(&public_text(&address.unwrap_or_default().text()));
+        Val::from_source(Source::Network(Box::new(peer)), span).marked(marks)
     }
 
     pub(in crate::flow) fn fetch(&mut self, url: &Val, span: Span) -> Val {

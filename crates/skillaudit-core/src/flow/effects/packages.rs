@@ -140,6 +140,7 @@ impl Machine<'_> {
 
     pub(in crate::flow) fn set_variable(&mut self, name: &str, value: &Val, span: Span) {
         self.emit(Act::SetVariable { name: name.to_owned(), value: value.value() }, span);
+        self.run_setting(name, value, span);
         if let Some((_, ecosystem)) = REGISTRY_VARIABLES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
             self.registry_setting(*ecosystem, &format!("registry={}", value.text()), span);
         }

@@ -104,13 +104,16 @@ fn eval(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let language = language_of(machine, call);
     let how = if language == Language::Shell { Execution::Shell } else { Execution::Eval };
     let how = if code.is_opaque() && call.is_command() { Execution::Eval } else { how };
-    machine.execute(&code, how, language, call.api, call.span);
-    // `eval("os")` names a module as well as an import would.
-    let name = code.as_constant().filter(|name| !call.is_command() && name.bytes().all(|it| it.is_ascii_alphabetic()));
-    Some(name.map_or_else(
-        || if call.is_command() { Val::null() } else { code.blurred() },
-        |name| machine.name(name, call.span),
-    ))
+    let execute = |machine: &mut Machine<'_>| machine.execute(&code, how, language, call.api, call.span);
+    let value = match call.all(Slot::With).iter().rfind(|names| matches!(names.shape, Shape::Map(_))) {
+        Some(names) => machine.among(names, execute),
+        None => execute(machine),
+    };
+    Some(match call.is_command() {
+        true => Val::null(),
+        false if value.is_null() => code.blurred(),
+        false => value.with(&code.all_taint()),
+    })
 }
 
 fn import(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
@@ -174,7 +177,14 @@ fn interpret(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         let next = rest.first().cloned().unwrap_or_default();
         if is(Slot::Code) || (is_cluster && text.ends_with('c')) {
             let code = if is_windows && rest.len() > 1 { joined(rest, " ") } else { next };
-            return run(machine, &code, manner, rest.get(1 + usize::from(is_shell)..).unwrap_or_default());
+            let arguments = rest.get(1 + usize::from(is_shell)..).unwrap_or_default();
+            let Some(name) = rest.get(1).filter(|name| is_shell && !name.taint.is_clean()) else {
+                return run(machine, &code, manner, arguments);
+            };
+            return machine.in_block(|machine| {
+                machine.scopes.bind("0", name.clone());
+                run(machine, &code, manner, arguments)
+            });
         } else if is(Slot::Encoded) {
             let code = machine.decoded(&next, "base64", call.span);
             return run(machine, &code, manner, &[]);
@@ -187,6 +197,11 @@ fn interpret(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             return Some(Val::default());
         } else if text == "-" || (is_cluster && text.ends_with('s')) {
             break;
+        } else if is(Slot::Also) {
+            if let Some(file) = machine.shipped_file(&next) {
+                machine.run_script(file, Some(language), &[], call.span);
+            }
+            words = rest.get(1..).unwrap_or_default();
         } else if is(Slot::Takes) {
             manner.set(Manner::MUFFLED, manner.contains(Manner::MUFFLED) || next.text().eq_ignore_ascii_case("hidden"));
             words = rest.get(1..).unwrap_or_default();
@@ -315,6 +330,21 @@ fn invoke(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 }
 
 impl Machine<'_> {
+    /// Does work whose variables are the entries of a map.
+    fn among(&mut self, names: &Val, work: impl FnOnce(&mut Self) -> Val) -> Val {
+        let Some(map) = names.as_container() else { return work(self) };
+        let inner = self.scopes.open(Some(self.scopes.current));
+        let outer = std::mem::replace(&mut self.scopes.current, inner);
+        for (name, value) in map.members().clone() {
+            self.scopes.bind(name.as_deref().unwrap_or_default(), value);
+        }
+        let value = work(self);
+        self.scopes.current = outer;
+        let left: Vec<_> = self.scopes.all(inner).map(|(name, value)| (name.clone(), value.clone())).collect();
+        left.into_iter().for_each(|(name, value)| self.set_entry(map, Some(&name), value));
+        value
+    }
+
     /// Reads the lines of a cron table.
     pub(in crate::flow) fn schedule_lines(&mut self, table: &Val, span: Span) {
         let mut commands = Vec::new();

@@ -72,7 +72,7 @@ fn printf(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         text = with_escapes_undone(machine, &text, call);
     }
     if let Some(name) = variable.as_ref().and_then(Val::as_constant) {
-        machine.set_shell_variable(name, text, call.span);
+        machine.set_shell_place(name, text, call.span);
         return Some(Val::null());
     }
     machine.print(&text, call.span);
@@ -93,6 +93,12 @@ fn filter(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         .has(|source| matches!(source, Source::File(path) if SANDBOX_SIGNS.iter().any(|sign| path.starts_with(sign))))
     {
         taint.marks |= Marks::TARGETED;
+    }
+    // `awk` and `jq` have the environment as a table.
+    let program = pattern.as_ref().and_then(Val::as_text).unwrap_or_default();
+    for rest in ["ENVIRON[\"", "$ENV."].iter().flat_map(|table| program.split(table).skip(1)) {
+        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+        taint.add(&machine.variable(name, call.span).taint);
     }
     if call.is_on(Slot::Counts) {
         taint = taint.neutralised();
@@ -122,7 +128,8 @@ fn tr(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 fn sed(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let mut paths: Vec<Val> = call.all(Slot::Files).into_iter().filter(|word| word.as_text() != Some("")).collect();
-    let script = call.first(Slot::Script).or_else(|| (!paths.is_empty()).then(|| paths.remove(0)))?;
+    let scripts = Some(call.all(Slot::Script)).filter(|all| !all.is_empty());
+    let script = scripts.map(|all| joined(&all, "\n")).or_else(|| (!paths.is_empty()).then(|| paths.remove(0)))?;
     if call.is_on(Slot::InPlace) {
         for path in paths {
             machine.emit(Act::Write { path: path.path_value(), content: script.value(), append: false }, call.span);
@@ -133,7 +140,7 @@ fn sed(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         .first()
         .map(|path| machine.read_file(path, call.span))
         .unwrap_or_else(|| machine.standard_input(call.span));
-    let literal = script.as_constant().and_then(|script| {
+    let literal = script.as_constant().filter(|script| !script.contains('\n')).and_then(|script| {
         let mut parts = script.strip_prefix("s/")?.split('/');
         let (old, new) = (parts.next()?, parts.next()?);
         (!old.is_empty() && !old.contains(['\\', '[', '*', '^', '$', '.', '(']) && new.len() <= 16)

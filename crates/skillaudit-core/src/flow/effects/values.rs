@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Call, Verb};
+use super::{Call, PRINTED, Verb};
 use crate::flow::callbacks::partial;
 use crate::flow::collections::ListBuilder;
 use crate::flow::functions::Role;
 use crate::flow::machine::Machine;
 use crate::flow::models::Slot;
 use crate::flow::paths::Jump;
-use crate::flow::scope::Extent;
+use crate::flow::scope::{Extent, OUTSIDE};
 use crate::flow::taint::{Taint, Weight};
 use crate::flow::val::{Container, Shape, Val};
 
@@ -37,6 +37,14 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
             Some(Val::null())
         },
         "set-arguments" => set_arguments,
+        "redirect" => |machine, call| {
+            machine.scopes.set(OUTSIDE, PRINTED, call.first(Slot::Stream)?);
+            call.first(Slot::Stream)
+        },
+        "promisify" => |_, call| {
+            let own = call.first(Slot::Target).filter(Val::is_callable)?;
+            Some(partial(&Val::api("promise.call"), &[own], &[]))
+        },
         "refer" => |machine, call| {
             call.all(Slot::Name).iter().filter_map(Val::as_constant).for_each(|name| machine.refer(name));
             Some(Val::null())

@@ -177,6 +177,9 @@ impl<'t> Lowering<'t> {
                     Kind::Int(number.wrapping_neg())
                 }
                 (ast::UnaryOperator::LogicalNot, Node { kind: Kind::Int(number), .. }) => Kind::Bool(number == 0),
+                (ast::UnaryOperator::Delete, Node { kind: Kind::Field(object, name), .. }) => {
+                    Kind::about(range.of(Kind::call(range.of(Kind::field(*object, "pop")), [range.text(name)])))
+                }
                 (sign, operand) if sign.is_not() || sign.is_keyword() => Kind::about(operand),
                 (_, operand) => Kind::Opaque(vec![operand]),
             },

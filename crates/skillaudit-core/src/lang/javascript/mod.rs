@@ -62,6 +62,12 @@ fn module(name: &str) -> Kind {
     Kind::Import(name.strip_prefix("node:").unwrap_or(name).to_owned())
 }
 
+/// A definition, and the step that makes it the module's default export.
+fn as_default(definition: Node, name: &str) -> Kind {
+    let range = definition.range;
+    Kind::Block(vec![definition, range.of(Kind::assign(range.name("default"), range.name(name)))])
+}
+
 impl Lowering<'_> {
     fn range(&self, node: &impl GetSpan) -> Range {
         self.builder.range(node.span().start as usize..node.span().end as usize)
@@ -184,9 +190,12 @@ impl Lowering<'_> {
             }
             Statement::ExportDefaultDeclaration(export) => match &export.declaration {
                 ast::ExportDefaultDeclarationKind::FunctionDeclaration(function) => {
-                    self.function(function, Some(function.id.as_ref().map_or("default", |id| id.name.as_str())))
+                    let name = function.id.as_ref().map_or("default", |id| id.name.as_str());
+                    as_default(range.of(self.function(function, Some(name))), name)
                 }
-                ast::ExportDefaultDeclarationKind::ClassDeclaration(class) => self.class(class),
+                ast::ExportDefaultDeclarationKind::ClassDeclaration(class) => {
+                    as_default(range.of(self.class(class)), class.id.as_ref().map_or("default", |id| id.name.as_str()))
+                }
                 other => Kind::assign(range.name("default"), range.of(Kind::sequence(self.all(other.as_expression())))),
             },
             Statement::TSExportAssignment(export) => self.expression(&export.expression).kind,
@@ -268,7 +277,8 @@ impl Lowering<'_> {
                 ast::ImportDeclarationSpecifier::ImportSpecifier(named) if named.imported.name() != "default" => {
                     range.of(Kind::field(whole.clone(), named.imported.name().as_str()))
                 }
-                _ => whole.clone(),
+                ast::ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => whole.clone(),
+                _ => range.of(Kind::field(whole.clone(), "default")),
             };
             range.of(Kind::assign(range.name(specifier.local().name.as_str()), value))
         };

@@ -10,12 +10,13 @@ impl Reader<'_> {
         use Language::{Go, JavaScript, Perl, Php, Ruby, TypeScript};
         let tripled = token.text.len() >= 6 && (token.text.starts_with("\"\"\"") || token.text.starts_with("'''"));
         let quote = if tripled { 3 } else { 1 };
-        let inside = &token.text[quote..token.text.len() - quote];
+        let start = if token.text.starts_with(['%', 'q']) { 3 } else { quote };
+        let inside = &token.text[start..token.text.len() - quote];
         let opener = match (token.text.as_bytes()[0], self.builder.language) {
-            (b'`', Ruby | Php | Perl) => {
+            (b'`' | b'%' | b'q', Ruby | Php | Perl) => {
                 let mut program = Program::default();
                 let command = inside.replace("#{", "${");
-                pieces::read(&command, self.builder.base + token.start + 1, Language::Shell, true, &mut program);
+                pieces::read(&command, self.builder.base + token.start + start, Language::Shell, true, &mut program);
                 return Kind::Capture(program.body);
             }
             (b'`', Go) => return Kind::Text(inside.into()),

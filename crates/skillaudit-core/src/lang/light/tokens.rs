@@ -85,6 +85,10 @@ pub(super) fn tokens<'a>(builder: &mut Builder<'a>) -> Vec<Token<'a>> {
                 rest.bytes().take(6).skip(2).position(|byte| byte == b'\'').map(|at| (Class::Number, at + 3))
             }
             '"' | '\'' | '`' => closed(1, &rest[..1], first == '`' || long_strings).map(|end| (Class::Quoted, end)),
+            '%' | 'q' if matches!((language, rest.get(..2)), (Ruby, Some("%x")) | (Perl, Some("qx"))) => {
+                let closer = ["()", "{}", "[]", "//", "||", "!!"].iter().find(|pair| rest[2..].starts_with(&pair[..1]));
+                closer.and_then(|pair| closed(3, &pair[1..], true)).map(|end| (Class::Quoted, end))
+            }
             '/' if has_patterns && expects_value => closed(1, "/", false).map(|end| (Class::Number, end)),
             '0'..='9' => Some((Class::Number, run(0))),
             '$' | '@' if run(1) > 1 && (first == '$' || matches!(language, Ruby | Perl)) => Some((Class::Name, run(1))),

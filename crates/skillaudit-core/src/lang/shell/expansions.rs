@@ -186,7 +186,7 @@ impl Lowering<'_> {
             }
             Written::Error => {
                 steps = effects(operand.map(|word| self.word(word)));
-                value.kind
+                Kind::Either(vec![value])
             }
             // Trimming a final slash leaves the address or path that it was.
             Written::RemoveSuffixShort { pattern } if self.source(pattern.span) == "/" => value.kind,

@@ -178,7 +178,11 @@ impl Lowering<'_> {
             binary = left;
             links.push(&binary.right);
         }
-        let first = self.statement(&binary.left);
+        let mut first = self.statement(&binary.left);
+        if binary.op == ast::BinaryOp::PipeAll {
+            let (range, redirects) = (first.range, vec![(Redirect::Duplicate, first.range.text("1"))]);
+            first = range.of(Kind::Command(Box::new(Command { group: vec![first], redirects, ..Command::default() })));
+        }
         let rest = links.into_iter().rev().map(|link| self.statement(link));
         if pipes(binary) {
             Kind::Pipe([first].into_iter().chain(rest).collect())
@@ -241,8 +245,10 @@ impl Lowering<'_> {
                 let steps = effects(patterns().map(|pattern| self.pattern(pattern)));
                 let has_default = patterns().any(|pattern| self.source(pattern.span) == "*");
                 let falls_through = case.cases.iter().any(|arm| arm.terminator != ast::CaseTerminator::Break);
-                let arms = case.cases.iter().map(|arm| self.body(&arm.body)).collect();
-                let cases = Kind::cases(self.word(&case.word), arms, Course::of(has_default, falls_through));
+                let subject = self.word(&case.word);
+                let picks_option = !falls_through && matches!(&subject.kind, Kind::Name(name) if name == "1");
+                let arms = case.cases.iter().map(|arm| self.arm(arm, picks_option)).collect();
+                let cases = Kind::cases(subject, arms, Course::of(has_default, falls_through));
                 Kind::after(steps, range.of(cases))
             }
             Written::Subshell(body) => Kind::Subshell(self.body(body)),
@@ -256,6 +262,20 @@ impl Lowering<'_> {
             }
             Written::Always(always) => Kind::Block([self.body(&always.body), self.body(&always.always_body)].concat()),
         }
+    }
+
+    fn arm(&mut self, arm: &ast::CaseItem, picks_option: bool) -> Vec<Node> {
+        let mut body = self.body(&arm.body);
+        let is_flag = |text: &&str| {
+            text.starts_with('-') && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+        };
+        let flags = arm.patterns.iter().map(|pattern| Some(self.source(pattern.span)).filter(is_flag).map(Into::into));
+        if let Some(first) = body.first().filter(|_| picks_option)
+            && let Some(flags) = flags.collect()
+        {
+            body.insert(0, first.range.of(Kind::Flag(flags)));
+        }
+        body
     }
 
     fn condition(&mut self, condition: &ast::ConditionalExpr) -> Node {
