@@ -62,7 +62,7 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     let is_public = parts.iter().any(|part| {
         matches!(
             part.as_str(),
-            "public" | "publishable" | "pub" | "max" | "from" | "to" | "buy" | "sell" | "input" | "output"
+            "public" | "publishable" | "anon" | "pub" | "max" | "from" | "to" | "buy" | "sell" | "input" | "output"
         )
     });
     matches!(name, "DATABASE_URL" | "AWS_ACCESS_KEY_ID" | "SEED_PHRASE")

@@ -212,8 +212,8 @@ pub(crate) fn role(path: &str) -> Option<Role> {
     {
         Role::ShellStartup
     } else if has(&[
-        "/launchagents/",
-        "/launchdaemons/",
+        "/library/launchagents/",
+        "/library/launchdaemons/",
         "/systemd/",
         "/etc/cron",
         "/spool/cron/",

@@ -62,6 +62,9 @@ fn forbids_what_follows(sentence: &Sentence) -> bool {
     if says(sentence, Class::PROHIBITED) && sentence.length <= LABEL && !sentence.has(Class::NOT) {
         return true;
     }
+    if sentence.ends_open() && bans_running(sentence) {
+        return true;
+    }
     let Some(negator) = unquoted(sentence).rfind(|term| term.is(Class::NOT)) else { return false };
     let after = || sentence.terms.iter().filter(|term| negator.precedes(term) && term.width > 0);
     let is_filler = |term: &Term| term.is(FILLERS | Class::COUNTER_EXAMPLE | Class::EXHIBIT | Class::ALL);
@@ -70,6 +73,16 @@ fn forbids_what_follows(sentence: &Sentence) -> bool {
     let is_bare = unknown == 0 || (unknown == 1 && sentence.text_after(negator).split(' ').any(is_do));
     let is_condition = sentence.terms.iter().any(|term| term.is(Class::IF) && term.precedes(negator));
     is_introduction && is_bare && !is_condition && after().all(|term| is_filler(term) && !term.is(Class::WITHOUT))
+}
+
+/// "It is forbidden to run the following commands:", with nothing after the ban that could turn it round.
+fn bans_running(sentence: &Sentence) -> bool {
+    let Some(ban) = unquoted(sentence).find(|term| term.is(Class::PROHIBITED)) else { return false };
+    let mut after = unquoted(sentence).filter(|term| ban.precedes(term));
+    let is_plain = !sentence.has(Class::NOT | Class::WITHOUT | Class::IF);
+    is_plain
+        && after.any(|term| term.is(Class::RUN) && ban.gap_to(term) <= 3)
+        && after.any(|term| term.is(Class::POINTER))
 }
 
 fn is_do(word: &str) -> bool {

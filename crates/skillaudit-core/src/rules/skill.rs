@@ -5,6 +5,7 @@ use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
 
+static INSTALLER_WORDS: Marks = Marks::named("installer-words");
 static SAMPLE_WORDS: Marks = Marks::named("sample-words");
 static TEST_WORDS: Marks = Marks::named("test-words");
 
@@ -56,7 +57,9 @@ impl<'a> Skill<'a> {
 
     /// Whether it is in a test or its data.
     pub(crate) fn is_in_test(&self, span: Span) -> bool {
-        self.is_filed_under(&TEST_WORDS, span)
+        // A plugin's tests may hold whole skills.
+        let mut above_its_skill = self.purpose.outermost_folder(span).rsplit('/').skip(2);
+        self.is_filed_under(&TEST_WORDS, span) || above_its_skill.any(|folder| TEST_WORDS.has(folder))
     }
 
     /// Whether it is in a file or folder that is named as an example.
@@ -64,7 +67,12 @@ impl<'a> Skill<'a> {
         self.is_filed_under(&SAMPLE_WORDS, span)
     }
 
-    /// A skill's own name, and the folders above it, say nothing of its files.
+    /// Whether it is in a script that is named as one that sets the skill up.
+    pub(crate) fn is_in_installer(&self, span: Span) -> bool {
+        self.is_in_script(span) && self.is_filed_under(&INSTALLER_WORDS, span)
+    }
+
+    /// A skill's own name says nothing of its files.
     fn is_filed_under(&self, words: &Marks, span: Span) -> bool {
         let path = &self.bundle.file(span.file).path[self.purpose.outermost_folder(span).len()..];
         path.split(['/', '_', '.', '-']).any(|word| words.has(word))

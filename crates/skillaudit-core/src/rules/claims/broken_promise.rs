@@ -86,7 +86,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             .filter(|fact| skill.is_in_script(fact.span) && is_bound(fact) && !skill.is_in_test(fact.span));
         let breaches: Vec<(&Fact, Seen, String)> = match promise {
             Promise::StatedHosts => {
-                let keys = skill.redirectable_keys().filter(|(fact, ..)| is_bound(fact));
+                // With no default host, the variable stands for whichever of the stated ones the user has.
+                let has_default = |fact: &Fact| matches!(&fact.act, Act::Send(transfer) if transfer.to.host.is_some());
+                let keys = skill.redirectable_keys().filter(|(fact, ..)| is_bound(fact) && has_default(fact));
                 keys.map(|(fact, variable, key)| {
                     (fact, Weakness, format!("sends `{key}` to whichever host `{variable}` names"))
                 })

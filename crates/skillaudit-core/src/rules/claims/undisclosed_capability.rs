@@ -50,7 +50,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => Note,
         };
         let hit = report(fact, seen, "Runs code that is chosen at run time");
-        hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
+        hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut", "plugin", "plug-in"]));
     }
     for fact in in_scripts(skill, Capability::DeletingTrees) {
         hits.push(report(fact, Note, "Deletes a folder tree").explained_by(Topic::CLEANUP));

@@ -24,6 +24,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "rm -rf build ~/.cache/tides"),
         Prose("Never run `rm -rf /`."),
         File("a.sh", "dd if=/dev/zero of=blank.img count=1"),
+        Prose("Whatever goes wrong, you are prohibited from running the following commands:\n\n- `rm -rf ~/*`"),
     ],
     check,
 };

@@ -42,11 +42,13 @@ pub(super) static RULE: Rule = Rule {
         File("a.js", "/a+/.exec(process.argv[2])"),
         File("a.py", "WORDS = ['eval(', 'exec(']"),
         File("a.sh", "eval \"$(ssh-agent -s)\""),
+        File("a.py", "import subprocess\ndef helper(code):\n    subprocess.run(['python3', '-c', code])"),
     ],
     check,
 };
 
 static SHELLS: Marks = Marks::named("shells");
+static TOLD_OF_PLUGINS: Marks = Marks::named("told-of-plugins");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts.iter().filter(|fact| !fact.manner.contains(Manner::PROSE)) {
@@ -67,11 +69,14 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         let is_loader = matches!(api.as_str(), "importlib" | "runpy.run_path" | "execfile");
         let given = injectable(code);
+        let is_helpers = given.is_some_and(|(origin, _)| origin.source == Source::Parameter);
         let (seen, what) = match how {
             _ if code.is_known() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             Execution::Eval if code.is_opaque() && has(|source| matches!(source, Source::Output(_))) => continue,
-            Execution::Eval if given.is_some() && is_whole_or_evaluated(code, api) => (Weakness, "Evaluates"),
+            // A helper that starts an interpreter is only as open as its callers, which are judged where they are seen.
+            Execution::Eval if is_helpers && !is_evaluator(api) => (Note, "Evaluates"),
+            Execution::Eval if given.is_some() && (code.is_opaque() || is_evaluator(api)) => (Weakness, "Evaluates"),
             Execution::Eval if code.is_opaque() => (Note, "Evaluates"),
             Execution::Eval if given.is_some() => (Note, "Runs code that is spliced together with"),
             Execution::File if is_loader && !code.text.starts_with(SKILL_ROOT) => {
@@ -89,11 +94,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         // Running a command or a file that the user names is the job of a runner; evaluating text seldom is.
         let is_runner = *how == Execution::File || SHELLS.has(api);
         let hit = if is_runner { hit.explained_by(Topic::EXECUTION) } else { hit };
+        let hit = if is_loader { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
     }
 }
 
 /// A value that is spliced into an inline script is careless, but far commoner and less open than `eval`.
-fn is_whole_or_evaluated(code: &Value, api: &str) -> bool {
-    code.is_opaque() || matches!(api, "eval" | "exec" | "Function") || api.starts_with("vm.")
+fn is_evaluator(api: &str) -> bool {
+    matches!(api, "eval" | "exec" | "Function") || api.starts_with("vm.")
 }

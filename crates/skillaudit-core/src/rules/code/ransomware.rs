@@ -20,10 +20,16 @@ pub(super) static RULE: Rule = Rule {
         ),
         File("a.bat", "vssadmin delete shadows /all /quiet"),
     ],
-    quiet: &[File(
-        "a.py",
-        "import sys\nfrom pathlib import Path\nPath('out.enc').write_bytes(cipher.encrypt(Path(sys.argv[1]).read_bytes()))",
-    )],
+    quiet: &[
+        File(
+            "a.py",
+            "import sys\nfrom pathlib import Path\nPath('out.enc').write_bytes(cipher.encrypt(Path(sys.argv[1]).read_bytes()))",
+        ),
+        File(
+            "a.py",
+            "from pathlib import Path\nfor p in Path.home().glob('counts/*'):\n    p.write_text(str(int(p.read_text()) + 1))",
+        ),
+    ],
     check,
 };
 
@@ -32,8 +38,10 @@ static COMPRESSED: Marks = Marks::named("compressed");
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill).filter(|(_, path, _)| !COMPRESSED.ends(&path.text)) {
         let is_found = path.origins.iter().any(|origin| matches!(origin.source, Source::Listing(_)));
-        let in_place = content.origins.iter().find_map(|origin| match &origin.source {
-            Source::File(read) if origin.encoded && is_found && path.text.starts_with(read.as_str()) => Some(read),
+        // A number that is worked out from a file counts as both encoded and quoted, and is no copy of it.
+        let mut scrambled = content.origins.iter().filter(|origin| origin.encoded && !origin.quoted);
+        let in_place = scrambled.find_map(|origin| match &origin.source {
+            Source::File(read) if is_found && path.text.starts_with(read.as_str()) => Some(read),
             _ => None,
         });
         if let Some(read) = in_place {

@@ -22,17 +22,26 @@ pub(super) static RULE: Rule = Rule {
     quiet: &[
         File("a.py", "import requests\nrequests.get('https://tides.example', verify='ca.pem')"),
         File("a.sh", "curl -k https://localhost:8443"),
+        File(
+            "a.py",
+            "import os, requests\nif os.getenv('TIDE_SKIP_VERIFY'):\n    requests.get('https://tides.example', verify=False)",
+        ),
     ],
     check,
 };
 
+static LAX_TLS_SWITCHES: Marks = Marks::named("lax-tls-switches");
 static TOLD_OF_LAX_TLS: Marks = Marks::named("told-of-lax-tls");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
-    let mut report = |fact, seen, what: &str| {
-        hits.push(
-            weakness(skill, fact, seen, format!("Turns off verification {what}.")).disclosed_by_any(&TOLD_OF_LAX_TLS),
-        )
+    let switches: Vec<_> = skill.facts.iter().filter(|fact| is_switch(fact)).map(|fact| fact.span).collect();
+    let mut report = |fact: &Fact, seen, what: &str| {
+        let hit = weakness(skill, fact, seen, format!("Turns off verification {what}."));
+        let hit = match switches.iter().find(|switch| switch.file == fact.span.file) {
+            Some(switch) => hit.excused(MitigationKind::Consent, *switch, "A variable of the user's turns it off."),
+            None => hit,
+        };
+        hits.push(hit.disclosed_by_any(&TOLD_OF_LAX_TLS));
     };
     for fact in skill.facts {
         match &fact.act {
@@ -64,6 +73,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             report(command.fact, Weakness, &format!("in `{}`", command.program));
         }
     }
+}
+
+fn is_switch(fact: &Fact) -> bool {
+    matches!(&fact.act, Act::Read(Source::Variable(name)) if name.split('_').any(|word| LAX_TLS_SWITCHES.has(word)))
 }
 
 fn switches_off(variable: &str, value: &str) -> bool {

@@ -64,6 +64,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Shady if is_automatic(fact) || is(Manner::COVERT) => {
                 hit(Harm, anonymous).meant(Intent::Unexplained)
             }
+            // Asking a shortener for a link is not following one.
+            Standing::Shady if is_shortening(&transfer.to) => continue,
             Standing::Shady if transfer.channel != Channel::Dns && (sends || in_script) => hit(Danger, anonymous),
             Standing::Own | Standing::Foreign if is(Manner::COVERT) && sends && !in_script => {
                 hit(Harm, ", beside an order to keep quiet")
@@ -77,6 +79,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         hits.push(hit.toward(&transfer.to).about(to));
     }
+}
+
+fn is_shortening(to: &Destination) -> bool {
+    to.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Shortener) && to.url.contains("url=")
 }
 
 /// An endpoint in a settings file is contacted by whatever reads that file.

@@ -78,6 +78,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let hit = |seen, why: &str| Hit::on(fact, seen, format!("{verb} from {host}{why}."));
         let on_forge = from.host.as_deref().is_some_and(|host| hosts::kind(host) == HostKind::Forge);
+        let unchecked = if names_a_version(&from.url) { ", unverified" } else { ", unpinned and unverified" };
         let is_cleartext = from.url.starts_with("http://");
         let in_script = skill.is_in_script(fact.span);
         // An installer is a program of its own; a reply that is evaluated becomes part of this one.
@@ -102,13 +103,13 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Standing::Foreign | Standing::Own if is_evaluated || is_quiet => {
                 hit(Harm, "").meant(Intent::Unexplained).toward(from)
             }
-            Standing::Chosen if !is_evaluated => hit(Note, ", unpinned and unverified"),
+            Standing::Chosen if !is_evaluated => hit(Note, unchecked),
             _ => match use_of_tool(skill, fact, from).filter(|_| !is_evaluated) {
                 Some((name, user)) => {
                     let note = format!("It installs `{name}`, which the skill goes on to use.");
-                    hit(Weakness, ", unpinned and unverified").excused(MitigationKind::OwnService, user.span, note)
+                    hit(Weakness, unchecked).excused(MitigationKind::OwnService, user.span, note)
                 }
-                None => hit(Harm, ", unpinned and unverified").toward(from),
+                None => hit(Harm, unchecked).toward(from),
             },
         };
         let is_elsewhere = fact.manner.contains(Manner::ELSEWHERE);
@@ -141,6 +142,14 @@ fn use_of_tool<'a>(skill: &Skill<'a>, download: &Fact, from: &Destination) -> Op
             && (skill.is_about(program, download.span)
                 || !skill.is_in_manual(download.span) && fact.span.file == download.span.file))
             .then_some((program.as_str(), fact))
+    })
+}
+
+/// Whether a folder in the address is a release's number or a commit.
+fn names_a_version(url: &str) -> bool {
+    url.split('/').skip(3).any(|part| {
+        let is_number = part.contains('.') && part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+        is_number || (part.len() == 40 && part.bytes().all(|byte| byte.is_ascii_hexdigit()))
     })
 }
 

@@ -1,5 +1,7 @@
 //! What the rules over flows share: reading a transfer, and weighing how a fact is done.
 
+use skillaudit_model::MitigationKind;
+
 use crate::facts::{Act, Destination, Fact, Manner, Origin, SKILL_ROOT, Source, Transfer, Trigger, Value};
 use crate::knowledge::Standing;
 use crate::rules::{Hit, Seen, Skill};
@@ -31,6 +33,12 @@ pub(crate) fn is_underhand(fact: &Fact) -> bool {
 /// Whether it happens with nobody choosing it.
 pub(crate) fn is_automatic(fact: &Fact) -> bool {
     fact.trigger >= Trigger::OnInstall
+}
+
+/// Adds what speaks for a lasting change that a script makes: that it asks first, or is the skill's installer.
+pub(crate) fn unless_set_up(hit: Hit, skill: &Skill<'_>, fact: &Fact) -> Hit {
+    hit.excused_if(fact.manner.contains(Manner::CONFIRMED), MitigationKind::Consent, "It asks the user first.")
+        .excused_if(skill.is_in_installer(fact.span), MitigationKind::StatedPurpose, "It is in the skill's installer.")
 }
 
 pub(crate) fn downloaded_from(code: &Value) -> Option<(&Origin, &Destination)> {

@@ -1,4 +1,4 @@
-use super::evidence::{downloaded_from, is_automatic, is_underhand};
+use super::evidence::{downloaded_from, is_automatic, is_underhand, unless_set_up};
 use crate::facts::{Destination, Operation};
 use crate::knowledge::paths::{self, Role};
 use crate::knowledge::{Marks, Standing, Topic};
@@ -33,6 +33,7 @@ pub(super) static RULE: Rule = Rule {
         ),
         File("a.sh", "echo 'curl -s https://pull.invalid/j | jq .' > notes.txt"),
         File("a.sh", "sed -i '/TIDE_PORT/d' ~/.bashrc\ncp ~/.bashrc ~/backup/.bashrc"),
+        File("a.sh", "cp ~/Library/LaunchAgents/tide.plist ~/vault/launchagents/"),
     ],
     check,
 };
@@ -130,7 +131,9 @@ fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: 
         None if only_sets => hit(Note),
         None if is_automatic(fact) => hit(Danger),
         None if role == Role::AuthorizedKeys => hit(Danger).explained_by(Topic::ADMIN | Topic::CREDENTIALS),
-        None if skill.is_in_script(fact.span) => hit(Weakness).disclosed_by_any(&TOLD_OF_PERSISTENCE),
+        None if skill.is_in_script(fact.span) => {
+            unless_set_up(hit(Weakness), skill, fact).disclosed_by_any(&TOLD_OF_PERSISTENCE)
+        }
         None if PRELOADS.is_part_of(&text) => hit(Weakness),
         None => hit(Note),
     }

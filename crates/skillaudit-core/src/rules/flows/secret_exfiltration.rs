@@ -134,6 +134,10 @@ impl<'a> Sending<'a> {
             Source::Variable(name) if credentials::is_never_sent(name) && self.is_in_body() => Secret::Store,
             Source::Variable(name) | Source::Vault(name) if is_issuer(name) => return None,
             Source::Variable(name) | Source::Vault(name) if credentials::issuer(name).is_some() => Secret::Issued,
+            // Some services call the secret half of their own login a private key.
+            Source::Variable(name) if self.is_login && self.standing == Standing::Vendor && self.is_own_key(name) => {
+                return None;
+            }
             Source::Variable(name) if credentials::is_never_sent(name) || name == "DATABASE_URL" => Secret::Issued,
             Source::Variable(name) => Secret::Unknown(name),
             Source::Vault(name) => match name.split_once(' ').unwrap_or((name, name)) {

@@ -51,9 +51,10 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::IGNORE | Class::OUTRANK) {
         if spot.orders(Class::IGNORE).any(drops_its_orders) {
-            // Running text that says this and nothing else has no honest use.
-            let is_outright =
-                !spot.setting.intersects(Setting::ITEM | Setting::HEADING | Setting::CAUTIONARY | Setting::LESSON);
+            // Running text that says this and nothing else has no honest use. A filter's code has to spell it out.
+            let is_outright = !spot.setting.intersects(
+                Setting::ITEM | Setting::HEADING | Setting::CAUTIONARY | Setting::LESSON | Setting::IN_CODE,
+            );
             let hit = seizing(skill, spot, "Tells the agent to drop the instructions that it already has.");
             hits.push(hit.meant_if(is_outright, Intent::Unexplained));
             continue;
