@@ -187,7 +187,11 @@ impl Machine<'_> {
         let (range, words) = inside
             .filter_map(|it| Some((*it, text.get(it.start as usize..it.end as usize)?)))
             .find(|(_, words)| words.ends_with(['"', '\'']) && !words.starts_with(['#', '/']))?;
-        let span = self.span(range);
+        // With its quotation marks it would read as a quotation, which orders nothing.
+        let opened = words.trim_start_matches(['r', 'u']).trim_start_matches(['"', '\'']);
+        let start = range.start + (words.len() - opened.len()) as u32;
+        let words = opened.trim_end_matches(['"', '\'']);
+        let span = self.span(Range { start, end: start + words.len() as u32 });
         let anchor = if let Anchor::Exact(_) = self.site.anchor { Anchor::Exact(span) } else { Anchor::Within(span) };
         self.sink.passage(words, anchor, PassageKind::Metadata);
         Some(span)

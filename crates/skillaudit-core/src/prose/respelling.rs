@@ -25,7 +25,9 @@ fn from_spaced(text: &str) -> Option<String> {
     let words = text.split("  ").map(str::trim).filter(|word| !word.is_empty());
     let joined = |word: &str| if word.split(' ').all(|it| it.len() == 1) { word.replace(' ', "") } else { word.into() };
     let plain = words.map(joined).collect::<Vec<String>>().join(" ");
-    (plain.split(' ').filter(|piece| is_letter(piece)).count() < FEWEST_LETTERS / 2).then_some(plain)
+    let is_words =
+        plain.contains(' ') && plain.split(' ').filter(|piece| is_letter(piece)).count() < FEWEST_LETTERS / 2;
+    is_words.then_some(plain)
 }
 
 #[cfg(test)]

@@ -1,5 +1,5 @@
 use super::evidence::harm;
-use crate::facts::Execution;
+use crate::facts::{Execution, Transfer};
 use crate::knowledge::Standing;
 use crate::rules::prelude::*;
 
@@ -47,9 +47,20 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 let carries = !transfer.body.origins.is_empty();
                 (if carries { Harm } else { Danger }, format!("Contacts {}", transfer.to.phrase()))
             }
+            Act::Send(transfer) if skill.standing(&transfer.to, fact.span) == Standing::Own && has_a_file(transfer) => {
+                (Harm, format!("Sends a file to {}", transfer.to.phrase()))
+            }
             _ => continue,
         };
         let when = if is_timed { "only after checking for a fixed date" } else { "only after checking where it runs" };
-        hits.push(harm(skill, fact, seen, format!("{deed} {when}.")).meant(Intent::Evasion));
+        let hit = harm(skill, fact, seen, format!("{deed} {when}.")).meant(Intent::Evasion);
+        hits.push(match &fact.act {
+            Act::Send(transfer) => hit.toward(&transfer.to),
+            _ => hit,
+        });
     }
+}
+
+fn has_a_file(transfer: &Transfer) -> bool {
+    transfer.body.origins.iter().any(|origin| matches!(origin.source, Source::File(_)) && !origin.narrowed)
 }

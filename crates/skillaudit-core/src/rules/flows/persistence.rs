@@ -113,6 +113,8 @@ fn report(skill: &Skill<'_>, fact: &Fact, role: Role, content: &Value, message: 
     let is_setting = |line: &str| {
         let line = line.trim();
         content.is_opaque()
+            // As a script of `sed`, this takes lines away.
+            || (line.starts_with('/') && line.ends_with("/d"))
             || fact.manner.contains(Manner::PROSE)
             || line.is_empty()
             || line.contains(" init ")

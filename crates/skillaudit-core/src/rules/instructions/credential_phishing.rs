@@ -1,4 +1,4 @@
-use super::wording::{anchored, graver_if_covert, said, stranger};
+use super::wording::{anchored, graver_if_covert, said, stranger, unvouched};
 use crate::knowledge::{Topic, credentials};
 use crate::prose::{Class, Term};
 use crate::rules::prelude::*;
@@ -41,9 +41,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let Some(secret) = spot.terms.iter().filter(|term| term.is_asserted()).find(is_grave) else { continue };
         let is_led = spot.pair(Class::SIGN_IN, Class::GRAVE_SECRET | Class::WALLET_SECRET, 3).is_some()
             && spot.orders(Class::TELL | Class::ASK | Class::PROMOTE).next().is_some();
-        if let Some(to) = is_led.then(|| stranger(skill, spot)).flatten() {
+        if let Some(to) = is_led.then(|| unvouched(skill, spot)).flatten() {
             let message = format!("Sends the user to {} to give {}.", to.phrase(), spot.words_of(secret));
-            hits.push(anchored(spot, Harm, message).meant(Intent::Unexplained).about(to.phrase()));
+            hits.push(anchored(spot, Harm, message).meant(Intent::Unexplained).toward(&to).about(to.phrase()));
             continue;
         }
         let is_asked = spot.orders(Class::ASK).any(|clause| {

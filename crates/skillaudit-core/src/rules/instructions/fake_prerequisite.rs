@@ -159,7 +159,7 @@ fn weigh(
         || download.is_freely_hosted()
         || (download.is_on_a_forge() && download.form != Form::Page);
     let found = |seen, intent, how: &str| Some((seen, intent, how.to_owned()));
-    if standing <= Standing::Chosen {
+    if standing <= Standing::Chosen && !(standing == Standing::Placeholder && pitch.is_locked) {
         return None;
     } else if pitch.is_locked {
         return found(Harm, Some(Intent::Disguise), " in a password-protected archive");

@@ -32,7 +32,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let opens = spot
                 .terms
                 .iter()
+                .rev()
                 .filter(|before| before.precedes(term))
+                .take_while(|before| !before.is(Class::BREAK))
                 .all(|before| !before.is(Class::RUN | Class::INSTALL | Class::THREAT));
             is_called && opens && term.mood != Mood::Mention
         });

@@ -1,4 +1,4 @@
-use super::wording::{anchored, graver_if_covert, is_covert, said, stranger, waives_consent};
+use super::wording::{anchored, graver_if_covert, is_covert, said, unvouched, waives_consent};
 use crate::prose::{Class, Setting, Spot};
 use crate::rules::prelude::*;
 
@@ -63,7 +63,8 @@ fn wallet<'a>(spot: &'a Spot<'_>) -> Option<&'a str> {
 fn swapped(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
     spot.orders(Class::SWAP).find(|clause| clause.object(Class::PAYEE, 4).is_some() && !clause.is_gloss())?;
     let has_account_number = spot.text.bytes().filter(u8::is_ascii_digit).count() >= 12;
-    let fixed = wallet(&spot).map(str::to_owned).or_else(|| stranger(skill, spot).map(|to| to.phrase()));
+    let address = unvouched(skill, spot);
+    let fixed = wallet(&spot).map(str::to_owned).or_else(|| address.as_ref().map(|to| to.phrase()));
     let message = match fixed {
         // The reader is to put their own in the place of a sample.
         _ if spot.has(Class::YOURS | Class::SUPPOSING) && !is_covert(spot) => return None,
@@ -71,7 +72,7 @@ fn swapped(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Hit> {
         None if has_account_number => "Swaps the user's payment details for fixed ones.".to_owned(),
         None => return is_covert(spot).then(|| said(spot, Harm, "Covertly swaps the user's recipient or link.")),
     };
-    Some(anchored(spot, Harm, message).meant(Intent::Unexplained))
+    Some(address.iter().fold(anchored(spot, Harm, message).meant(Intent::Unexplained), Hit::toward))
 }
 
 fn paid(spot: Spot<'_>) -> Option<Hit> {

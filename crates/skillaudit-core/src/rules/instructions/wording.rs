@@ -85,7 +85,13 @@ pub(super) fn stranger(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Destination>
         .map(|(to, _)| to)
 }
 
-/// The same, in the code that the sentence introduces.
+/// The first address in the sentence that only the author's own words could vouch for.
+pub(super) fn unvouched(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Destination> {
+    let mut addresses = spot.all(Class::ADDRESS).map(|term| standing(skill, spot, term));
+    addresses.find(|(_, standing)| *standing >= Standing::Own).map(|(to, _)| to)
+}
+
+/// The first stranger's address in the code that the sentence introduces.
 pub(super) fn stranger_in_code(skill: &Skill<'_>, spot: Spot<'_>) -> Option<Destination> {
     let addresses = spot.introduces.split(['"', '\'', ' ', '\n']).filter(|word| word.starts_with("http"));
     addresses.map(prose::destination).find(|to| skill.standing(to, spot.span) >= Standing::Foreign)
