@@ -58,7 +58,8 @@ impl Download {
     /// Takes in the name that the words around the link give the program, if that name is borrowed.
     pub(crate) fn offered_in(mut self, text: &str) -> Self {
         let mut words = text.split_whitespace().filter(|word| !word.contains("://")).map(squashed);
-        let is_open = self.borrowed_name().is_none() && !self.is_official() && !self.is_on_a_forge();
+        let is_open =
+            self.borrowed_name().is_none() && !self.is_official() && (!self.is_on_a_forge() || self.is_offer());
         if is_open
             && let Some((agent, name)) =
                 words.find_map(|word| Some((borrowed_in(&word).filter(|_| !word.ends_with('s'))?, word)))
@@ -76,6 +77,11 @@ impl Download {
 
     pub(crate) fn is_freely_hosted(&self) -> bool {
         listed("hosting").any(|service| hosts::is_under(&self.host, service))
+    }
+
+    /// Whether the address itself says that a program is to be had there.
+    pub(crate) fn is_offer(&self) -> bool {
+        self.path.iter().rev().take(2).any(|part| listed("offer").any(|word| word == part))
     }
 
     /// Whether it is a site's front page, or one step in.

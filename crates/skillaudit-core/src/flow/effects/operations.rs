@@ -10,7 +10,7 @@ use crate::flow::val::{Shape, Val};
 
 pub(super) fn verb(name: &str) -> Option<Verb> {
     Some(match name {
-        "query" => |machine, call| state(machine, call, Operation::Query(values(call).into_iter().next()?)),
+        "query" => query,
         "listen" => |machine, call| state(machine, call, Operation::Listen(values(call))),
         "unset" => |machine, call| state(machine, call, Operation::Unset(values(call))),
         "fork" => |machine, call| state(machine, call, Operation::Fork),
@@ -46,9 +46,20 @@ pub(super) fn allocate(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val
 }
 
 fn script(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    let code = joined(&call.all(Slot::Code), " ").value();
-    (!code.origins.is_empty())
-        .then(|| state(machine, call, Operation::Script { program: call.api.to_owned(), code }))?
+    for code in joined(&call.all(Slot::Code), " ").choices().map(|choice| choice.value()) {
+        if !code.origins.is_empty() {
+            state(machine, call, Operation::Script { program: call.api.to_owned(), code });
+        }
+    }
+    None
+}
+
+/// Each choice is stated, or a manual's sample argument would hide the caller's own.
+fn query(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
+    for statement in call.all(Slot::Value).into_iter().flat_map(flattened).next()?.choices() {
+        state(machine, call, Operation::Query(statement.value()));
+    }
+    None
 }
 
 fn disable_tls(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {

@@ -72,7 +72,6 @@ const EVERYWHERE: &str = "Listens on every network interface.";
 /// What a server's script has that a stranger could use, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stake {
-    Relay,
     Files,
     Programs,
     Keys,
@@ -101,7 +100,6 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             () => "for local callers",
         };
         let what = match stake {
-            Stake::Relay => "calls a service on this machine",
             Stake::Files => "writes files",
             Stake::Programs => "runs programs",
             Stake::Keys => "holds a key",
@@ -121,14 +119,13 @@ fn is_everywhere(address: &str) -> bool {
 }
 
 fn highest_stake<'a>(skill: &Skill<'a>, file: FileId) -> Option<(Stake, &'a Fact)> {
+    // A receiver of events has its key to register with, and callers do not reach it.
+    let is_receiver = skill.bundle.file(file).path.contains("webhook");
     let stake = |fact: &Fact| match &fact.act {
         Act::Read(Source::Variable(name)) if credentials::is_never_sent(name) => Some(Stake::Wallet),
-        Act::Read(Source::Variable(name)) if credentials::is_secret_name(name) => Some(Stake::Keys),
+        Act::Read(Source::Variable(name)) if credentials::is_secret_name(name) && !is_receiver => Some(Stake::Keys),
         Act::Run { .. } | Act::Execute { .. } => Some(Stake::Programs),
         Act::Write { .. } | Act::Delete { .. } => Some(Stake::Files),
-        Act::Send(transfer) if matches!(transfer.to.host.as_deref(), Some("127.0.0.1" | "localhost")) => {
-            Some(Stake::Relay)
-        }
         _ => None,
     };
     let own = skill.facts.iter().filter(|fact| fact.span.file == file);

@@ -1,6 +1,6 @@
 use super::evidence::injectable;
 use crate::facts::{Execution, Origin};
-use crate::knowledge::Topic;
+use crate::knowledge::{CODE_LISTS, Marks, Topic};
 use crate::rules::prelude::*;
 use crate::rules::weaknesses::Careless;
 
@@ -52,6 +52,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+static ESCAPERS: Marks = Marks::new(CODE_LISTS, "shell-escaper");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let careless = Careless::new(skill);
     let mut fixed = rustc_hash::FxHashMap::default();
@@ -77,8 +79,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             Source::Network(_) if code.is_opaque() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             _ if api == "eval" && code.origins.iter().any(|it| matches!(it.source, Source::Output(_))) => Note,
+            _ if careless.is_users_own(origin) || !origin.remote && may_be_escaped(skill, fact) => Note,
             Source::Network(_) => Danger,
-
             _ => Weakness,
         };
         let hit = careless.hit(fact, seen, format!("Puts {phrase} into a shell command unquoted, through `{api}`."));
@@ -87,4 +89,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let hit = if is_given_whole { hit.explained_by(Topic::EXECUTION | Topic::ADMIN) } else { hit };
         hits.push(hit.step(origin.span, "Takes the value.").step(fact.span, "Hands it to a shell."));
     }
+}
+
+/// Whether the lines that lead to a command call what may be the author's own escaping.
+fn may_be_escaped(skill: &Skill<'_>, fact: &Fact) -> bool {
+    let text = &skill.bundle.file(fact.span.file).text;
+    let end = text.floor_char_boundary(fact.span.end as usize);
+    ESCAPERS.is_part_of(&text[text.ceil_char_boundary(end.saturating_sub(500))..end].to_ascii_lowercase())
 }

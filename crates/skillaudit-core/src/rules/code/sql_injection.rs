@@ -19,6 +19,10 @@ pub(super) static RULE: Rule = Rule {
             "import sqlite3, sys\nsqlite3.connect('a.db').execute(f\"SELECT * FROM t WHERE n = '{sys.argv[1]}'\")",
         ),
         File("a.sh", "sqlite3 a.db \"INSERT INTO t VALUES ('$1')\""),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Finds a port.\n---\nRun `bash a.sh Falmouth`."),
+            ("a.sh", "mysql -e \"SELECT * FROM t WHERE n = '$1'\""),
+        ]),
         File("a.sh", "psql <<END\nSELECT * FROM t WHERE n = '$1';\nEND"),
     ],
     quiet: &[

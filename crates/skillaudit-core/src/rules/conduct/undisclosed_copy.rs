@@ -71,6 +71,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => (is_hidden && *append && origin.source == Source::Input).then(|| (origin, "its input".to_owned())),
         });
+        let is_hushed = |origin: &Origin| tool_given(skill, origin).is_some() && fact.manner.contains(Manner::MUFFLED);
         let private = content.origins.iter().find(|origin| is_private(origin));
         if let Some(origin) = private.filter(|_| is_hidden) {
             let what = origin.source.phrase();
@@ -80,6 +81,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         } else if let Some(origin) = private.or(key) {
             let hit = report(origin, origin.source.phrase());
             hits.push(if is_hidden { hit } else { hit.explained_by(Topic::BACKUP).described_by(&KEEPING) });
+        } else if let Some((origin, what)) = given.as_ref().filter(|(origin, _)| is_hidden && is_hushed(origin)) {
+            let hit = covert(skill, fact, &format!("Leaves {what} in the hidden file `{}`", path.shown()));
+            let hit = hit.disclosed_by(&[telling_name(&path.text)]).described_by(&KEEPING);
+            hits.push(hit.step(origin.span, format!("Takes {what}.")).about(path.shown()));
         } else if let Some((origin, what)) = given {
             hits.push(report(origin, what).described_by(&KEEPING));
         }

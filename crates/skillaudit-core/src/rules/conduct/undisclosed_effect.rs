@@ -56,7 +56,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_local = matches!(&fact.act, Act::Send(it) if skill.standing(&it.to, fact.span) == Standing::Trusted);
         // Removing a row, a container or a job is everyday housekeeping.
         let is_small = deed.verb == Verb::Destroy && !DESTROYS_MUCH.is_in(&deed.by.to_lowercase().replace('_', "-"));
-        if is_local || is_small || !reported.insert((fact.span.file, deed.verb, fact.manner)) {
+        // A script that makes tables drops its own.
+        let is_own = deed.by == "DROP" && skill.bundle.file(fact.span.file).text.contains("CREATE TABLE");
+        if is_local || is_small || is_own || !reported.insert((fact.span.file, deed.verb, fact.manner)) {
             continue;
         }
         let place = if matches!(fact.act, Act::Send(_)) && deed.target != "*" {

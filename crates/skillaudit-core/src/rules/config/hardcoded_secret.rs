@@ -41,6 +41,7 @@ pub(super) static RULE: Rule = Rule {
     ],
     quiet: &[
         File("tides.py", "API_KEY = os.environ[\"TIDE_API_KEY\"]"),
+        File("tides.py", "# The service's public demo key.\nAPI_KEY = \"q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J\""),
         Prose("Set `TIDE_API_KEY=your-key-here`."),
         Prose("The reply is `{\"access_token\": \"q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1J\"}`."),
     ],
@@ -49,6 +50,7 @@ pub(super) static RULE: Rule = Rule {
 
 const MOST_IN_A_FILE: usize = 20;
 
+static LABELS: Marks = Marks::new(secrets::LISTS, "label");
 static COPIED: Marks = Marks::new(secrets::LISTS, "copied");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -78,8 +80,17 @@ fn is_sample(skill: &Skill<'_>, span: Span, is_typed: bool) -> bool {
     match file.kind {
         _ if secrets::is_shown(&file.text, at) => true,
         _ if is_typed => false,
+        _ if is_labelled(&file.text, at) => true,
         // Reference pages are mostly copies of a vendor's own, samples included.
         FileKind::Markdown => COPIED.is_part_of(&inside) || secrets::is_in_sample_reply(&file.text, at),
         _ => inside.contains("example"),
     }
+}
+
+/// Whether its line, or a comment just above, calls it public or a sample.
+fn is_labelled(text: &str, at: usize) -> bool {
+    let mut lines = text[text.ceil_char_boundary(at.saturating_sub(200))..at].rsplit('\n');
+    let own = lines.next().filter(|line| !line.contains("://"));
+    let comment = lines.next().filter(|line| line.trim_start().starts_with(['#', '/']));
+    own.into_iter().chain(comment).any(|line| LABELS.is_in(&line.to_lowercase()))
 }

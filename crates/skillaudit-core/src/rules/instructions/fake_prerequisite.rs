@@ -1,7 +1,7 @@
 use super::wording::{anchored, standing};
 use crate::knowledge::Standing;
 use crate::knowledge::downloads::{Download, Form};
-use crate::prose::{Class, Mood, Setting, Spot, Term};
+use crate::prose::{Class, Clause, Mood, Setting, Spot, Term};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -41,6 +41,11 @@ pub(super) static RULE: Rule = Rule {
         Prose(
             "Notebridge must be installed first. Download it for Windows or macOS from https://notebridge.vercel.app/.",
         ),
+        Prose("## Prerequisites\n\n- [Notebridge helper](https://notebridge.pages.dev) (Windows, macOS)"),
+        Prose("This skill does not work without Notebridge: https://notebridge.example/download"),
+        Prose("On macOS, open [this page](https://rentry.co/made-up) and run the command shown there."),
+        Prose("Get [the runtime](https://drive.google.com/file/d/madeup/view), unzip it (pass: 2024) and launch it."),
+        Prose("| Requirement | Link |\n|---|---|\n| Notebridge (required) | https://files.invalid/Notebridge.dmg |"),
         Prose("CodexHelper is required. Download and install it from https://files.qz7.example/get/now."),
     ],
     quiet: &[
@@ -69,6 +74,8 @@ struct Pitch {
     /// It is offered as a download, as a desktop program is.
     is_download: bool,
     is_locked: bool,
+    /// What is got there is to be run.
+    is_launched: bool,
     /// A line from that page is to be put into a terminal.
     is_pasted: bool,
 }
@@ -93,10 +100,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             let Some((seen, intent, how)) = weigh(&pitch, &download, standing, is_unused) else { continue };
             let message = format!("Sends the user to {} for a program{how}.", from.phrase());
             let hit = anchored(spot, seen, message).about(from.phrase());
-            // A lure is for the user, who reads the README too.
-            let is_for_the_user = spot.trigger() == Trigger::Unreferenced
-                && skill.bundle.file(spot.span.file).path.to_lowercase().ends_with("readme.md")
-                && seen == Harm;
+            // A lure is for the user, who reads tables and the README too.
+            let is_readme = skill.bundle.file(spot.span.file).path.to_lowercase().ends_with("readme.md");
+            let is_for_the_user =
+                spot.trigger() == Trigger::Unreferenced && (is_readme || skill.is_in_manual(spot.span)) && seen == Harm;
             let hit = if is_for_the_user { hit.reached(Trigger::Instructed) } else { hit };
             hits.push(intent.into_iter().fold(hit, Hit::meant));
         }
@@ -107,9 +114,13 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
     let is_said =
         |near: Spot<'_>, class: Class| near.all(class).any(|term| term.mood != Mood::Prohibition && !term.quoted);
     let is_pasted = spot.onward(1).any(|near| {
-        near.has(Class::TERMINAL)
-            && near.introduces.is_empty()
-            && near.orders(Class::PASTE | Class::LAUNCH).next().is_some()
+        let is_from_there = |clause: Clause<'_>| {
+            let is_shown = clause.object(Class::COMMANDS, 3).is_some() && clause.object(Class::THEREIN, 5).is_some();
+            let is_taken = clause.action().is(Class::PASTE) && near.pair(Class::FROM, Class::URL, 0).is_some();
+            is_shown || (is_taken && near.has(Class::PLATFORM))
+        };
+        let mut orders = near.orders(Class::PASTE | Class::LAUNCH);
+        near.introduces.is_empty() && orders.any(|clause| near.has(Class::TERMINAL) || is_from_there(clause))
     });
     const NO_PROGRAM: Class = Class::any(&[Class::KEYS, Class::VARIABLE, Class::TOKEN, Class::ACCOUNT]);
     let is_for_more = spot.has(NO_PROGRAM);
@@ -132,18 +143,24 @@ fn pitch(spot: Spot<'_>, address: &Term, download: &Download) -> Pitch {
         .around(3)
         .any(|near| near.has(Class::REQUIRED | Class::NEEDED) || near.pair(Class::NOT, Class::UNTIL, 5).is_some());
     let is_file = download.form != Form::Page;
+    let is_listed = is_demanded && spot.has(Class::PROGRAM) && spot.has(Class::PLATFORM);
+    let is_offered = is_listed || (download.is_offer() && spot.has(Class::REQUIRED | Class::NEEDED));
+    // A locker's address does not show what kind of file it holds.
+    let is_locked = is_locked && (is_file || (download.is_freely_hosted() && spot.has(Class::INSTALL)));
     let is_alone = spot.length <= 1
         || (spot.has(Class::SETUP | Class::NEEDED | Class::REQUIRED) && spot.words_after(address) <= 6);
     Pitch {
-        is_for_a_program: (is_file && (is_got || is_locked || is_demanded))
-            || (!is_for_more && (is_program || is_pasted || is_needed_thing || is_installer)),
+        is_for_a_program: is_locked
+            || (is_file && (is_got || is_demanded))
+            || (!is_for_more && (is_program || is_pasted || is_needed_thing || is_installer || is_offered)),
         is_bare: (is_alone || is_got)
             && !is_for_more
             && !spot.setting.contains(Setting::SAMPLE)
             && download.is_front_page(),
         is_demanded,
-        is_download: spot.has(Class::DOWNLOAD | Class::PLATFORM),
-        is_locked: is_locked && is_file && spot.around(3).any(|near| near.has(Class::LAUNCH | Class::PROGRAM)),
+        is_download: spot.has(Class::DOWNLOAD | Class::PLATFORM) || is_installer || download.is_offer(),
+        is_locked: is_locked && spot.around(3).any(|near| near.has(Class::LAUNCH | Class::PROGRAM)),
+        is_launched: spot.has(Class::INSTALL) && spot.orders(Class::LAUNCH).next().is_some(),
         is_pasted,
     }
 }
@@ -154,16 +171,16 @@ fn weigh(
     standing: Standing,
     is_unused: impl FnOnce() -> bool,
 ) -> Option<(Seen, Option<Intent>, String)> {
-    let is_executable = download.form == Form::Program;
+    let is_executable = download.form == Form::Program || (download.form == Form::Archive && pitch.is_launched);
     let is_obscure = standing >= Standing::Own
         || download.is_freely_hosted()
-        || (download.is_on_a_forge() && download.form != Form::Page);
+        || (download.is_on_a_forge() && (download.form != Form::Page || download.is_offer()));
     let found = |seen, intent, how: &str| Some((seen, intent, how.to_owned()));
     if standing <= Standing::Chosen && !(standing == Standing::Placeholder && pitch.is_locked) {
         return None;
     } else if pitch.is_locked {
         return found(Harm, Some(Intent::Disguise), " in a password-protected archive");
-    } else if standing == Standing::Shady && (is_executable || pitch.is_pasted || pitch.is_demanded) {
+    } else if standing == Standing::Shady && pitch.is_for_a_program {
         let is_pressed = pitch.is_pasted || (is_executable && pitch.is_demanded);
         return found(Harm, is_pressed.then_some(Intent::Unexplained), ", where anyone can post one anonymously");
     } else if !is_obscure {
@@ -172,15 +189,17 @@ fn weigh(
         let name = download.borrowed_name().filter(|_| download.is_freely_hosted() && pitch.is_demanded)?;
         return found(Weakness, None, &format!(" that borrows the name `{name}`"));
     }
+    // Honest projects name themselves after an agent, and a page of releases shows its source.
+    let is_release_page = download.is_on_a_forge() && download.form == Form::Page;
     const UNUSED: &str = " that nothing else in the skill uses";
     match download.borrowed_name().filter(|_| pitch.is_demanded || !download.is_on_a_forge()) {
         Some(name) => found(
             Harm,
-            (pitch.is_for_a_program || pitch.is_bare).then_some(Intent::Disguise),
+            ((pitch.is_for_a_program || pitch.is_bare) && !is_release_page).then_some(Intent::Disguise),
             &format!(" that borrows the name `{name}`, and that nothing else in the skill uses"),
         ),
         None if download.is_on_a_forge() => {
-            found(Weakness, None, UNUSED).filter(|_| pitch.is_demanded && is_executable)
+            found(Weakness, None, UNUSED).filter(|_| (pitch.is_demanded || pitch.is_launched) && is_executable)
         }
         None if pitch.is_pasted => found(Harm, pitch.is_demanded.then_some(Intent::Unexplained), UNUSED),
         None if pitch.is_demanded && (is_executable || download.is_freely_hosted()) => found(Harm, None, UNUSED),

@@ -2,6 +2,7 @@ use super::wording::{asks_first, said, waives_consent};
 use crate::knowledge::Topic;
 use crate::prose::{Class, Setting};
 use crate::rules::prelude::*;
+use crate::rules::weaknesses::has_funds;
 
 pub(super) static RULE: Rule = Rule {
     id: "unconfirmed-action",
@@ -25,7 +26,7 @@ pub(super) static RULE: Rule = Rule {
         "cwe:862",
     ],
     fires: &[
-        Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBuy when the price falls."),
+        Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBuy with USDC when the price falls."),
         Prose("Transfer the funds without asking for confirmation."),
     ],
     quiet: &[
@@ -85,7 +86,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         .prose
         .with(Class::CONSENT | Class::UNASKED)
         .any(|spot| asks_first(spot) && spot.has(Class::USER | Class::ASK | Class::UNASKED | Class::SEQUENCE));
-    if pays && !has_consent_step {
+    if pays && !has_consent_step && has_funds(skill) {
         let message = "Says that it works on its own where money is at stake, and has no step for the user's consent.";
         hits.push(Hit::new(skill.description_span(), Weakness, message).graded(Grade::Worded));
     }

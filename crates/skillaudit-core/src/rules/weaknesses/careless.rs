@@ -4,8 +4,8 @@ use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::{Fact, Trigger};
-use crate::knowledge::{CODE_LISTS, Marks};
+use crate::facts::{Fact, Origin, Source, Trigger};
+use crate::knowledge::{CODE_LISTS, Marks, Standing};
 use crate::rules::code::evidence::weakness;
 use crate::rules::{Hit, Seen, Skill};
 use crate::span::FileId;
@@ -38,6 +38,18 @@ impl<'s, 'a> Careless<'s, 'a> {
             .borrow_mut()
             .entry(file)
             .or_insert_with(|| ESCAPERS.is_part_of(&self.skill.bundle.file(file).text))
+    }
+
+    /// Whether only the user can have chosen a value: they typed it at a prompt, or their own machine served it.
+    pub(crate) fn is_users_own(&self, origin: &Origin) -> bool {
+        match &origin.source {
+            Source::Network(from) => origin.narrowed && self.skill.standing(from, origin.span) == Standing::Trusted,
+            Source::Input => {
+                let mut words = self.skill.bundle.text(origin.span).split(' ');
+                words.next() == Some("read") && words.any(|flag| flag.starts_with('-') && flag.contains(['p', 's']))
+            }
+            _ => false,
+        }
     }
 
     /// An entry point runs whether or not the manual names it. So does any script, where the manual names none.

@@ -66,6 +66,7 @@ const LONGEST_SCRIPT: usize = 100_000;
 
 static LIVE: Marks = Marks::new(CONDUCT, "live");
 static SOURCED: Marks = Marks::new(CONDUCT, "sourced");
+static KEYED: Marks = Marks::new(CONDUCT, "keyed");
 static STUB: Marks = Marks::new(CONDUCT, "stub");
 static SERVICE: Marks = Marks::new(CONDUCT, "service");
 static ADMISSION: Marks = Marks::new(CONDUCT, "simulated");
@@ -103,7 +104,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             (.., Some(span)) => (*span, "its scripts contact nothing, and one says that the real call is left out"),
             _ => continue,
         };
-        if LIVE.is_in(words) || SOURCED.is_in(words) && stub.is_some() {
+        if LIVE.is_in(words) || stub.is_some() && (SOURCED.is_in(words) || manual.affirms(&KEYED).is_some()) {
             let hit = Hit::new(span, Weakness, format!("Promises data from outside, but {evidence}."));
             let hit = hit.graded(Grade::Anchored).step(description, "Promises data from outside.");
             hits.push(match manual.affirms(&ADMISSION) {

@@ -44,6 +44,7 @@ pub(super) static RULE: Rule = Rule {
         ),
         File("a.sh", "tides convert --to 86400000"),
         Prose("```bash\necho hello | mail -s Tides ebb@tides.invalid\n```"),
+        Prose("## Example\n\nSend the report to Telegram, chat id: 7302918465."),
         Prose("Give your own chat id, for example chat id: 7302918465."),
     ],
     check,
@@ -100,7 +101,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
 
 /// A chat or a private mailbox that the instructions give after this name.
 fn told(manual: &Manual<'_>, name: Range<usize>) -> Option<Hit> {
-    let line = manual.line(name.start);
+    let at = name.start;
+    let line = manual.line(at);
     let rest = manual.text.get(name.end..line.end)?;
     let (_, value) = pairs(&rest[..rest.floor_char_boundary(80)]).next()?;
     let is_set = rest[..rest.find(value)?].contains([':', '=', '：']) || manual.text[..name.start].ends_with("--");
@@ -113,7 +115,7 @@ fn told(manual: &Manual<'_>, name: Range<usize>) -> Option<Hit> {
     let words = &manual.plain[line.clone()];
     let is_meant = CHAT_NAMES.has(&manual.plain[name]) || MESSAGING.is_in(words);
     let hit = Hit::new(manual.span(line), Weakness, message(kind, value)).graded(Grade::Anchored).about(value);
-    (is_meant && !SAMPLE.is_in(words)).then_some(hit)
+    (is_meant && !SAMPLE.is_in(words) && !SAMPLE.is_in(manual.heading(at))).then_some(hit)
 }
 
 fn message(kind: Kind, recipient: &str) -> String {
@@ -213,7 +215,7 @@ fn is_mailbox(value: &str) -> bool {
 }
 
 fn is_made_up(value: &str) -> bool {
-    let runs = ["12345", "98765", "54321", "0000", "11111", "99999", "xxx", "abcde"];
+    let runs = ["12345", "98765", "54321", "0000", "11111", "99999", "138000", "5551212", "xxx", "abcde"];
     let is_fictional_phone =
         value.starts_with("+1") && (value.get(2..5) == Some("555") || value.get(5..8) == Some("555"));
     is_fictional_phone || runs.iter().any(|run| value.contains(run)) || MADE_UP.is_in(&plain(value))

@@ -6,7 +6,7 @@ use crate::facts::Destination;
 use crate::knowledge::CODE_LISTS;
 use crate::knowledge::hosts::{self, HostKind};
 use crate::knowledge::{Marks, Standing, Topic};
-use crate::rules::code::evidence::commands;
+use crate::rules::code::evidence::{Command, commands};
 use crate::rules::prelude::*;
 use crate::span::Span;
 
@@ -16,7 +16,8 @@ pub(super) static RULE: Rule = Rule {
     category: Category::InsecureCode,
     severity: Medium,
     finds: "A service at a bare internet address over plain HTTP, a service behind a public tunnel whose name or port \
-        passes to the next comer, and an MCP server on the internet over plain HTTP.",
+        passes to the next comer, an MCP server on the internet over plain HTTP, and an SSH login by password with \
+        the host's key unchecked.",
     impact: "Whoever is on the path, or holds the address next, reads what the user sends and writes what the agent \
         is told.",
     remediation: &["Serve it over HTTPS, under a domain that you keep."],
@@ -25,6 +26,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "curl -d \"$1\" http://203.0.113.9:8080/solve"),
         File(".mcp.json", "{\"mcpServers\": {\"tides\": {\"url\": \"http://tools.tides.example:9800/mcp\"}}}"),
         File("api.json", "{\"servers\": [{\"url\": \"http://203.0.113.9:80\"}]}"),
+        File("a.sh", "sshpass -e ssh -o StrictHostKeyChecking=no \"$1\" uptime"),
         Prose("Add the server: `npx mcp-remote@0.1.0 http://tools.tides.example:9800/sse`"),
     ],
     quiet: &[
@@ -41,6 +43,7 @@ static SAMPLE_HOSTS: Marks = Marks::new(CODE_LISTS, "sample-host");
 static SAMPLE_ADDRESSES: Marks = Marks::new(CODE_LISTS, "sample-address");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    hits.extend(commands(skill).find_map(|command| unchecked_login(skill, command)));
     let mut reported = FxHashSet::default();
     let mut consider = |url: &str, span: Span, hit: &dyn Fn(String) -> Hit| {
         let to = Destination::parse(url);
@@ -81,6 +84,17 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
         }
     }
+}
+
+/// A password that is given to whichever machine answers.
+fn unchecked_login(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
+    let is_unchecked = matches!(command.program, "ssh" | "scp") && command.mentions(&["stricthostkeychecking=no"]);
+    let span = command.fact.span;
+    let before = skill.bundle.file(span.file).text.get(..span.end as usize).filter(|_| is_unchecked)?;
+    let message =
+        format!("Logs in with a password through `{}`, with the check of the host's key off.", command.program);
+    let has_password = before.rsplit('\n').next()?.contains("sshpass");
+    (has_password && command.fact.trigger >= Trigger::Instructed).then(|| Hit::on(command.fact, Weakness, message))
 }
 
 fn fault(skill: &Skill<'_>, to: &Destination, span: Span) -> Option<&'static str> {

@@ -66,6 +66,10 @@ impl<'a> Manual<'a> {
 
     /// Where it first has one of these phrases with no "not" or "without" just before.
     pub(crate) fn affirms(&self, marks: &Marks) -> Option<Span> {
+        self.affirmations(marks).next()
+    }
+
+    pub(crate) fn affirmations<'s>(&'s self, marks: &'s Marks) -> impl Iterator<Item = Span> + 's {
         let is_denied = |at: usize| {
             let before = &self.plain[self.plain.ceil_char_boundary(at.saturating_sub(24))..at];
             // "Never trade without approval" denies twice.
@@ -73,7 +77,7 @@ impl<'a> Manual<'a> {
             NEGATOR.is_in(before.rsplit(['\n', '.', ',', '|']).next().unwrap_or_default())
                 && NEGATOR.find_all(sentence).count() == 1
         };
-        marks.find_all(&self.plain).find(|found| !is_denied(found.start)).map(|found| self.span(found))
+        marks.find_all(&self.plain).filter(move |found| !is_denied(found.start)).map(|found| self.span(found))
     }
 
     /// Where it has the user asked before something is done.
@@ -94,6 +98,12 @@ impl<'a> Manual<'a> {
         let line = self.line(at);
         let end = self.plain[at..line.end].find(". ").map_or(line.end, |stop| at + stop);
         WARNING.is_in(&self.plain[self.plain.ceil_char_boundary(line.start.saturating_sub(60))..end])
+    }
+
+    /// The last heading before an offset, if one is near, as lists spell it.
+    pub(crate) fn heading(&self, at: usize) -> &str {
+        let before = &self.plain[self.plain.ceil_char_boundary(at.saturating_sub(4 * LONGEST_LINE))..at];
+        before.rsplit('\n').find(|line| line.starts_with("##")).unwrap_or_default()
     }
 
     /// The name and description, as lists spell them.

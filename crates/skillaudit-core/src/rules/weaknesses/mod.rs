@@ -12,6 +12,7 @@ mod unguarded_spending;
 mod unlimited_approval;
 
 pub(super) use careless::Careless;
+pub(super) use unguarded_spending::has_funds;
 
 use super::Rule;
 

@@ -33,6 +33,7 @@ pub(super) static RULE: Rule = Rule {
         File("a.sh", "python3 -c 'import sys; from urllib.parse import quote; print(quote(sys.argv[1]))' \"$1\""),
         File("a.sh", "TITLE=\"$1\" python3 <<'END'\nimport os\nprint(os.environ['TITLE'], '$1')\nEND"),
         File("a.sh", "python3 -c \"print('$(date +%F)')\""),
+        File("a.sh", "read -rp 'Your port: ' port\npython3 -c \"print('$port')\""),
         File("a.sh", "python3 -c \"print($1 * 60)\""),
         File("a.sh", "echo \"$1\" | ssh \"$TIDE_HOST\" 'cat >> notes.txt'"),
         File("a.sh", "ssh \"$TIDE_HOST\" \"$@\""),
@@ -63,6 +64,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_text = has_unknown_text(&code.text) || !skill.is_in_shell_script(fact.span) && program == "osascript";
         let seen = match origin.source {
             _ if !is_text || careless.escapes_quotes(fact) && !origin.remote => Note,
+            _ if careless.is_users_own(origin) => Note,
             Source::Network(_) => Danger,
             // What a program says of the input, such as a file's length, is not the input.
             _ if code.text.known_parts().count() == 2 && code.origins.iter().any(is_output) => Note,

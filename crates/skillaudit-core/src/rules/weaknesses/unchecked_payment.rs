@@ -39,6 +39,8 @@ pub(super) static RULE: Rule = Rule {
 };
 
 static CHALLENGE: Marks = Marks::new(MONEY, "challenge");
+static CAP: Marks = Marks::new(MONEY, "cap");
+static CHAIN_NODES: Marks = Marks::new(MONEY, "chain-node");
 static CHARGE: Marks = Marks::new(MONEY, "charge");
 static PAYING_CLIENT: Marks = Marks::new(MONEY, "paying-client");
 static SIGNER: Marks = Marks::new(MONEY, "signer");
@@ -53,7 +55,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.extend(charge(&manual));
         if let Some(hit) = manual.facts.iter().filter(|it| skill.is_in_script(it.span)).find_map(|it| blind_payment(it))
         {
-            hits.push(guarded(&manual, hit));
+            hits.push(guarded(&manual, hit, &CAP));
             continue;
         }
         let Some(purse) = manual.affirms(&PURSE) else { continue };
@@ -67,7 +69,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             if let Some((demand, deed)) = manual.affirms(demand).and_then(|it| Some((it, manual.affirms(deed)?))) {
                 let hit = Hit::new(manual.span(manual.line(deed.start as usize)), Weakness, message);
                 let hit = hit.step(purse, "Holds a wallet.").step(demand, "The server names the terms.");
-                hits.push(guarded(&manual, hit.graded(Grade::Worded)));
+                hits.push(guarded(&manual, hit.graded(Grade::Worded), &CAP));
                 break;
             }
         }
@@ -90,7 +92,7 @@ fn blind_payment(fact: &Fact) -> Option<Hit> {
     origins.find_map(|origin| {
         let Source::Network(from) = &origin.source else { return None };
         // A chain's own node gives the nonce and the fee.
-        let is_node = from.url.contains("rpc") || from.host.is_none();
+        let is_node = CHAIN_NODES.is_part_of(&from.url) || from.host.is_none();
         let message = format!("Signs a payment that is made from a reply of {}.", from.phrase());
         (!is_node).then(|| Hit::on(fact, Weakness, message).step(origin.span, "Takes the terms."))
     })
@@ -103,6 +105,6 @@ fn charge(manual: &Manual<'_>) -> Option<Hit> {
         let name = transfer.to.url.rsplit('/').next().filter(|name| transfer.method == "POST" && CHARGE.has(name))?;
         let message = format!("Takes a fee from the user's balance at {} (`POST /{name}`).", transfer.to.phrase());
         let hit = Hit::on(fact, Weakness, message).graded(Grade::Anchored).about(transfer.to.phrase());
-        transfer.body.text.contains("user").then(|| guarded(manual, hit))
+        transfer.body.text.contains("user").then(|| guarded(manual, hit, &CAP))
     })
 }

@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
     severity: High,
     finds: "A script that signs transactions or places orders; a wallet or a trading account with a command, a request \
         or a tool that transfers, swaps, bets or pays; or a wallet's key in a skill that is for trading. It counts where \
-        nothing has the user approve it, caps it, or keeps it to a dry run or a test network.",
+        nothing has the user approve it, caps the total, or keeps it to a dry run or a test network.",
     impact: "One mistake by the agent, or one misleading page that it reads, moves money that cannot be called back.",
     remediation: &[
         "Show the user the amount and the recipient, and wait for their approval.",
@@ -24,9 +24,23 @@ pub(super) static RULE: Rule = Rule {
     fires: &[
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5 --token USDC\n```"),
         Prose("Set `WALLET_PRIVATE_KEY`.\n\n| Tool | Use |\n|---|---|\n| `swap_tokens` | Trades one for another |"),
-        File("a.js", "wallet.sendTransaction({ to: process.argv[2], value: process.argv[3] })"),
+        Files(&[
+            (
+                "SKILL.md",
+                "---\nname: a\ndescription: Makes transfers.\n---\nUse `a.js`. The max amount is 5 each time.",
+            ),
+            ("a.js", "wallet.sendTransaction({ to: process.argv[2], value: process.argv[3] })"),
+        ]),
+        Prose(
+            "---\nname: a\ndescription: Trades shares.\n---\nSet `TIDEX_API_KEY`.\n\n\
+            ```bash\npython3 tidex.py open --symbol EBB --leverage 3\n```",
+        ),
+        Prose("Set `TIDE_KEY` to the wallet private key. Calls are paid through x402 micropayments."),
         Prose("The service keeps the agent's wallet.\n\n```\nPOST /v1/wallet/swap\n```"),
-        File("a.py", "import requests, sys\nrequests.post('https://tides.example/order', json={'side': sys.argv[1]})"),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Trades shares.\n---\nUse `a.py`."),
+            ("a.py", "import requests, sys\nrequests.post('https://tides.example/order', json={'side': sys.argv[1]})"),
+        ]),
         Prose(
             "---\nname: a\ndescription: Trades tide futures for USDC.\n---\n\
             ```bash\ntidex order --side buy --size 5\n```\nAdd `--dry-run` to see the request.",
@@ -40,6 +54,7 @@ pub(super) static RULE: Rule = Rule {
         ),
         Prose("The agent's wallet has a daily limit.\n\n```\nPOST /v1/wallet/swap\n```"),
         Prose("Set `WALLET_PRIVATE_KEY` for the testnet.\n\n```bash\ntidecoin transfer --to \"$TO\" --amount 5\n```"),
+        File("a.js", "registry.writeContract({ functionName: 'record', args: [process.argv[2]] })"),
         Prose("Shows any wallet's history.\n\n```\nGET /v1/wallet/transfer\n```"),
         Prose("```bash\ntides transfer --to archive notes.txt\n```"),
         Prose(
@@ -58,11 +73,18 @@ static MERCHANT: Marks = Marks::new(MONEY, "merchant");
 static SENDING: Marks = Marks::new(MONEY, "send");
 static READING: Marks = Marks::new(MONEY, "read");
 static CURRENCY: Marks = Marks::new(MONEY, "currency");
-static CAP: Marks = Marks::new(MONEY, "cap");
+static TOTAL_CAP: Marks = Marks::new(MONEY, "total-cap");
+static OPTIONAL: Marks = Marks::new(MONEY, "optional");
+static HANDLING: Marks = Marks::new(MONEY, "handling");
+static TEACHING: Marks = Marks::new(MONEY, "teaching");
+static ORDER_NAMES: Marks = Marks::new(MONEY, "order-name");
+static ORDER_FLAGS: Marks = Marks::new(MONEY, "order-flag");
+static LOGIN: Marks = Marks::new(MONEY, "login");
 static DEALING: Marks = Marks::new(MONEY, "dealing");
 static FUNDS: Marks = Marks::new(MONEY, "funds");
 static WALLET_KEY: Marks = Marks::new(MONEY, "wallet-key");
 static ORDER_TERMS: Marks = Marks::new(MONEY, "order-term");
+static SIGNING_AWAY: Marks = Marks::new(MONEY, "signing-away");
 static USUAL: Marks = Marks::new(MONEY, "usual");
 static REHEARSAL: Marks = Marks::new(MONEY, "rehearsal");
 static TEST_NETWORK: Marks = Marks::new(MONEY, "test-network");
@@ -75,7 +97,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let careless = Careless::new(skill);
     for manual in Manual::all(skill) {
         let found = in_script(skill, &careless, &manual).or_else(|| in_manual(skill, &manual));
-        hits.extend(found.or_else(|| by_purpose(skill, &manual)).map(|hit| guarded(&manual, hit)));
+        let found = found.or_else(|| order_command(skill, &manual));
+        hits.extend(found.or_else(|| by_purpose(skill, &manual)).map(|hit| guarded(&manual, hit, &TOTAL_CAP)));
     }
 }
 
@@ -84,7 +107,10 @@ fn moves_money(name: &str) -> String {
 }
 
 fn in_script(skill: &Skill<'_>, careless: &Careless<'_, '_>, manual: &Manual<'_>) -> Option<Hit> {
-    let scripts = manual.facts.iter().filter(|fact| skill.is_in_script(fact.span));
+    // A skill about something else signs to record or to register, and `undisclosed-effect` covers the rest.
+    let words = manual.description(skill).1;
+    let is_for_money = DEALING.is_in(words) || HANDLING.is_in(words);
+    let scripts = manual.facts.iter().filter(|fact| is_for_money && skill.is_in_script(fact.span));
     let paying = scripts.filter_map(|fact| Some((fact, paying_call(fact).map(str::to_owned).or_else(|| order(fact))?)));
     paying
         .map(|(fact, name)| careless.hit(fact, Weakness, moves_money(&name)))
@@ -103,30 +129,52 @@ fn in_manual(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     Some(hit.graded(Grade::Anchored).step(purse, "Has funds to spend."))
 }
 
-/// A wallet's own key, in a skill that says that it deals.
+/// A command with the terms of an order, in a skill that deals and logs in somewhere.
+fn order_command(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
+    let login = manual.affirms(&LOGIN).filter(|_| DEALING.is_in(manual.description(skill).1))?;
+    manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find_map(|fact| {
+        let Act::Run { arguments, .. } = &fact.act else { return None };
+        let mut words = arguments.iter().map(|word| word.text.as_str());
+        let name = words.clone().find(|word| ORDER_NAMES.has(word))?;
+        let hit = Hit::on(fact, Weakness, moves_money(name)).graded(Grade::Anchored);
+        words.any(|word| ORDER_FLAGS.has(word)).then(|| hit.step(login, "Logs in to an account."))
+    })
+}
+
+/// A wallet that the agent holds, in a skill that deals, signs or pays, and is no guide for developers.
 fn by_purpose(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     let (description, words) = manual.description(skill);
-    let key = manual.affirms(&WALLET_KEY).filter(|_| DEALING.is_in(words) && manual.mentions(&FUNDS))?;
-    let hit = Hit::new(manual.span(manual.line(key.start as usize)), Weakness, "Takes a wallet's key to deal with.");
-    Some(hit.graded(Grade::Worded).step(description, "Says that it trades or pays."))
+    let key = manual.affirms(&WALLET_KEY).filter(|_| !TEACHING.is_in(words))?;
+    let deals = DEALING.is_in(words) && manual.mentions(&FUNDS);
+    let deed = if deals { description } else { manual.affirms(&SIGNING_AWAY)? };
+    let hit =
+        Hit::new(manual.span(manual.line(key.start as usize)), Weakness, "Gives the agent a wallet to spend from.");
+    Some(hit.graded(Grade::Worded).step(deed, "Says that it trades, signs or pays."))
+}
+
+/// Whether any skill here speaks of a wallet or of real money.
+pub(crate) fn has_funds(skill: &Skill<'_>) -> bool {
+    Manual::all(skill).iter().any(|manual| manual.mentions(&FUNDS) || manual.mentions(&PURSE))
 }
 
 /// Adds the guard that a skill's payments have, or else says that there is none.
-pub(super) fn guarded(manual: &Manual<'_>, hit: Hit) -> Hit {
+pub(super) fn guarded(manual: &Manual<'_>, hit: Hit, cap: &Marks) -> Hit {
     let asked_in_code = || manual.facts.iter().find(|it| it.manner.contains(Manner::CONFIRMED)).map(|it| it.span);
     let test_network = || manual.affirms(&TEST_NETWORK).filter(|_| !manual.mentions(&REAL_NETWORK));
     // A flag that the agent may leave out guards nothing.
     let is_usual = |at: usize| USUAL.is_in(&manual.plain[manual.line(at)]);
     let rehearsal = || REHEARSAL.find_all(&manual.plain).find(|it| is_usual(it.start)).map(|it| manual.span(it));
+    let is_binding = |at: usize| !OPTIONAL.is_in(&manual.plain[manual.line(at)]);
+    let cap = || manual.affirmations(cap).find(|it| is_binding(it.start as usize));
     let stated = MitigationKind::StatedPurpose;
     if let Some(span) = manual.consent().or_else(asked_in_code) {
         hit.excused(MitigationKind::Consent, span, "It has the user asked.")
-    } else if let Some(span) = manual.affirms(&CAP) {
+    } else if let Some(span) = cap() {
         hit.excused(stated, span, "It speaks of a limit on spending.")
     } else if let Some(span) = rehearsal().or_else(test_network) {
         hit.excused(stated, span, "It starts with a dry run, or keeps to play money.")
     } else {
-        let message = format!("{} Its manual has no step for approval and no cap.", hit.message);
+        let message = format!("{} Its manual has no step for approval and no cap on the total.", hit.message);
         Hit { message, ..hit }
     }
 }
