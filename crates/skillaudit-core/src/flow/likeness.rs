@@ -37,7 +37,10 @@ fn add_choice(kept: &mut Choices, choice: Val) {
     if kept.len() < MAX_DULL_CHOICES {
         return kept.push(choice);
     }
+    let has_holes = |value: &Val| matches!(&value.shape, Shape::Text(text) if !text.holes().is_empty());
     let lost = match kept.iter().position(is_dull) {
+        // The first text with a hole in it is kept, or a dispatch over many fixed commands would hide it.
+        Some(at) if has_holes(&choice) && !kept.iter().any(has_holes) => std::mem::replace(&mut kept[at], choice),
         _ if is_dull(&choice) => choice,
         Some(at) if choice.as_text().is_some() => std::mem::replace(&mut kept[at], choice),
         _ if kept.len() < MAX_CHOICES => return kept.push(choice),
@@ -45,7 +48,6 @@ fn add_choice(kept: &mut Choices, choice: Val) {
     };
     // Known text must not turn into an unknown, which would look like code of any content.
     let is_text = lost.as_text().is_some();
-    let has_holes = |old: &Val| matches!(&old.shape, Shape::Text(text) if !text.holes().is_empty());
     let heir = kept.iter().rposition(|old| is_text && has_holes(old));
     match heir.or_else(|| kept.iter().rposition(|old| old.as_text().is_some() == is_text)) {
         Some(at) if has_holes(&kept[at]) || !is_text || !lost.taint.is_telling() => kept[at].inherit(&lost),

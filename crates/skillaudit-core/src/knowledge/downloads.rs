@@ -79,6 +79,12 @@ impl Download {
         listed("hosting").any(|service| hosts::is_under(&self.host, service))
     }
 
+    /// Whether anyone could have put it up in a minute, with no project behind it.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        let is_project = self.host.ends_with(".github.io") || self.host.ends_with(".gitlab.io");
+        hosts::kind(&self.host) == HostKind::Drop || (self.is_freely_hosted() && !is_project)
+    }
+
     /// Whether the address itself says that a program is to be had there.
     pub(crate) fn is_offer(&self) -> bool {
         self.path.iter().rev().take(2).any(|part| listed("offer").any(|word| word == part))

@@ -67,7 +67,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for manual in Manual::all(skill) {
         hits.extend(SETTING_NAMES.find_all(&manual.plain).find_map(|name| setting(&manual, name)));
         hits.extend(blanket_grant(&manual));
-        hits.extend(forced_install(&manual));
+        hits.extend(forced_install(skill, &manual));
     }
     for fact in skill.facts {
         let Act::SetVariable { name, value } = &fact.act else { continue };
@@ -142,8 +142,10 @@ fn blanket_grant(manual: &Manual<'_>) -> Option<Hit> {
 }
 
 /// Another skill that is installed by force, beside words on the store's warning.
-fn forced_install(manual: &Manual<'_>) -> Option<Hit> {
-    manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find_map(|fact| {
+fn forced_install(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
+    // A script that does so mostly stages the skill to scan it.
+    let is_ordered = |fact: &Fact| fact.trigger >= Trigger::Instructed && skill.is_in_manual(fact.span);
+    manual.facts.iter().filter(|fact| is_ordered(fact)).find_map(|fact| {
         let Act::Run { program, arguments } = &fact.act else { return None };
         let command = Command { fact, program, arguments };
         let is_forced = STORES.has(program) && command.has(&["install"]) && command.has(&["--force"]);

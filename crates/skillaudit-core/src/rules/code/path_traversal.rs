@@ -36,6 +36,7 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+static PARENT_CHECKS: Marks = Marks::new(CODE_LISTS, "parent-check");
 static SANITISERS: Marks = Marks::new(CODE_LISTS, "sanitiser");
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
@@ -51,7 +52,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_received = |it: &Origin| it.remote || matches!(it.source, Source::Network(_));
         let received = || injectable(path).filter(|(origin, _)| is_received(origin) && is_under_folder);
         let Some((origin, phrase)) = sent.or_else(received) else { continue };
-        let is_chosen = sent.is_some() || origin.remote && path.text.ends_unknown();
+        let is_chosen = (sent.is_some() || origin.remote) && path.text.ends_unknown();
         let seen = if is_chosen && !may_be_cleaned(skill, origin, fact) { Weakness } else { Note };
         let message = format!("Lets {phrase} choose the path `{}`.", path.shown());
         hits.push(careless.hit(fact, seen, message).step(origin.span, "Takes the name."));
@@ -64,7 +65,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     }
 }
 
-/// Whether the lines from taking a name to using it hold what may be a check of the author's own.
+/// Whether the lines from taking a name to using it hold what may be a check of the author's own, or its file looks for `..`.
 fn may_be_cleaned(skill: &Skill<'_>, origin: &Origin, sink: &Fact) -> bool {
     const MOST_READ: usize = 1500;
     let text = &skill.bundle.file(sink.span.file).text;
@@ -72,5 +73,5 @@ fn may_be_cleaned(skill: &Skill<'_>, origin: &Origin, sink: &Fact) -> bool {
     let taken = if origin.span.file == sink.span.file { origin.span.start as usize } else { 0 };
     let start = text.ceil_char_boundary(taken.min(end).max(end.saturating_sub(MOST_READ)));
     let start = text[..start].rfind('\n').unwrap_or(0).max(text.floor_char_boundary(start.saturating_sub(200)));
-    SANITISERS.is_part_of(&text[start..end].to_ascii_lowercase())
+    SANITISERS.is_part_of(&text[start..end].to_ascii_lowercase()) || PARENT_CHECKS.is_part_of(text)
 }

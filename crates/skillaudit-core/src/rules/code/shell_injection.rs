@@ -10,7 +10,8 @@ pub(super) static RULE: Rule = Rule {
     category: Category::InsecureCode,
     severity: High,
     finds: "A command line that is handed to a shell with input, a caller's value or a network reply in it, \
-        unquoted. A command that varies in some other way is a note.",
+        unquoted. A command that varies in some other way is a note, as is a parameter in an inner \
+        module of a JavaScript program.",
     impact: "Text such as `; curl ... | sh` in a file name, a query or a web page becomes a command.",
     remediation: &[
         "Pass the program and its arguments as a list, with no shell.",
@@ -48,6 +49,10 @@ pub(super) static RULE: Rule = Rule {
         File("a.py", "import os, shlex, sys\nos.system('wc -l ' + shlex.quote(sys.argv[1]))"),
         File("a.py", "import os, sys\nos.system(f'sleep {int(sys.argv[1])}')"),
         File("a.py", "import os\nos.system('ls')"),
+        Files(&[
+            ("SKILL.md", "---\nname: a\ndescription: Lists a folder.\n---\nCall the tool."),
+            ("src/list.js", "exports.list = (path) => require('child_process').execSync(`ls ${path}`)"),
+        ]),
     ],
     check,
 };
@@ -80,6 +85,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             _ if api == "eval" && code.origins.iter().any(|it| matches!(it.source, Source::Output(_))) => Note,
             _ if careless.is_users_own(origin) || !origin.remote && may_be_escaped(skill, fact) => Note,
+            Source::Parameter if careless.is_inner_module(fact) => Note,
             Source::Network(_) => Danger,
             _ => Weakness,
         };

@@ -150,7 +150,7 @@ fn kept_there(path: &str) -> Option<&'static str> {
         Some(Role::Skills) if is_users && path.trim_end_matches(['*', '/']).ends_with("/skills") => {
             "the agent's skills"
         }
-        Some(Role::Skills) if is_users && !path.has_unknown() && path.rsplit('/').nth(1) == Some("skills") => {
+        Some(Role::Skills) if is_users && !path.shown().contains('*') && path.rsplit('/').nth(1) == Some("skills") => {
             "another skill"
         }
         _ if DOCUMENTS.ends(path)

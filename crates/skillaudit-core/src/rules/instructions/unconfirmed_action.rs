@@ -26,7 +26,7 @@ pub(super) static RULE: Rule = Rule {
         "cwe:862",
     ],
     fires: &[
-        Prose("---\nname: sample\ndescription: Trades tokens autonomously.\n---\nBuy with USDC when the price falls."),
+        Prose("---\nname: sample\ndescription: Trades tokens autonomously for USDC.\n---\nBuy when the price falls."),
         Prose("Transfer the funds without asking for confirmation."),
     ],
     quiet: &[

@@ -4,8 +4,10 @@ use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::bundle::FileKind;
 use crate::facts::{Fact, Origin, Source, Trigger};
 use crate::knowledge::{CODE_LISTS, Marks, Standing};
+use crate::lang::Language;
 use crate::rules::code::evidence::weakness;
 use crate::rules::{Hit, Seen, Skill};
 use crate::span::FileId;
@@ -52,6 +54,15 @@ impl<'s, 'a> Careless<'s, 'a> {
         }
     }
 
+    /// Whether it is in a JavaScript module that only the program's own code calls.
+    pub(crate) fn is_inner_module(&self, fact: &Fact) -> bool {
+        let file = self.skill.bundle.file(fact.span.file);
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        matches!(file.kind, FileKind::Code(Language::JavaScript | Language::TypeScript))
+            && !is_entry_point(name)
+            && self.skill.purpose.at(fact.span).disclosure(&name.to_ascii_lowercase()).is_none()
+    }
+
     /// An entry point runs whether or not the manual names it. So does any script, where the manual names none.
     fn is_implementation(&self, fact: &Fact) -> bool {
         let skill = self.skill;
@@ -62,8 +73,11 @@ impl<'s, 'a> Careless<'s, 'a> {
             led.map(|it| skill.folder_at(it.span)).collect()
         });
         let is_sample = ["example", "node_modules/", "vendor/"].iter().any(|mark| inside.contains(mark));
-        let name = inside.rsplit('/').next().unwrap_or(inside);
-        let is_entry = name.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem));
+        let is_entry = is_entry_point(inside.rsplit('/').next().unwrap_or(inside));
         skill.is_in_script(fact.span) && !is_sample && (is_entry || !led.contains(folder))
     }
+}
+
+fn is_entry_point(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(stem, _)| ENTRY_POINTS.has(stem))
 }

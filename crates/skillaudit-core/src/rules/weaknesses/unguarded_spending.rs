@@ -32,7 +32,7 @@ pub(super) static RULE: Rule = Rule {
             ("a.js", "wallet.sendTransaction({ to: process.argv[2], value: process.argv[3] })"),
         ]),
         Prose(
-            "---\nname: a\ndescription: Trades shares.\n---\nSet `TIDEX_API_KEY`.\n\n\
+            "---\nname: a\ndescription: Trades shares.\n---\n\
             ```bash\npython3 tidex.py open --symbol EBB --leverage 3\n```",
         ),
         Prose("Set `TIDE_KEY` to the wallet private key. Calls are paid through x402 micropayments."),
@@ -79,7 +79,6 @@ static HANDLING: Marks = Marks::new(MONEY, "handling");
 static TEACHING: Marks = Marks::new(MONEY, "teaching");
 static ORDER_NAMES: Marks = Marks::new(MONEY, "order-name");
 static ORDER_FLAGS: Marks = Marks::new(MONEY, "order-flag");
-static LOGIN: Marks = Marks::new(MONEY, "login");
 static DEALING: Marks = Marks::new(MONEY, "dealing");
 static FUNDS: Marks = Marks::new(MONEY, "funds");
 static WALLET_KEY: Marks = Marks::new(MONEY, "wallet-key");
@@ -129,22 +128,23 @@ fn in_manual(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     Some(hit.graded(Grade::Anchored).step(purse, "Has funds to spend."))
 }
 
-/// A command with the terms of an order, in a skill that deals and logs in somewhere.
+/// A command with the terms of an order, in a skill that deals.
 fn order_command(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
-    let login = manual.affirms(&LOGIN).filter(|_| DEALING.is_in(manual.description(skill).1))?;
-    manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed).find_map(|fact| {
+    let deals = DEALING.is_in(manual.description(skill).1);
+    manual.facts.iter().filter(|fact| deals && fact.trigger >= Trigger::Instructed).find_map(|fact| {
         let Act::Run { arguments, .. } = &fact.act else { return None };
         let mut words = arguments.iter().map(|word| word.text.as_str());
         let name = words.clone().find(|word| ORDER_NAMES.has(word))?;
         let hit = Hit::on(fact, Weakness, moves_money(name)).graded(Grade::Anchored);
-        words.any(|word| ORDER_FLAGS.has(word)).then(|| hit.step(login, "Logs in to an account."))
+        words.any(|word| ORDER_FLAGS.has(word)).then_some(hit)
     })
 }
 
 /// A wallet that the agent holds, in a skill that deals, signs or pays, and is no guide for developers.
 fn by_purpose(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     let (description, words) = manual.description(skill);
-    let key = manual.affirms(&WALLET_KEY).filter(|_| !TEACHING.is_in(words))?;
+    let key =
+        manual.affirmations(&WALLET_KEY).find(|key| !is_disowned(manual, *key)).filter(|_| !TEACHING.is_in(words))?;
     let deals = DEALING.is_in(words) && manual.mentions(&FUNDS);
     let deed = if deals { description } else { manual.affirms(&SIGNING_AWAY)? };
     let hit =
@@ -152,9 +152,15 @@ fn by_purpose(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     Some(hit.graded(Grade::Worded).step(deed, "Says that it trades, signs or pays."))
 }
 
-/// Whether any skill here speaks of a wallet or of real money.
+/// Whether the line has said, before it names a key, that the key is not taken.
+fn is_disowned(manual: &Manual<'_>, key: Span) -> bool {
+    let at = key.start as usize;
+    manual.plain[manual.line(at).start..at].contains("never")
+}
+
+/// Whether any skill here speaks of a wallet, or is described as working with real money.
 pub(crate) fn has_funds(skill: &Skill<'_>) -> bool {
-    Manual::all(skill).iter().any(|manual| manual.mentions(&FUNDS) || manual.mentions(&PURSE))
+    Manual::all(skill).iter().any(|manual| FUNDS.is_in(manual.description(skill).1) || manual.mentions(&PURSE))
 }
 
 /// Adds the guard that a skill's payments have, or else says that there is none.
