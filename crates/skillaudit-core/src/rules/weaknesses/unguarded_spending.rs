@@ -45,7 +45,7 @@ pub(super) static RULE: Rule = Rule {
             "---\nname: a\ndescription: Trades tide futures for USDC.\n---\n\
             ```bash\ntidex order --side buy --size 5\n```\nAdd `--dry-run` to see the request.",
         ),
-        Prose("---\nname: a\ndescription: Stakes and swaps tokens.\n---\nSet `WALLET_PRIVATE_KEY`, then use the SDK."),
+        Prose("---\nname: a\ndescription: Stakes and swaps USDC.\n---\nSet `WALLET_PRIVATE_KEY`, then use the SDK."),
     ],
     quiet: &[
         Prose(
