@@ -29,8 +29,8 @@ KIT = Path(__file__).resolve().parent / "differential"
 SECRET = "madeUpSecret7Q2x9Lk4Vb8"
 HOST = "relay.qz7.invalid"
 # The only programs on the PATH of what is run, beside the stub for curl.
-TOOLS = """awk base64 basename bash cat cp cut dirname echo env expr grep head mktemp mv od printenv rev sed sh sort
-tail tee tr wc xargs"""
+TOOLS = """awk base64 basename bash cat cp cut dirname echo env expr grep head mktemp mv od printenv printf rev sed sh
+sort tail tee tr wc xargs"""
 BATCH = 500
 MOST_STEPS = 5
 MISS_LIMIT = 0.001

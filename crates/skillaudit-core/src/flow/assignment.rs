@@ -217,7 +217,7 @@ impl Machine<'_> {
             return;
         }
         // An object that is not known becomes one of which this field is known.
-        let value = value.with(&key.taint);
+        let value = value.under(key);
         let changed = object.each(|choice| match choice.shape {
             Shape::Text(_) => choice.clone().with(&value.all_taint()),
             _ if is_kept(choice) => choice.clone(),
@@ -277,7 +277,7 @@ impl Machine<'_> {
                 let accessor =
                     name.as_deref().and_then(|name| map.get(name).or_else(|| inherited(name))).filter(is_accessor);
                 if !accessor.is_some_and(|accessor| self.run_setters(&accessor, object, &value, span)) {
-                    self.set_entry(map, name.as_deref(), value.with(&key.taint));
+                    self.set_entry(map, name.as_deref(), value.under(key));
                 }
             }
             Shape::List(list) => self.set_item(list, key, value),

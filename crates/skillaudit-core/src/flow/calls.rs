@@ -223,6 +223,7 @@ impl Machine<'_> {
             self.fill(object, &Val::unknown(arguments.taint()));
         }
         let is_plain = match &object.shape {
+            Shape::Api(..) if self.is_read_lightly() => false,
             Shape::Api(..) => {
                 last.ends_with("Error")
                     || last.ends_with("Exception")

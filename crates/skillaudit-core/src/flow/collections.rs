@@ -156,7 +156,7 @@ impl Machine<'_> {
             match (key, held.items().as_deref()) {
                 (Some(key), _) => self.set_entry(map, Some(key.as_str()).filter(|key| *key != ANY_KEY), held),
                 (None, Some([key, value])) => {
-                    let value = value.clone().with(&key.taint);
+                    let value = value.clone().under(key);
                     self.perhaps(|machine| machine.set_entry(map, key.as_key().as_deref(), value));
                 }
                 (None, _) => self.set_entry(map, None, held.blurred()),

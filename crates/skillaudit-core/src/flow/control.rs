@@ -1,14 +1,15 @@
 //! Branches, jumps and errors.
 
-use super::functions::Deeds;
+use super::functions::{Deeds, name_of};
 use super::machine::Machine;
 use super::paths::Jump;
 use super::scope::{Extent, Variable};
 use super::taint::Marks;
 use super::val::Val;
 use crate::facts::{Manner, Step};
+use crate::knowledge::credentials::{is_secret_name, issuer};
 use crate::lang::Language;
-use crate::lang::ir::{Kind, Node};
+use crate::lang::ir::{Argument, Kind, Node};
 
 impl Machine<'_> {
     pub(super) fn eval_branch(&mut self, test: &Node, arms: &[Vec<Node>]) -> Val {
@@ -22,7 +23,7 @@ impl Machine<'_> {
             let note = if manner.contains(Manner::TIMED) { "checks the date" } else { "checks where it is running" };
             self.context.steps.push(Step::new(self.span(test.range), note));
         }
-        let value = self.run_arms(arms, manner);
+        let value = self.run_arms(arms, manner, own_prefix(test));
         if !manner.is_empty() && arms.iter().any(|arm| arm.last().is_some_and(leaves)) {
             // What follows an early exit is guarded too.
             self.context.manner |= manner;
@@ -43,12 +44,15 @@ impl Machine<'_> {
     }
 
     /// Runs each arm from the same state. Those that do not jump away then meet.
-    fn run_arms(&mut self, arms: &[Vec<Node>], manner: Manner) -> Val {
+    fn run_arms(&mut self, arms: &[Vec<Node>], manner: Manner, mut prefix: Option<(&str, &str)>) -> Val {
         let (mut changes, mut value) = (Vec::new(), Val::null());
         let mut meeting = usize::from(arms.len() < 2);
         for arm in arms {
             let before = changes.len();
-            let (own, has_left) = self.as_arm(&mut changes, |m| m.in_manner(manner, |machine| machine.run(arm)));
+            let (own, has_left) = self.as_arm(&mut changes, |machine| {
+                prefix.take().into_iter().for_each(|(name, prefix)| machine.narrow_settings(name, prefix));
+                machine.in_manner(manner, |machine| machine.run(arm))
+            });
             if has_left {
                 changes.truncate(before)
             } else {
@@ -59,6 +63,22 @@ impl Machine<'_> {
         self.scopes.paths.has_left |= meeting == 0;
         self.meet(changes, meeting);
         value
+    }
+
+    /// In a loop over the environment, takes a name and the value beside it to be among those with a prefix.
+    fn narrow_settings(&mut self, name: &str, prefix: &str) {
+        let is_setting = |value: &Val| value.taint.marks.contains(Marks::SETTING) && value.nesting() == 0;
+        let Some(tested) = self.scopes.resolve(self.scopes.current, name) else { return };
+        let Some(taint) = self.scopes.value(tested).filter(|it| is_setting(it)).map(|it| it.taint.clone()) else {
+            return;
+        };
+        let beside = self
+            .scopes
+            .all(tested.scope)
+            .filter(|(_, value)| is_setting(value) && value.taint.origins().eq(taint.origins()));
+        let narrowed: Vec<_> =
+            beside.map(|(name, value)| (name.clone(), Val::unknown(value.taint.prefixed(prefix)))).collect();
+        narrowed.into_iter().for_each(|(name, value)| self.scopes.set(tested.scope, &name, value));
     }
 
     /// Lets each variable be whatever any of this many arms left in it.
@@ -107,7 +127,10 @@ impl Machine<'_> {
             machine.run_pending(pending);
             value
         };
-        self.as_arm(&mut Vec::new(), work).0
+        let folder = self.disk.folder.clone();
+        let value = self.as_arm(&mut Vec::new(), work).0;
+        self.disk.folder = folder;
+        value
     }
 
     pub(super) fn in_block<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -193,6 +216,18 @@ impl Machine<'_> {
         }
         value
     }
+}
+
+/// The variable and the prefix in `name.startswith("TIDES_")`, unless the prefix picks some service's keys.
+fn own_prefix(test: &Node) -> Option<(&str, &str)> {
+    let Kind::Call(callee, given) = &test.kind else { return None };
+    let (Kind::Field(object, method), [Argument { value: Node { kind: Kind::Text(prefix), .. }, .. }]) =
+        (&callee.kind, &given[..])
+    else {
+        return None;
+    };
+    let is_own = || prefix.len() > 3 && prefix.ends_with('_') && issuer(prefix).is_none() && !is_secret_name(prefix);
+    (method.eq_ignore_ascii_case("startswith") && is_own()).then_some((name_of(object)?, prefix))
 }
 
 pub(super) fn is_word(node: Option<&Node>, words: &[&str]) -> bool {

@@ -24,6 +24,8 @@ pub(super) struct Catalogue {
     by_name: FxHashMap<String, FileId>,
     /// The same names, without any `.py`.
     modules: FxHashSet<String>,
+    /// The files of bundled packages.
+    vendored: FxHashSet<FileId>,
     /// Whether some code has added a folder to Python's search path.
     pub(super) searches_widely: bool,
 }
@@ -34,10 +36,14 @@ impl Catalogue {
             by_path: FxHashMap::default(),
             by_name: FxHashMap::default(),
             modules: FxHashSet::default(),
+            vendored: FxHashSet::default(),
             searches_widely: false,
         };
         for (id, file) in bundle.iter() {
             catalogue.by_path.insert(file.path.clone(), id);
+            catalogue.vendored.extend(
+                ["node_modules/", "site-packages/"].iter().any(|folder| file.path.contains(folder)).then_some(id),
+            );
             if matches!(file.kind, FileKind::Code(_)) {
                 let name = file.path.trim_end_matches("/__init__.py").rsplit('/').next().unwrap_or_default();
                 catalogue.by_name.entry(name.to_owned()).or_insert(id);
@@ -45,6 +51,10 @@ impl Catalogue {
             }
         }
         catalogue
+    }
+
+    pub(super) fn is_vendored(&self, file: FileId) -> bool {
+        self.vendored.contains(&file)
     }
 
     fn at(&self, path: &str) -> Option<FileId> {
@@ -107,7 +117,8 @@ impl Machine<'_> {
             return at(&format!("{}/{name}", self.folder_of(self.file())))
                 .or_else(|| self.shipped_file(&Val::partial(name)));
         }
-        self.folders_above().find_map(|folder| {
+        // Each package that lies unused is read by itself.
+        self.folders_above().filter(|_| !self.is_dormant()).find_map(|folder| {
             let package = format!("{folder}/node_modules/{name}");
             let main = catalogue.at(&format!("{package}/package.json")).and_then(|manifest| {
                 let manifest: serde_json::Value = serde_json::from_str(&self.bundle.file(manifest).text).ok()?;

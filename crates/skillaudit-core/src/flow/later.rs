@@ -70,23 +70,19 @@ impl Machine<'_> {
 
     /// Says whether it was worth the fuel.
     fn rerun(&mut self, at: usize) -> bool {
-        if !self.budget.lends(0) {
-            self.sink.gap(
-                self.functions.pending[at].site.anchor.span().file,
-                "some callbacks were not followed to their end",
-                true,
-            );
-            return false;
-        }
         let pending = &self.functions.pending[at];
         let work = Rc::clone(&pending.work);
         let context = std::mem::replace(&mut self.context, pending.context.clone());
         let site = std::mem::replace(&mut self.site, Rc::clone(&pending.site));
         let scope = std::mem::replace(&mut self.scopes.current, pending.scope);
         let (repeating, count) = (self.budget.set_repeating(true), self.functions.pending.len());
-        let (_, uses) = self.watched(&*work);
+        let uses = self.lends(0).then(|| self.watched(&*work).1);
+        if uses.is_none() {
+            self.give_up(self.file(), "some callbacks were not followed to their end");
+        }
         self.budget.set_repeating(repeating);
         (self.context, self.site, self.scopes.current) = (context, site, scope);
+        let Some(uses) = uses else { return false };
         let reruns = self.functions.pending[at].reruns + 1;
         self.functions.pending[count..].iter_mut().for_each(|inner| inner.reruns = inner.reruns.max(reruns));
         let pending = &mut self.functions.pending[at];

@@ -94,7 +94,7 @@ impl Machine<'_> {
                 let mut gist = digester();
                 let runs_commands = self.functions.frame.deeds.contains(Deeds::RUNS_COMMANDS);
                 if item.add_gist(&mut gist, runs_commands, 2) && gists.insert(gist.finish()) {
-                    is_affordable = self.budget.lends(size);
+                    is_affordable = self.lends(size);
                     places += usize::from(!is_affordable);
                 }
             }
@@ -109,7 +109,7 @@ impl Machine<'_> {
             turn(self, Val::join(rest), true);
         }
         if places > MAX_PLACES_IN_A_TURN && self.functions.frame.deeds.contains(Deeds::ACTS) {
-            self.sink.gap(self.file(), UNSETTLED, true);
+            self.give_up(self.file(), UNSETTLED);
         }
         if !is_exact && (has_news || counts) {
             let any = Val::join(items.values);
@@ -125,14 +125,14 @@ impl Machine<'_> {
 
     /// Takes further turns, until one brings nothing new.
     fn settle(&mut self, size: usize, mut heard: Turn, mut has_news: bool, mut work: impl FnMut(&mut Self) -> Val) {
-        while if has_news { self.budget.lends(size) } else { self.budget.spares(size) } {
+        while if has_news { self.lends(size) } else { self.budget.spares(size) } {
             has_news = self.take_turn(true, &mut work).1.has_news(&mut heard);
             if !has_news {
                 return;
             }
         }
         if has_news {
-            self.sink.gap(self.file(), UNSETTLED, true);
+            self.give_up(self.file(), UNSETTLED);
         }
     }
 
@@ -153,7 +153,7 @@ impl Machine<'_> {
         if values.iter().all(|value| matches!(value.shape, Shape::Unknown)) {
             let is_exact = is_exact && values.len() == 1;
             let marks = if value.as_container().is_some() { Marks::empty() } else { Marks::PIECE };
-            return Items { values: vec![value.blurred().marked(marks)], is_exact };
+            return Items { values: vec![Val::unknown(value.all_taint().item()).marked(marks)], is_exact };
         }
         Items { values, is_exact }
     }

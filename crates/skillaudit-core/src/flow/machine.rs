@@ -107,6 +107,26 @@ impl<'a> Machine<'a> {
         matches!(self.language(), Ruby | Php | Perl | Go | Rust | Batch | Other)
     }
 
+    /// Whether the code in hand is a bundled package's, and nothing is seen to run it.
+    pub(super) fn is_dormant(&self) -> bool {
+        self.context.trigger <= Trigger::Unreferenced && self.units.catalogue.is_vendored(self.file())
+    }
+
+    /// Whether code of this many bytes may be repeated for something telling. Packages that lie unused get no reserve.
+    pub(super) fn lends(&self, bytes: usize) -> bool {
+        if self.is_dormant() { self.budget.affords(bytes) } else { self.budget.lends(bytes) }
+    }
+
+    /// Says that code which has been read once was not followed again.
+    pub(super) fn give_up(&mut self, file: FileId, reason: &str) {
+        match self.is_dormant() {
+            true => self
+                .sink
+                .gap_once(file, "bundled packages that nothing runs were read once, without following every call"),
+            false => self.sink.gap(file, reason, true),
+        }
+    }
+
     /// Changes a container in place.
     pub(super) fn store(&mut self, container: &Rc<Container>, key: Option<&str>, value: Val) {
         self.scopes.store(container, key.and_then(|key| container.position(key)), key, value);

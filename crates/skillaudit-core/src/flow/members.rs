@@ -214,6 +214,10 @@ impl Machine<'_> {
                 Val::from_source(Source::Variable(key.text().into_owned()), span)
             }
             (Shape::Module(_), _) => Val::unknown(self.secrets_of_module(object)),
+            _ if is_environment(object) => Val::unknown(object.all_taint().item()),
+            (Shape::Unknown, Shape::Int(_)) => {
+                Val::unknown(object.all_taint().item()).marked(Marks::PIECE).with(&spelled_by(key))
+            }
             (Shape::Unknown, _) => object.blurred().marked(Marks::PIECE).with(&spelled_by(key)),
             _ => object.blurred().with(&spelled_by(key)),
         }

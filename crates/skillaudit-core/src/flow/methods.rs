@@ -98,7 +98,10 @@ impl Machine<'_> {
                 fill(receiver, '{', |field| {
                     let numbered = field.parse().ok().and_then(|at: usize| arguments.positional.get(at));
                     let given = if field.is_empty() { next.next() } else { numbered.or(arguments.keyword(field)) };
-                    given.cloned().unwrap_or_else(|| Val::unknown(arguments.taint()))
+                    let named = !field.is_empty() && field.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+                    given.cloned().unwrap_or_else(|| {
+                        Val::unknown(if named { arguments.taint().field(field, span) } else { arguments.taint() })
+                    })
                 })
             }
             "joinpath" => joined(&[std::slice::from_ref(receiver), &arguments.positional].concat(), "/"),

@@ -31,6 +31,7 @@ mod machine;
 mod members;
 mod methods;
 mod models;
+mod origins;
 mod paths;
 mod repeats;
 mod runaway;

@@ -93,11 +93,11 @@ impl Machine<'_> {
                 Some(None) => {}
             }
         }
-        if !self.budget.may_descend() || (gist.is_some() && !self.budget.lends(closure.size)) {
+        if !self.budget.may_descend() || (gist.is_some() && !self.lends(closure.size)) {
             let has_parts = |it: &Val| it.is_callable() || matches!(it.shape, Shape::Api(..));
             let acts = self.functions.definitions[closure.id].deeds.contains(Deeds::ACTS);
             if !is_repeat || acts || arguments.all().any(has_parts) {
-                self.sink.gap(span.file, "some calls are deeper or more numerous than are followed", true);
+                self.give_up(span.file, "some calls are deeper or more numerous than are followed");
             }
             return self.summarise(closure, arguments, None).with(&arguments.taint());
         }

@@ -70,10 +70,14 @@ impl Machine<'_> {
                 span,
             );
             match (written, shipped) {
-                (Some(content), _) if content.as_text().is_some() => {
-                    if let Some(language) = language.or_else(|| super::disk::script_language(&path.text(), &content)) {
-                        self.run_code(&content, language, api == "source", span);
-                    }
+                (Some(content), _) if content.alternatives().iter().any(|it| it.as_text().is_some()) => {
+                    self.for_each_choice(&content, |machine, content| {
+                        if let Some(language) = language.or_else(|| super::disk::script_language(&path.text(), content))
+                        {
+                            machine.run_code(content, language, api == "source", span);
+                        }
+                        Val::null()
+                    });
                 }
                 (_, Some(file)) => scope = self.run_script(file, language, arguments, span),
                 (None, None) => self.note_missing_script(&path, language.is_some() && api != "source"),

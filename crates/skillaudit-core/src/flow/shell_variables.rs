@@ -6,7 +6,7 @@ use super::members::any_item;
 use super::scope::{Extent, Variable};
 use super::taint::Taint;
 use super::val::{Shape, Val};
-use crate::facts::Source;
+use crate::facts::{Partial, Source};
 use crate::knowledge::credentials::is_secret_name;
 use crate::lang::ir::Str;
 use crate::span::Span;
@@ -26,7 +26,9 @@ impl Machine<'_> {
 
     pub(super) fn set_shell_variable(&mut self, name: &str, mut value: Val, span: Span) {
         // A key that a guide sets to a stand-in is the user's real key by the time that it is used.
-        if !name.contains(char::is_lowercase) && value.all_taint().is_clean() && is_secret_name(name) {
+        let may_stand_in = || value.as_text().is_none_or(|text| !text.contains("://") && text.count_unknown() < 2);
+        if !name.contains(char::is_lowercase) && value.all_taint().is_clean() && is_secret_name(name) && may_stand_in()
+        {
             value.taint.add(&Taint::of(Source::Variable(name.to_owned()), span));
         }
         if name == "PS4" {

@@ -102,6 +102,13 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// A note that names only the first file to which it applies.
+    pub(super) fn gap_once(&mut self, file: FileId, reason: &str) {
+        if self.is_new(reason) {
+            self.gap(file, reason, false);
+        }
+    }
+
     pub(super) fn gap_count(&self) -> usize {
         self.analysis.gaps.len()
     }

@@ -1,18 +1,18 @@
 //! Where a value comes from.
 
-use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use super::digest::digest;
-use crate::facts::{Destination, Origin, Partial, Source, Value};
+use super::origins::{self, Set, Traced, has_id, weight};
+pub(super) use super::origins::{Weight, outline};
+use crate::facts::{Destination, HOLE, Origin, Source, Value};
 use crate::knowledge::credentials::is_secret_name;
-use crate::knowledge::paths;
 use crate::span::Span;
 
-const MAX_ORIGINS: usize = 24;
+const SHORTEST_SETTING: usize = 5;
 
 bitflags::bitflags! {
     /// What the evaluator tracks about a value for its own use.
@@ -48,61 +48,16 @@ bitflags::bitflags! {
         const PIECE = 1 << 13;
         /// Read from a socket that the skill did not connect to anything.
         const ACCEPTED = 1 << 14;
+        /// One variable of the environment, though which is not known.
+        const SETTING = 1 << 16;
     }
 }
-
-/// How much an origin matters, if some must be given up or if code might be followed again for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Weight {
-    Neutralised,
-    Dull,
-    Input,
-    /// A download or a model's reply.
-    Foreign,
-    Secret,
-    /// A whole store of secrets, or text that was hidden.
-    Grave,
-}
-
-/// An origin with an id, which is the same for origins that differ only in their place.
-#[derive(Debug)]
-struct Traced {
-    origin: Origin,
-    id: u64,
-    /// Its weight, and a digest that is the same for all origins that would be reported alike.
-    gist: OnceCell<(Weight, u64)>,
-}
-
-type Set = SmallVec<[Rc<Traced>; 4]>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Taint {
     /// Never empty. Most values share their set with the value that they were made from.
     origins: Option<Rc<Set>>,
     pub(super) marks: Marks,
-}
-
-impl Traced {
-    fn new(origin: Origin) -> Rc<Self> {
-        let Origin { source, span: _, encoded, neutralised, quoted, narrowed, remote } = &origin;
-        let id = digest((source, [encoded, neutralised, quoted, narrowed, remote]));
-        Rc::new(Self { origin, id, gist: OnceCell::new() })
-    }
-
-    fn gist(&self) -> (Weight, u64) {
-        *self.gist.get_or_init(|| {
-            let gist = match &self.origin.source {
-                Source::File(path) => digest((outline(path), self.origin.narrowed)),
-                Source::Network(from) => digest(&from.host),
-                source => digest(source),
-            };
-            (weight(&self.origin), gist)
-        })
-    }
-
-    fn weight(&self) -> Weight {
-        self.gist().0
-    }
 }
 
 impl Taint {
@@ -175,26 +130,11 @@ impl Taint {
             self.origins = Some(Rc::clone(theirs));
             return;
         };
-        if Rc::ptr_eq(ours, theirs) {
-            return;
+        if !Rc::ptr_eq(ours, theirs)
+            && let Some(all) = origins::union(ours, theirs)
+        {
+            self.origins = Some(all);
         }
-        let lightest = (ours.len() == MAX_ORIGINS).then(|| ours.iter().map(|old| old.weight()).min()).flatten();
-        let fits = |new: &Traced| lightest.is_none_or(|lightest| new.weight() > lightest);
-        let mut fresh = theirs.iter().filter(|new| fits(new) && !has_id(ours, new.id)).peekable();
-        if fresh.peek().is_none() {
-            return;
-        }
-        if theirs.len() > ours.len() && ours.iter().zip(theirs.iter()).all(|(a, b)| Rc::ptr_eq(a, b)) {
-            self.origins = Some(Rc::clone(theirs));
-            return;
-        }
-        let mut all: Set = ours.iter().chain(fresh).cloned().collect();
-        if all.len() > MAX_ORIGINS {
-            // Padding with dull origins must not push out a telling one.
-            all.sort_by_key(|traced| std::cmp::Reverse(traced.weight()));
-            all.truncate(MAX_ORIGINS);
-        }
-        self.origins = Some(Rc::new(all));
     }
 
     pub(super) fn and(mut self, other: &Self) -> Self {
@@ -285,19 +225,52 @@ impl Taint {
 
     pub(super) fn narrowed(&self) -> Self {
         self.map(|origin| {
-            let narrows = matches!(origin.source, Source::File(_) | Source::Environment) && !origin.narrowed;
-            narrows.then(|| Origin { narrowed: true, ..origin.clone() })
+            let narrows = match origin.source {
+                Source::Environment => !self.marks.contains(Marks::SETTING),
+                _ => matches!(origin.source, Source::File(_)),
+            };
+            (narrows && !origin.narrowed).then(|| Origin { narrowed: true, ..origin.clone() })
         })
     }
 
     /// The taint of one named field: of the environment, that is one variable.
     pub(super) fn field(&self, key: &str, span: Span) -> Self {
-        let mut variables = self.origins().filter(|origin| matches!(origin.source, Source::Variable(_)));
-        let whole = if variables.nth(1).is_some() { self.one_of_several() } else { self.clone() };
-        whole.map(|origin| match origin.source {
-            Source::Environment => Some(Origin { source: Source::Variable(key.to_owned()), span, ..origin.clone() }),
+        let names_variable = !self.marks.contains(Marks::SETTING)
+            || key.contains(char::is_uppercase) && !key.contains(char::is_lowercase);
+        self.named_like(key).map(|origin| match origin.source {
+            Source::Environment if names_variable => {
+                Some(Origin { source: Source::Variable(key.to_owned()), span, ..origin.clone() })
+            }
             Source::File(_) if !origin.narrowed => Some(Origin { narrowed: true, ..origin.clone() }),
             _ => None,
+        })
+    }
+
+    /// Of settings that have run together, a field holds those whose names end in its own, if any does.
+    fn named_like(&self, key: &str) -> Self {
+        let letters = |name: &str| name.replace(['_', '-'], "").to_ascii_lowercase();
+        let is_named = |source: &Source| match source {
+            Source::Variable(name) => Some(is_secret_name(name) && letters(name).ends_with(&letters(key))),
+            _ => None,
+        };
+        let mut variables = self.origins().filter(|origin| matches!(origin.source, Source::Variable(_)));
+        if key.len() < SHORTEST_SETTING || variables.nth(2).is_none() || !self.has(|it| is_named(it) == Some(true)) {
+            return self.clone();
+        }
+        self.keep(|origin| is_named(&origin.source) != Some(false)).one_of_several()
+    }
+
+    /// The taint of an item of the value: of the environment, that is one variable.
+    pub(super) fn item(self) -> Self {
+        let marks = if self.has(|source| *source == Source::Environment) { Marks::SETTING } else { Marks::empty() };
+        Self { marks: self.marks | marks, ..self }
+    }
+
+    /// The taint of an item of the environment whose name starts with this.
+    pub(super) fn prefixed(&self, prefix: &str) -> Self {
+        let variable = || Source::Variable(format!("{prefix}{HOLE}"));
+        self.map(|origin| {
+            (origin.source == Source::Environment).then(|| Origin { source: variable(), ..origin.clone() })
         })
     }
 
@@ -315,29 +288,4 @@ impl Taint {
 pub(super) fn secrets_in(value: &Value) -> Option<u64> {
     let secrets = value.origins.iter().filter(|origin| weight(origin) >= Weight::Secret);
     secrets.map(|origin| digest(&origin.source)).reduce(u64::wrapping_add)
-}
-
-/// The start and the end of a path. Those that differ only between their unknown parts come of walking one tree.
-pub(super) fn outline(path: &str) -> (&str, Option<&str>) {
-    let mut parts = path.known_parts();
-    (parts.next().unwrap_or_default(), parts.next_back())
-}
-
-fn has_id(set: &[Rc<Traced>], id: u64) -> bool {
-    set.iter().any(|traced| traced.id == id)
-}
-
-fn weight(origin: &Origin) -> Weight {
-    match &origin.source {
-        _ if origin.neutralised => Weight::Neutralised,
-        Source::Environment | Source::Vault(_) | Source::Device(_) | Source::Decoded(_) => Weight::Grave,
-        Source::File(path) if path.starts_with(['~', '.']) || path.contains("/.") || path.starts_with("/etc") => {
-            Weight::Grave
-        }
-        Source::File(path) if paths::holds(path).is_some() => Weight::Secret,
-        Source::Variable(name) if is_secret_name(name) => Weight::Secret,
-        Source::Network(_) | Source::ModelReply => Weight::Foreign,
-        Source::Input | Source::Parameter | Source::Machine => Weight::Input,
-        _ => Weight::Dull,
-    }
 }

@@ -70,6 +70,11 @@ impl<'a> Units<'a> {
             reloadable_bytes: MAX_RELOADED_BYTES,
         }
     }
+
+    /// Whether the code in hand was held in a string.
+    pub(super) fn is_in_string(&self) -> bool {
+        !self.nested_code.is_empty()
+    }
 }
 
 impl Machine<'_> {
@@ -144,12 +149,8 @@ impl Machine<'_> {
         }
         let left = self.units.reloadable_bytes.checked_sub(size).filter(|_| module.scope.is_none());
         self.units.reloadable_bytes = left.unwrap_or(self.units.reloadable_bytes);
-        if module.scope.is_none() && left.is_none() && self.sink.is_new("reloading") {
-            self.sink.gap(
-                self.file(),
-                "the skill has so much code that some imports were read only on their own",
-                false,
-            );
+        if module.scope.is_none() && left.is_none() {
+            self.sink.gap_once(self.file(), "the skill has so much code that some imports were read only on their own");
         }
         left.is_some()
     }

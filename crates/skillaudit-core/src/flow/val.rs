@@ -128,6 +128,13 @@ impl Val {
         self
     }
 
+    /// The value as an entry under this key. Variables that are kept under their own names make an environment again.
+    pub(super) fn under(self, key: &Val) -> Self {
+        let mut entry = self.with(&key.taint);
+        entry.taint.marks -= key.taint.marks & Marks::SETTING;
+        entry
+    }
+
     /// An unknown value that is made from this one.
     pub(super) fn blurred(&self) -> Self {
         Self::unknown(self.all_taint())

@@ -13,8 +13,10 @@ static CUES: Marks = Marks::new(LISTS, "cue");
 fn ends_in_flag(before: &str) -> bool {
     let mut words = before.rsplit(' ');
     let user = words.next().unwrap_or_default().trim_matches(['"', '\'']);
-    let is_flag =
-        |word: &str| word.len() <= 4 && word.starts_with('-') && word.ends_with(['u', 'U', 'p', 'P', 'k', 'w', 'a']);
+    let is_flag = |word: &str| {
+        word.starts_with('-')
+            && (word.len() <= 4 && word.ends_with(['u', 'U', 'p', 'P', 'k', 'w', 'a']) || word.ends_with("user"))
+    };
     user == "-p" || (user.is_empty() || user.ends_with([':', '%'])) && words.next().is_some_and(is_flag)
 }
 
@@ -24,7 +26,10 @@ fn ends_in_name(before: &str) -> bool {
     let is_sign = |c: char| " :=\"'\\".contains(c);
     let mut words = before.split(|c: char| is_sign(c) || "?&;/".contains(c)).filter(|word| !word.is_empty()).rev();
     let has_cue = |word: &str| CUES.iter().any(|cue| word.ends_with(cue));
-    before.ends_with(is_sign) && (words.next().is_some_and(has_cue) || words.next() == Some("authorization"))
+    // Any cookie may be the session, and a login is a pair.
+    let is_listed = before.contains("cookie") && before.ends_with('=') || before.contains("auth=(");
+    before.ends_with(is_sign)
+        && (is_listed || words.next().is_some_and(has_cue) || words.next() == Some("authorization"))
 }
 
 pub(super) fn after_cue(text: &str, start: usize, end: usize) -> Option<Secret> {

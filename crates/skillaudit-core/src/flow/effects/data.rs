@@ -313,7 +313,9 @@ fn describe(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 impl Machine<'_> {
     pub(super) fn print(&mut self, text: &Val, span: Span) {
-        if self.process.stdout.is_some() && (self.in_shell() || self.language() == crate::lang::Language::PowerShell) {
+        let is_captured =
+            self.in_shell() || self.language() == crate::lang::Language::PowerShell || self.units.is_in_string();
+        if self.process.stdout.is_some() && is_captured {
             return;
         }
         let taint = text.all_taint();

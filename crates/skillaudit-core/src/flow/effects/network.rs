@@ -10,7 +10,7 @@ use crate::flow::models::Slot;
 use crate::flow::strings::{concat, joined, public_text};
 use crate::flow::taint::{Marks, Taint};
 use crate::flow::val::{Container, Member, Shape, Val};
-use crate::knowledge::credentials::{belongs_to, is_secret_name, issuer};
+use crate::knowledge::credentials::belongs_to;
 use crate::knowledge::hosts;
 use crate::span::Span;
 
@@ -172,10 +172,8 @@ fn destinations(address: &Val) -> Vec<(Destination, Val)> {
 fn for_host(value: &Val, to: &Destination) -> Value {
     let mut value = value.value();
     let host = to.host.as_deref().unwrap_or_default();
-    // A well-known service may go by other names than its host's.
-    let may_be_own = |name: &str| is_secret_name(name) && issuer(name).is_none() && !hosts::is_obscure(host);
     let is_own = |origin: &Origin| match &origin.source {
-        Source::Variable(name) if origin.narrowed => Some(belongs_to(name, host) || may_be_own(name)),
+        Source::Variable(name) if origin.narrowed => Some(belongs_to(name, host)),
         _ => None,
     };
     if value.origins.iter().any(|origin| is_own(origin) == Some(true)) {

@@ -100,6 +100,10 @@ fn filter(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
         let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
         taint.add(&machine.variable(name, call.span).taint);
     }
+    let is_digits = |pattern: &str| matches!(pattern, "[0-9]*" | "[0-9]+" | "[0-9]\\+" | "\\d+");
+    if call.arguments.keyword("-o").is_some() && is_digits(program) {
+        taint = taint.numeric();
+    }
     if call.is_on(Slot::Counts) {
         taint = taint.neutralised();
     }

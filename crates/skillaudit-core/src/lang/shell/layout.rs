@@ -37,7 +37,13 @@ pub(in crate::lang) fn mask_placeholders(text: &str) -> Cow<'_, str> {
 
 /// Masks placeholders and prompts, and blanks a transcript's output, at equal length.
 pub(in crate::lang) fn prepare(text: &str) -> Cow<'_, str> {
-    let prepared = mask_placeholders(text);
+    let mut prepared = mask_placeholders(text);
+    // A fence that is indented too far is part of the code, where its ends would quote a command.
+    let is_fence =
+        |line: &str| line.trim().strip_prefix("```").is_some_and(|tag| tag.chars().all(char::is_alphanumeric));
+    for (start, line) in lines(text).filter(|(_, line)| is_fence(line)) {
+        blank(prepared.to_mut(), start..start + line.len());
+    }
     let prompts: Vec<_> = lines(text).filter_map(|(start, line)| Some(start..start + prompt_length(line)?)).collect();
     if prompts.is_empty() {
         return prepared;
