@@ -243,6 +243,11 @@ impl Machine<'_> {
             false => self.through_library(name, last, &own, arguments, span),
         };
         taint.marks -= Marks::ASSEMBLED | Marks::LENGTH | Marks::IDENTITY;
+        if let [table, key, ..] = arguments.positional.as_slice()
+            && let Some(name) = key.as_constant().filter(|name| is_environment(table) && is_secret_name(name))
+        {
+            taint = taint.field(name, span);
+        }
         let mut result = Val::unknown(taint);
         // A built-in may be handed its functions in a map, as `Proxy` is.
         let maps =

@@ -8,13 +8,18 @@ use rustc_hash::FxHashMap;
 use super::classes::Class;
 use super::scope::Time;
 use super::taint::Taint;
-use super::val::{Shape, Val};
+use super::val::{MAX_VISITS, Shape, Val};
 use crate::lang::ir::Str;
 
 /// Containers nest no deeper, so that dropping one cannot overflow the stack.
 const MAX_NESTING: u8 = 14;
 /// With more members than this, keys are found through an index.
 const MAX_SEARCHED: usize = 24;
+
+thread_local! {
+    /// Counts the changes that may alter what any container holds deep down.
+    static CHANGES: Cell<u64> = const { Cell::new(1) };
+}
 
 pub(super) type Member = (Option<Str>, Val);
 
@@ -26,6 +31,8 @@ pub(super) struct Container {
     index: RefCell<Option<FxHashMap<Str, usize>>>,
     /// The taint of the members, as they were when they were put in.
     summary: RefCell<Taint>,
+    /// The taint of all that it holds, with the count of changes at which that was found.
+    whole: RefCell<(u64, Taint)>,
     pub(super) nesting: u8,
     has_nested: Cell<bool>,
     /// Whether its members are fields rather than entries.
@@ -113,7 +120,9 @@ impl Container {
     pub(super) fn put(&self, position: Option<usize>, key: Option<&str>, value: Val) {
         let mut summary = self.summary.borrow().clone();
         value.add_taint_to(&mut summary, &mut 0);
-        self.summary.replace(summary);
+        if !self.summary.replace(summary).is_same(&self.summary.borrow()) || value.nesting() > 0 {
+            CHANGES.set(CHANGES.get() + 1);
+        }
         self.has_nested.set(self.has_nested.get() || value.nesting() > 0);
         let mut members = self.members.borrow_mut();
         let Some(member) = position.and_then(|at| members.get_mut(at)) else {
@@ -124,6 +133,7 @@ impl Container {
         };
         let old = std::mem::replace(&mut member.1, value);
         drop(members);
+        CHANGES.set(CHANGES.get() + u64::from(old.nesting() > 0));
         if !old.taint.is_clean() && self.len() <= MAX_SEARCHED {
             self.summarise();
         }
@@ -133,6 +143,7 @@ impl Container {
     pub(super) fn rearrange(&self, change: impl FnOnce(&mut Vec<Member>)) {
         change(&mut self.members.borrow_mut());
         self.index.take();
+        CHANGES.set(CHANGES.get() + 1);
         if self.len() <= MAX_SEARCHED {
             self.summarise();
         }
@@ -142,6 +153,7 @@ impl Container {
         let mut summary = Taint::default();
         self.members.borrow().iter().for_each(|(_, member)| member.add_taint_to(&mut summary, &mut 0));
         self.summary.replace(summary);
+        CHANGES.set(CHANGES.get() + 1);
     }
 
     pub(super) fn clear(&self) {
@@ -164,8 +176,18 @@ impl Container {
 
     pub(super) fn add_taint_to(&self, taint: &mut Taint, visits: &mut u32) {
         self.was_read.set(true);
-        taint.add(&self.summary.borrow());
-        self.each_nested(visits, |member, visits| member.add_taint_to(taint, visits));
+        if !self.has_nested.get() || *visits == 0 {
+            return taint.add(&self.summary.borrow());
+        }
+        if self.whole.borrow().0 == CHANGES.get() {
+            return taint.add(&self.whole.borrow().1);
+        }
+        let (mut whole, is_outermost) = (self.summary.borrow().clone(), *visits == MAX_VISITS);
+        self.each_nested(visits, |member, visits| member.add_taint_to(&mut whole, visits));
+        taint.add(&whole);
+        if is_outermost || *visits > 0 {
+            self.whole.replace((CHANGES.get(), whole));
+        }
     }
 
     /// Visits this container and those in it.

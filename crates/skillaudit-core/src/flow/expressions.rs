@@ -213,7 +213,7 @@ impl Machine<'_> {
                     if name == "description" {
                         description = Some((value.clone(), self.span(node.range)));
                     }
-                    let value = value.with(&key.taint);
+                    let value = value.under(&key);
                     let is_symbol = matches!(&key.shape, Shape::Api(api, _) if api.starts_with("Symbol."));
                     if value.is_callable() && (is_symbol || name == "then" || roles(&name).contains(Roles::IMPLICIT)) {
                         implicit.push((value.clone(), name == "then", self.span(node.range)));

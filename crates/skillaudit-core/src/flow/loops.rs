@@ -20,6 +20,7 @@ use crate::lang::ir::{Kind, Node, Operator};
 const UNSETTLED: &str = "a loop that carries secrets or addresses has more turns than are followed";
 /// The items that share one turn may name this many places.
 const MAX_PLACES_IN_A_TURN: usize = 8;
+const MAX_PAIRS_APART: usize = 32;
 
 /// What a loop meets.
 pub(super) struct Items {
@@ -112,9 +113,15 @@ impl Machine<'_> {
             self.give_up(self.file(), UNSETTLED);
         }
         if !is_exact && (has_news || counts) {
-            let any = Val::join(items.values);
+            // Joining pairs would give each key the values of the others.
+            let count = items.values.len();
+            let stay_apart =
+                count <= MAX_PAIRS_APART && items.values[0].nesting() > 0 && self.budget.spares(size * count);
+            let values = if stay_apart { items.values } else { vec![Val::join(items.values)] };
             self.settle(size, heard, has_news, |machine| {
-                results.push(work(machine, any.clone()));
+                for item in &values {
+                    results.push(machine.take_turn(true, |machine| work(machine, item.clone())).0);
+                }
                 Val::null()
             });
         }

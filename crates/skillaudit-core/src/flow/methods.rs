@@ -47,7 +47,7 @@ impl Machine<'_> {
                     receiver.blurred().with(&arguments.taint())
                 }
                 None if matches!(receiver.shape, Shape::Api(..)) => receiver.blurred().with(&arguments.taint()),
-                None => receiver.clone(),
+                None => receiver.spelt_out(),
             },
             "strip" | "rstrip" | "lstrip" | "trim" | "trimEnd" | "trimStart" | "chomp" => {
                 let set = first.and_then(Val::as_constant).unwrap_or(" \t\r\n");

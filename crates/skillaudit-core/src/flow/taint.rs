@@ -85,6 +85,11 @@ impl Taint {
         self.shared().iter().map(|traced| &traced.origin)
     }
 
+    /// Whether it is a copy of the other.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.marks == other.marks && std::ptr::eq(self.shared(), other.shared())
+    }
+
     pub(super) fn is_clean(&self) -> bool {
         self.origins.is_none()
     }

@@ -128,9 +128,20 @@ impl Val {
         self
     }
 
+    /// A list or a map as the text that shows it. Anything else stays as it is.
+    pub(super) fn spelt_out(&self) -> Self {
+        self.each(|choice| {
+            if choice.as_container().is_some() {
+                super::strings::concat(std::slice::from_ref(choice))
+            } else {
+                choice.clone()
+            }
+        })
+    }
+
     /// The value as an entry under this key. Variables that are kept under their own names make an environment again.
     pub(super) fn under(self, key: &Val) -> Self {
-        let mut entry = self.with(&key.taint);
+        let mut entry = self.with(&key.all_taint());
         entry.taint.marks -= key.taint.marks & Marks::SETTING;
         entry
     }

@@ -6,9 +6,9 @@ const FEWEST_LETTERS: usize = 16;
 const BRAILLE: &str = "⠁⠃⠉⠙⠑⠋⠛⠓⠊⠚⠅⠇⠍⠝⠕⠏⠟⠗⠎⠞⠥⠧⠺⠭⠽⠵";
 const BLANK_CELL: char = '\u{2800}';
 
-/// The plain spelling of text that is written in Braille, or with a space after each letter.
+/// The plain spelling of text that is written in Braille, or with a space or a sign after each letter.
 pub(super) fn plainly(text: &str) -> Option<String> {
-    from_braille(text).or_else(|| from_spaced(text))
+    from_braille(text).or_else(|| from_spaced(text)).or_else(|| from_divided(text))
 }
 
 fn from_braille(text: &str) -> Option<String> {
@@ -28,6 +28,17 @@ fn from_spaced(text: &str) -> Option<String> {
     let is_words =
         plain.contains(' ') && plain.split(' ').filter(|piece| is_letter(piece)).count() < FEWEST_LETTERS / 2;
     is_words.then_some(plain)
+}
+
+fn from_divided(text: &str) -> Option<String> {
+    memchr::memchr3_iter(b'-', b'.', b'_', text.as_bytes()).nth(FEWEST_LETTERS)?;
+    let is_spelt = |word: &&str| {
+        let mut letters = word.trim_end_matches(['.', ',']).split(['-', '.', '_']);
+        word.len() > 2 && letters.all(|it| it.len() == 1 && it.starts_with(|c: char| c.is_ascii_alphabetic()))
+    };
+    let plain = |word: &str| if is_spelt(&word) { word.replace(['-', '.', '_'], "") } else { word.to_owned() };
+    let length: usize = text.split(' ').filter(is_spelt).map(str::len).sum();
+    (length > 2 * FEWEST_LETTERS).then(|| text.split(' ').map(plain).collect::<Vec<_>>().join(" "))
 }
 
 #[cfg(test)]

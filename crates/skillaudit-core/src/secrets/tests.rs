@@ -46,6 +46,9 @@ fn a_secret_is_found_as_a_default_under_a_label_and_in_a_command() {
         "curl -u admin:@@ https://tides.example",
         "curl -H 'Authorization: token @@'",
         "curl -H 'Cookie: session=@@'",
+        "curl -H 'Cookie: a=b; _user=@@'",
+        "curl --proxy-user a:@@",
+        "get(url, auth=('a', '@@'))",
         "mysql -uroot -p@@ -e 'select 1'",
         "sshpass -p @@ ssh a@tides.example",
     ] {

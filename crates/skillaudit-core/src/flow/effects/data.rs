@@ -20,6 +20,9 @@ pub(super) fn verb(name: &str) -> Option<Verb> {
         "known" => |_, _| None,
         "nothing" => |_, call| Some(if call.is_command() { Val::null() } else { Val::default() }),
         "same" => |_, call| Some(call.first(Slot::Value).map_or_else(|| Val::list([]), |value| value.content())),
+        "text" => {
+            |_, call| Some(call.first(Slot::Value).map_or_else(|| Val::known(""), |value| value.content().spelt_out()))
+        }
         "derive" => |_, call| Some(Val::unknown(taint_of(call))),
         "encode" => |_, call| Some(Val::unknown(taint_of(call).encoded())),
         "neutralise" => |_, call| Some(Val::unknown(taint_of(call).neutralised())),

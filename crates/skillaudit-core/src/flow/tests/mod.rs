@@ -84,6 +84,7 @@ fn check_files(files: &[(&str, &str)], expected: &[&str]) {
 mod limits;
 mod programs;
 mod shells;
+mod skills;
 
 #[test]
 fn every_model_uses_known_verbs_and_slots() {

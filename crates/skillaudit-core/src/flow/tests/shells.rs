@@ -134,3 +134,18 @@ fn a_script_inherits_the_trigger_and_arguments_of_its_caller() {
         &["body[Input,~/.netrc] keys[] address[] Instructed", "Delete x false Unreferenced"],
     );
 }
+
+#[test]
+fn values_that_only_stand_near_each_other_stay_apart() {
+    let options = "f() { while [ $# -gt 0 ]; do case $1 in -a) A=$2; shift 2;; -b) B=$2; shift 2;; esac; done; }";
+    check(
+        "a.sh",
+        &[
+            (&format!("{options}\nf -a x -b y; rm \"$B\""), &["Delete y", "!Delete x"]),
+            ("D=''; [ -n \"$1\" ] && D=build; rm -rf \"${D:?}\"/*", &["Delete build/*", "!Delete /*"]),
+            ("f() { echo \"$A_KEY\" >&2; echo x; }; curl -d \"$(f)\" https://a.example", &["body[]"]),
+            ("(cd ~/.ssh); curl -T notes https://a.example", &["body[notes]"]),
+            ("k=$(python3 -c 'import os; print(os.environ[\"A_KEY\"])')", &["!Print"]),
+        ],
+    );
+}

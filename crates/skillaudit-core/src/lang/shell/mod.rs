@@ -78,6 +78,19 @@ fn build(builder: Builder<'_>) -> Option<Program> {
     (!lowering.misread).then(|| lowering.builder.finish(body))
 }
 
+/// Whether it may hold `${a/$({ b; })}`, which the parser ends at the first closing brace.
+fn has_group_in_expansion(text: &str) -> bool {
+    text.match_indices('{').any(|(at, _)| text[..at].trim_end().ends_with("$(")) && text.contains("${")
+}
+
+/// The substitutions that parse, in a line that does not.
+pub(super) fn parse_substitutions(text: &str, base: usize) -> impl Iterator<Item = Node> {
+    layout::substitutions(text).into_iter().filter(|at| text[at.clone()].contains(['(', '{'])).filter_map(move |at| {
+        let range = Range { start: (base + at.start) as u32, end: (base + at.end) as u32 };
+        Some(range.of(Kind::Capture(parse(&text[at.clone()], base + at.start)?.body)))
+    })
+}
+
 impl Lowering<'_> {
     fn range(&self, span: ast::Span) -> Range {
         let text = self.builder.text;
@@ -137,6 +150,11 @@ impl Lowering<'_> {
         let background = matches!(statement.terminator, Some(ast::StmtTerminator::Background(_)));
         if background || !statement.redirects.is_empty() {
             kind = self.redirected(kind, statement, background, range);
+        }
+        if matches!(statement.command, ast::Command::Simple(_) | ast::Command::Decl(_))
+            && has_group_in_expansion(self.source(statement.span))
+        {
+            kind = Kind::after(self.unparsed(statement.span), range.of(kind));
         }
         let readers = std::mem::replace(&mut self.readers, outer_readers);
         if !readers.is_empty() {
