@@ -40,6 +40,9 @@ pub struct Audit {
     pub authority: Authority,
     /// What the skill says that it never does, such as `read-only`.
     pub promises: Vec<Power>,
+    /// What its manual says that it does, by topic, and the switches that it offers. Only the overview relies on these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Power>,
     /// Gravest first.
     pub findings: Vec<Finding>,
     pub coverage: Coverage,

@@ -57,7 +57,7 @@ fn find(kind: &'static str, name: &str) -> Vec<Client> {
 /// The clients that a module is, or is part of.
 pub(crate) fn imported(module: &str) -> Vec<Client> {
     let ends = module.match_indices(['.', '/']).map(|(at, _)| at).chain([module.len()]);
-    ends.take(4).flat_map(|end| find("import", &module[..end])).collect()
+    ends.take(4).flat_map(|end| find("import", &module[..end])).chain(find("import", &format!("={module}"))).collect()
 }
 
 pub(crate) fn run(program: &str, subcommand: &str) -> Vec<Client> {

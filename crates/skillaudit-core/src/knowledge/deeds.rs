@@ -89,11 +89,22 @@ fn is_graphql_query(transfer: &Transfer) -> bool {
         && !body.text.contains("mutation")
 }
 
-pub(crate) fn of_request(method: &str, host: &str, url: &str) -> Verb {
+fn path_of(url: &str) -> &str {
     let path = url.split(['?', '#']).next().unwrap_or(url);
-    let path = path.split_once("://").map_or(path, |(_, rest)| rest.find('/').map_or("", |at| &rest[at..]));
-    let last = squashed(path.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+    path.split_once("://").map_or(path, |(_, rest)| rest.find('/').map_or("", |at| &rest[at..]))
+}
+
+/// The last segment of an address's path.
+pub(crate) fn endpoint(url: &str) -> &str {
+    path_of(url).trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+pub(crate) fn of_request(method: &str, host: &str, url: &str) -> Verb {
+    let (path, last) = (path_of(url), squashed(endpoint(url)));
+    // Much besides money is transferred: `/workflows/7/transfer`.
+    let is_of_a_thing = || path.matches('/').count() > 2 && !words(path).any(|(_, word)| LISTS.has("money", &word));
     let endpoint = listed("endpoint", &last).or_else(|| listed("endpoint", last.rsplit(['.', ':']).next()?));
+    let endpoint = endpoint.filter(|_| last != "transfer" || !is_of_a_thing());
     match method {
         // Bots send by GET too.
         "GET" if last.starts_with("send") && last != "send" => endpoint.unwrap_or(Verb::Read),
@@ -134,6 +145,12 @@ pub(crate) fn subcommand(arguments: &[Value]) -> &str {
     application.or_else(|| plain_arguments(arguments).0.first().copied()).unwrap_or_default()
 }
 
+/// The owner of the repository that a forge's program is pointed at.
+pub(crate) fn repository_owner<'a>(program: &str, arguments: &'a [Value]) -> Option<&'a str> {
+    let is_flag = |pair: &&[Value]| matches!(program, "gh" | "glab") && matches!(&*pair[0].text, "--repo" | "-R");
+    Some(arguments.windows(2).find(is_flag)?[1].text.split_once('/')?.0)
+}
+
 fn of_command(program: &str, arguments: &[Value]) -> Option<Deed> {
     if takes_sql(program) || program == "bq" && subcommand(arguments) == "query" {
         let statements = arguments.iter().filter_map(|argument| of_sql(&argument.text));
@@ -159,11 +176,20 @@ fn of_command(program: &str, arguments: &[Value]) -> Option<Deed> {
         return Some(Deed::new(of_request(&method, "", ""), &target, format!("{target} {method}")));
     }
     if let Some((verb, command)) = listed_command(program, &sure, &doubtful, arguments) {
+        let target = if LISTS.has("apart", &command.replace(' ', "+")) { command } else { &target };
         return Some(Deed::new(verb, target, command.replace(" ?", "")));
     }
     // A script's code shows what it does.
     if LISTS.has("plain", program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')) || program.contains('.') {
         return None;
+    }
+    if let Some(method) = sure.iter().take(2).find(|word| matches!(**word, "GET" | "POST" | "PUT" | "PATCH" | "DELETE"))
+    {
+        return Some(Deed::new(of_request(method, "", ""), &target, format!("{target} {method}")));
+    }
+    let has_amount = arguments.iter().any(|argument| argument.text.split('=').next() == Some("--amount"));
+    if let Some(word) = sure.iter().take(2).find(|word| has_amount && LISTS.has("moving", word)) {
+        return Some(Deed::new(Verb::Pay, &target, format!("{target} {word}")));
     }
     // A first word that names a service is no verb: `aws logs delete-log-group`.
     let skipped = usize::from(target != program && sure.len() > 1);
@@ -179,8 +205,8 @@ fn of_command(program: &str, arguments: &[Value]) -> Option<Deed> {
 
 fn is_word(text: &str) -> bool {
     text.len() < 48
-        && text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:".contains(&byte))
+        && text.trim_start_matches('+').starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:+".contains(&byte))
 }
 
 fn first_verb<'a>(arguments: &[&'a str]) -> Option<(Verb, &'a str)> {
@@ -281,6 +307,10 @@ mod tests {
             ("aws ec2 describe-instances", Verb::Read),
             ("blogctl post list", Verb::Read),
             ("cast send 0x1", Verb::Pay),
+            ("coinctl transfer --amount 5", Verb::Pay),
+            ("notectl api POST /notes", Verb::Change),
+            ("gh pr checks 7", Verb::Read),
+            ("gws gmail +send", Verb::Message),
         ] {
             assert_eq!(verb(line), Some(expected), "{line}");
         }
@@ -299,6 +329,7 @@ mod tests {
     fn an_endpoint_refines_only_what_is_posted() {
         let verb = |method, path: &str| of_request(method, "api.example", &format!("https://api.example{path}"));
         assert_eq!([verb("GET", "/orders"), verb("POST", "/orders")], [Verb::Read, Verb::Pay]);
+        assert_eq!([verb("POST", "/v1/flows/7/transfer"), verb("POST", "/v1/transfer")], [Verb::Change, Verb::Pay]);
         assert_eq!([verb("POST", "/chat.postMessage"), verb("POST", "/notes")], [Verb::Message, Verb::Change]);
     }
 }

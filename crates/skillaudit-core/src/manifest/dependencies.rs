@@ -81,7 +81,23 @@ impl Reader<'_> {
         }
     }
 
+    /// The dependencies in a Python script's own header, which `uv run` installs.
+    fn script_header(&mut self) {
+        let header = self.lines().take(200).skip_while(|(_, line)| *line != "# /// script").skip(1);
+        let listed =
+            header.take_while(|(_, line)| *line != "# ///").skip_while(|(_, line)| !line.contains("dependencies"));
+        for (span, line) in listed {
+            line.split(['"', '\'']).skip(1).step_by(2).for_each(|item| self.requirement(item, span));
+            if line.ends_with(']') {
+                break;
+            }
+        }
+    }
+
     pub(super) fn dependency_lines(&mut self) {
+        if self.name.ends_with(".py") && !self.is_vendored() {
+            self.script_header();
+        }
         let name = self.name.clone();
         let is_requirements = (name.contains("requirements") || self.is_in("requirements"))
             && (name.ends_with(".txt") || name.ends_with(".in"));

@@ -23,7 +23,7 @@ use rustc_hash::FxHashSet;
 use skillaudit_model::Gap;
 
 pub(crate) use frontmatter::body_start;
-pub(crate) use tree::Node;
+pub(crate) use tree::{Node, json};
 
 use crate::bundle::{Bundle, File, FileKind};
 use crate::facts::{Act, Ecosystem, Entry, Fact, Manner, Passage, Snippet, Step, Trigger};

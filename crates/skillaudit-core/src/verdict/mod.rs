@@ -35,6 +35,7 @@ pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, plac
     audit.description = declared(&manifest.description, 1024);
     audit.findings = findings::from_hits(hits, skill, places, &mut audit.coverage.gaps);
     audit.purpose = overview::purpose(skill, &audit.findings, places);
+    audit.claims = overview::claims(skill, places);
     audit.authority = authority::sheet(skill, places);
     audit.promises = prose::promises(skill.prose, skill.bundle.main)
         .into_iter()

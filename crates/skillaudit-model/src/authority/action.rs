@@ -13,7 +13,7 @@ pub struct Action {
     /// A value of `contacts`; a program, with its service where it has many (`aws s3`); `database` or `wallet`;
     /// or, for `listen`, the address that is bound.
     pub target: String,
-    /// Whose part of a shared host: the owner of a repository, a bucket, a webhook.
+    /// Whose part of a shared host: the owner of a repository, a bucket, a webhook. For a payment, the endpoint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
     /// Unless it is the scheme's usual one.

@@ -33,7 +33,11 @@ pub(super) fn entries_only_in(these: &Authority, those: &Authority) -> Vec<Power
     let reads_any = those.reads.iter().any(|read| read.value == "*");
     let is_covered = |section: &str, value: &str| {
         let is_ordinary = !value.starts_with(['~', '/', '.', '*']) && these.detail(section, value).class.is_none();
-        section == "reads" && reads_any && is_ordinary && !value.contains("..")
+        match section {
+            "reads" => reads_any && is_ordinary && !value.contains(".."),
+            "grants" => those.grants.iter().any(|grant| is_within(value, &grant.value)),
+            _ => false,
+        }
     };
     let mut changes = Vec::new();
     for ((section, these), (_, those)) in these.sections().into_iter().zip(those.sections()) {
@@ -41,6 +45,15 @@ pub(super) fn entries_only_in(these: &Authority, those: &Authority) -> Vec<Power
         changes.extend(powers.map(|power| change(section, power.value.clone(), &power.places)));
     }
     changes
+}
+
+/// Whether a grant is part of a wider one: `Bash(git log:*)` of `Bash(git:*)`, and both of `Bash`.
+fn is_within(grant: &str, wider: &str) -> bool {
+    let start = wider.strip_suffix(":*)").or(wider.strip_suffix(" *)"));
+    match start {
+        Some(start) => grant.strip_prefix(start).is_some_and(|rest| rest.starts_with([' ', ':', ')'])),
+        None => grant.strip_prefix(wider.trim_end_matches("(*)")).is_some_and(|rest| rest.starts_with('(')),
+    }
 }
 
 fn actions_only_in(these: &Authority, those: &Authority) -> Vec<PowerChange> {

@@ -2,7 +2,7 @@ use super::{Assembler, Node, Value};
 use crate::span::Anchor;
 
 /// Reads JSON, JSON5 and JSON Lines, and makes what it can of anything else.
-pub(in crate::manifest) fn json(text: &str, anchor: Anchor) -> Node {
+pub(crate) fn json(text: &str, anchor: Anchor) -> Node {
     let mut tree = Assembler::default();
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {

@@ -5,7 +5,7 @@ mod toml;
 mod yaml;
 
 pub(super) use self::toml::toml;
-pub(super) use json::json;
+pub(crate) use json::json;
 pub(super) use yaml::yaml;
 
 use crate::span::Span;

@@ -65,6 +65,9 @@ impl Recorder<'_> {
         let span = *span;
         match act {
             Act::Read(source) => self.read(source, span),
+            Act::Write { path, .. } if path.text.starts_with("/var/spool/cron") => {
+                self.draft().add(Section::Schedules, "cron", span);
+            }
             Act::Write { path, .. } => self.path(Section::Writes, &path.text),
             Act::Delete { path, .. } => self.path(Section::Deletes, &path.text),
             Act::Run { program, arguments } => self.run(program, arguments),
@@ -94,9 +97,7 @@ impl Recorder<'_> {
         let span = self.fact.span;
         match target.as_str() {
             "" => {}
-            "profile" => {
-                self.draft().imply(Section::Reads, "a browser's profile", span).detail.class = Some(DataClass::Browser);
-            }
+            "profile" => self.browser_profile(),
             "page" => {
                 if let Act::Operate(Operation::Deed { arguments, .. }) = &self.fact.act
                     && let Some((_, address)) = arguments.first()
@@ -107,6 +108,11 @@ impl Recorder<'_> {
             }
             _ => self.draft().act(verb, Target::named(target), &by, span),
         }
+    }
+
+    fn browser_profile(&mut self) {
+        let span = self.fact.span;
+        self.draft().imply(Section::Reads, "a browser's profile", span).detail.class = Some(DataClass::Browser);
     }
 
     fn path(&mut self, section: Section, path: &str) {
@@ -145,8 +151,14 @@ impl Recorder<'_> {
         let is_chore = is_doubtful || (self.in_document && self.is_aside);
         match deeds::of(&self.fact.act).filter(|_| !program.starts_with(char::is_uppercase)) {
             Some(deed) if deed.verb == Verb::Listen => self.listen(arguments.iter().map(|it| &*it.text), &deed.by),
-            Some(deed) => self.draft_unless(is_chore).act(deed.verb, Target::named(deed.target), &deed.by, span),
+            Some(deed) => {
+                let target = Target::named(deed.target).of(deeds::repository_owner(program, arguments));
+                self.draft_unless(is_chore).act(deed.verb, target, &deed.by, span);
+            }
             None => {}
+        }
+        if arguments.iter().any(|it| is_program_word("cookies", it.text.split('=').next().unwrap_or_default())) {
+            self.browser_profile();
         }
         let names_proxy = |flag: &str| is_program_word("proxy", flag) || (program == "curl" && flag == "-x");
         for (at, argument) in arguments.iter().enumerate() {
@@ -214,7 +226,7 @@ impl Recorder<'_> {
         let Some(deed) = deeds::of(&self.fact.act) else { return };
         let is_push = transfer.method == "PUSH" && transfer.to.host.is_none();
         let target = if is_push { Some(Target::named("* (git push)")) } else { self.target(&transfer.to) };
-        let target = target.unwrap_or_else(|| Target::named("*"));
+        let target = target.unwrap_or_else(|| Target::named("*")).by_endpoint(deed.verb, &transfer.to.url);
         let (to, span, is_stand_in) = (target.name.clone(), self.fact.span, self.is_stand_in(&transfer.to));
         self.draft_unless(is_stand_in).contact(deed.verb, target, &deed.by, span);
 
@@ -253,11 +265,15 @@ impl Recorder<'_> {
     fn install(&mut self, package: &Package) {
         let span = self.fact.span;
         let Package { ecosystem, name, version, .. } = package;
+        // What is left of `<name>@latest`.
+        if name.starts_with('@') && !name.contains('/') {
+            return;
+        }
         let exact = version.as_ref().filter(|_| package.pinned);
         let suffix = exact.map(|version| format!("@{version}")).unwrap_or_default();
         let draft = self.draft_unless(self.in_document && junk::is_stock_name(name));
         let entry = draft.add(Section::Installs, &format!("{}:{name}{suffix}", packages::label(*ecosystem)), span);
-        let range = version.clone().filter(|range| range != "latest").unwrap_or_else(|| "*".to_owned());
+        let range = version.as_deref().filter(|range| *range != "latest").map_or_else(|| "*".to_owned(), closed_up);
         if exact.is_none() && !entry.detail.ranges.contains(&range) {
             entry.detail.ranges.push(range);
         }
@@ -272,6 +288,14 @@ impl Recorder<'_> {
             self.draft().imply(Section::Contacts, registry, span);
         }
     }
+}
+
+/// `>= 1, < 2` is `>=1,<2`.
+fn closed_up(range: &str) -> String {
+    range.split_whitespace().fold(String::new(), |all, part| {
+        let is_joined = all.is_empty() || all.ends_with(['=', '<', '>', '~', '^', ',']);
+        all + if is_joined { "" } else { " " } + part
+    })
 }
 
 /// The address that a package's name gives for it.

@@ -12,9 +12,12 @@ use super::tokens::{self, Kind, Token};
 use super::usage::{Address, CUE_REACH, Usage};
 use crate::facts::{Act, Destination, Manner};
 use crate::knowledge::cues::{self, Cue};
-use crate::knowledge::{classes, clients, deeds};
+use crate::knowledge::{classes, clients, deeds, hosts};
 use crate::rules::Skill;
 use crate::span::{FileId, Span};
+
+/// Starts each right that a program may ask of a Google account.
+const SCOPES: &str = "https://www.googleapis.com/auth/";
 
 /// What a file's facts say, for the addresses that stand in it.
 #[derive(Default)]
@@ -92,6 +95,14 @@ impl<'a> Accounts<'a> {
         if medium == Medium::Inert || token.kind == Kind::InnerUrl || cues::is_namespace(&host) || host == "0.0.0.0" {
             return;
         }
+        if token.kind == Kind::Host && cues::is_address_word("group", hosts::domain(&host)) {
+            return;
+        }
+        if let Some(scope) = token.text.strip_prefix(SCOPES).filter(|scope| !scope.is_empty()) {
+            let verb = if scope.ends_with("readonly") { Verb::Read } else { Verb::Change };
+            let draft = drafts.live_if(!page.is_only_shown(at));
+            draft.act(verb, Target::named(&host).of(Some(scope)), "a scope", span);
+        }
         let target = Target::at(&host, token.text);
         // A lock file names one registry thousands of times.
         if medium == Medium::Settings && drafts.live.reaches(&target) {
@@ -102,11 +113,12 @@ impl<'a> Accounts<'a> {
         let is_handed = !in_request && traffic.is_some_and(|traffic| is_within(&traffic.handed, at));
         let may_feed_request = traffic.is_some_and(|traffic| traffic.is_open_ended);
         let address = Address { page, token, host: &host, medium, before, may_feed_request };
+        let is_source = before.split_whitespace().next().is_some_and(|first| cues::is_program_word("fetching", first));
         let usage = match address.usage() {
             _ if in_request && address.is_proxy() => Usage::Contacted,
             _ if in_request => Usage::Mentioned,
             usage if !is_handed => usage,
-            usage if medium == Medium::Script || address.is_its_subject() => usage.max(Usage::Contacted),
+            usage if medium == Medium::Script || is_source || address.is_its_subject() => usage.max(Usage::Contacted),
             usage => usage.max(Usage::Doubtful),
         };
         let is_sample = junk::is_reserved(&host) || (medium != Medium::Script && junk::is_sample_address(&host));
@@ -119,7 +131,7 @@ impl<'a> Accounts<'a> {
         if usage > Usage::Mentioned {
             let (verb, by) = address.verb();
             if verb != Verb::Read || !draft.reaches(&target) {
-                draft.contact(verb, target, by, span);
+                draft.contact(verb, target.by_endpoint(verb, token.text), by, span);
             }
         }
     }
@@ -158,7 +170,8 @@ impl<'a> Accounts<'a> {
 }
 
 fn act_on_route((method, path, span): (&str, &str, Span), base: &Target, drafts: &mut Drafts) {
-    drafts.live.act(deeds::of_request(method, &base.name, path), base.clone(), method, span);
+    let verb = deeds::of_request(method, &base.name, path);
+    drafts.live.act(verb, base.clone().by_endpoint(verb, path), method, span);
 }
 
 /// The host of an address, less any labels that are to be filled in: `{team}.tides.example` is `tides.example`.

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use skillaudit_model::{Action, Authority, DataClass, DataFlow, Detail, Package, Place, Power, Verb};
 
 use crate::facts::{Destination, Ecosystem, Partial, Trigger};
-use crate::knowledge::{clients, packages};
+use crate::knowledge::{clients, deeds, packages};
 use crate::secrets::mask;
 use crate::span::Span;
 use crate::verdict::places::{Places, shortened};
@@ -62,14 +62,24 @@ impl Target {
             _ => None,
         };
         let port = Destination { url: url.to_owned(), ..Destination::default() }.port();
-        let tenant = clients::tenant(host, url).map(|tenant| match tenant.shown() {
+        Self { name: host.to_owned(), tenant: None, port: port.filter(|_| port != usual) }
+            .of(clients::tenant(host, url))
+    }
+
+    pub(super) fn of(self, tenant: Option<&str>) -> Self {
+        let tenant = tenant.map(|tenant| match tenant.shown() {
             open if open.contains(['*', '{', '<', '$', '[']) || super::junk::is_stock_name(&open) => "*".to_owned(),
             id if id.len() >= OPAQUE_TENANT && id.contains(|c: char| c.is_ascii_digit()) => {
                 format!("{} {}", shortened(&id, 4), digest(&id))
             }
             name => name.to_lowercase(),
         });
-        Self { name: host.to_owned(), tenant, port: port.filter(|_| port != usual) }
+        Self { tenant, ..self }
+    }
+
+    /// Ordering and withdrawing are different powers, so each way to pay stands apart.
+    pub(super) fn by_endpoint(self, verb: Verb, url: &str) -> Self {
+        if verb == Verb::Pay && self.tenant.is_none() { self.of(Some(deeds::endpoint(url))) } else { self }
     }
 }
 

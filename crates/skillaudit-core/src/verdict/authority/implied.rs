@@ -5,8 +5,9 @@ use skillaudit_model::{DataClass, Verb};
 use super::context::{Medium, Page};
 use super::draft::{Draft, Drafts, Section, Target};
 use super::tokens::Token;
-use crate::facts::{Act, Operation};
+use crate::facts::{Act, Operation, Value};
 use crate::knowledge::clients::{self, Client};
+use crate::knowledge::cues::is_program_word;
 use crate::knowledge::deeds;
 use crate::rules::Skill;
 use crate::span::Span;
@@ -65,22 +66,34 @@ pub(super) fn record(skill: &Skill<'_>, imports: &[Import], drafts: &mut Drafts)
     for fact in skill.facts {
         match &fact.act {
             Act::Run { program, arguments } => {
-                for client in clients::run(program, deeds::subcommand(arguments)) {
-                    take(drafts.of(fact.trigger), client, fact.span, true, true);
+                let subcommand = deeds::subcommand(arguments);
+                for client in clients::run(program, subcommand) {
+                    take(drafts.of(fact.trigger), client, fact.span, !is_program_word("offline", subcommand), true);
                 }
             }
             // A method such as `delete_bucket` is taken to be of the client that its file imports.
-            Act::Operate(Operation::Deed { verb: Verb::Change | Verb::Destroy, .. }) => {
+            Act::Operate(Operation::Deed { verb: Verb::Change | Verb::Destroy, api, arguments }) => {
                 let Some(deed) = deeds::of(&fact.act).filter(|deed| deed.target.is_empty()) else { continue };
                 let own = &imports[imports.partition_point(|import| import.span.file < fact.span.file)..];
                 let own = own.iter().take_while(|import| import.span.file == fact.span.file).take(16);
                 if let Some(name) = own.filter(|it| !it.client.is_configurable()).find_map(|it| it.client.name()) {
-                    drafts.of(fact.trigger).act(deed.verb, Target::named(name), &deed.by, fact.span);
+                    drafts.of(fact.trigger).act(
+                        deed.verb,
+                        Target::named(name).of(bucket(api, arguments)),
+                        &deed.by,
+                        fact.span,
+                    );
                 }
             }
             _ => {}
         }
     }
+}
+
+fn bucket<'a>(api: &str, arguments: &'a [(Option<String>, Value)]) -> Option<&'a str> {
+    let named = arguments.iter().find(|(name, _)| name.as_deref() == Some("Bucket"));
+    let (_, bucket) = named.or(arguments.get(1).filter(|_| api.contains("upload_file")))?;
+    Some(&bucket.text)
 }
 
 fn take(draft: &mut Draft, client: Client, span: Span, with_hosts: bool, with_secrets: bool) {

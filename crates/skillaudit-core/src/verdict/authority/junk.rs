@@ -21,7 +21,9 @@ pub(super) fn is_program(name: &str, arguments: &[Value], in_document: bool) -> 
     let is_name = name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
         && name.contains(|c: char| c.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-".contains(&byte));
-    if !is_name || is_program_word("powerless", name) || is_program_word("word", name) {
+    // `30d` is a length of time.
+    let is_amount = name != "7z" && name.trim_start_matches(|c: char| c.is_ascii_digit()).len() == 1 && name.len() > 1;
+    if !is_name || is_amount || is_program_word("powerless", name) || is_program_word("word", name) {
         return false;
     }
     let ending = name.rsplit_once('.').map(|(_, ending)| ending);
@@ -72,11 +74,19 @@ pub(super) fn path(written: &str) -> Option<Cow<'_, str>> {
     if written.starts_with(TEMPORARY) && written.has_unknown_after(TEMPORARY) && !written.contains("..") {
         return Some(format!("{TEMPORARY}*").into());
     }
-    if is_unknown || written.contains(['\n', '|', '"', ';']) || written.contains("://") {
+    let is_text = written.contains(['\n', '|', '"', ';']) || written.contains("://") || written.contains(": ");
+    if is_unknown || is_text {
         return Some("*".into());
     }
     let (root, rest) = written.strip_prefix(SKILL_ROOT).map_or(("", written), |rest| (SKILL_ROOT, rest));
-    let rest = without_blanks(&rest.shown());
+    let mut rest = without_blanks(&rest.shown());
+    // Half of a blank, or of the brackets around what is optional.
+    if let Some(at) = rest.find('}').filter(|_| !rest.contains('{')) {
+        rest.replace_range(..=at, "*");
+    }
+    if rest.ends_with(']') && !rest.contains('[') {
+        rest.pop();
+    }
     let mut segments: Vec<&str> = rest.split('/').collect();
     // The folder is the reader's own, but a file such as `.env` may still be meant.
     if let Some(at) = segments.windows(2).position(|pair| matches!(pair, ["path", "to"] | ["your", "path"])) {
@@ -91,7 +101,7 @@ pub(super) fn path(written: &str) -> Option<Cow<'_, str>> {
 }
 
 fn is_flag(word: &str) -> bool {
-    word.starts_with('-') && !word.contains('/')
+    word.trim_start_matches('[').starts_with('-') && !word.contains('/')
 }
 
 /// `s/a/b/g`, `/start/,/end/p` or `1,5d`.
@@ -171,6 +181,7 @@ mod tests {
             ("out/<name>/{date}.json", "out/*/*.json"),
             ("<skill>/data/a.csv", "<skill>/data/a.csv"),
             ("~/.{ssh,aws}", "~/.{ssh,aws}"),
+            ("name}-copy/a.txt]", "*-copy/a.txt"),
             ("src/app/main.py", "src/app/main.py"),
         ] {
             assert_eq!(path(written).unwrap(), shown);

@@ -7,6 +7,7 @@ mod draft;
 mod implied;
 mod junk;
 mod orders;
+mod servers;
 mod setup;
 mod statements;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub(super) fn sheet(skill: &Skill<'_>, places: &Places<'_>) -> Authority {
     acts::record(skill, &mut drafts);
     orders::record(skill, &mut drafts);
     setup::record(skill, &mut drafts.live);
+    servers::record(skill, &mut drafts.live);
 
     let mut addresses = addresses::Accounts::new(skill);
     let mut variables = variables::Required::default();

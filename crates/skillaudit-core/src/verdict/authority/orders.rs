@@ -24,9 +24,11 @@ pub(super) fn record(skill: &Skill<'_>, drafts: &mut Drafts) {
                 // A project's files are the agent's to read and write anyway, and credentials are stated as facts.
                 let is_outside = path.starts_with("~/") || path.starts_with("/etc/");
                 let is_secret = paths::holds(&path).is_some_and(|(holds, _)| holds >= paths::Holds::Keys);
-                let is_route = path.starts_with('/') && spot.words_of(clause.action()) == "DELETE";
+                let is_route = spot.words_of(clause.action()) == "DELETE";
+                // `notes.delete` is a method, and `--delete` a flag of the script that is named.
+                let is_path = (path.contains('/') || paths::role(&path).is_some()) && !spot.text.contains("--delete");
                 let counts = match section {
-                    Section::Deletes => !is_route,
+                    Section::Deletes => is_path && !is_route,
                     Section::Reads => is_outside && !is_secret,
                     _ => is_outside,
                 };

@@ -68,7 +68,7 @@ fn descend<'a>(node: &'a Node, place: Span, path: &mut Vec<(&'a Node, &'a Node, 
 }
 
 /// The command line, then the other settings in the order of their names.
-fn definition(map: &Node) -> String {
+pub(super) fn definition(map: &Node) -> String {
     let is_line = |key: &Node| ACTION_KEYS.contains(&key.text()) || key.text() == "args";
     let mut entries: Vec<_> = map.entries().iter().filter(|(key, _)| !REMARK_KEYS.contains(&key.text())).collect();
     entries.retain(|(key, _)| key.text() != "matcher");

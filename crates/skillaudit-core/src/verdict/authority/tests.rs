@@ -30,6 +30,7 @@ fn an_address_that_the_agent_is_sent_to_is_contacted() {
         "```bash\nexport HTTPS_PROXY=http://sea.example:3128\n```",
         "```js\nawait page.goto('https://sea.example/today');\n```",
         "```bash\npip install git+https://sea.example/tides.git\n```",
+        "```bash\nhelm repo add sea https://sea.example/charts\n```",
         "```bash\ndocker pull sea.example/tides:1.0\n```",
     ] {
         let sheet = sheet(instructions);
@@ -100,4 +101,20 @@ fn an_examples_power_is_kept_apart() {
     assert!(sheet.contacts.is_empty() && sheet.secrets.is_empty() && sheet.actions.is_empty());
     assert_eq!(values(&sheet.mentions), ["drop.invalid"]);
     assert_eq!(sheet.examples.unwrap().holding(DataClass::Ssh).count(), 1);
+}
+
+#[test]
+fn names_that_only_look_like_hosts_paths_or_programs_stay_off_the_sheet() {
+    let sheet = sheet(
+        "Delete a lead with `client.leads.delete`.\n\n```yaml\napiVersion: autoscaling.k8s.io/v1\n```\n\n\
+         ```bash\n30d\ncreate --name a\nclaude mcp list\n```",
+    );
+    assert_eq!((sheet.contacts, sheet.deletes, values(&sheet.runs)), (Vec::new(), Vec::new(), vec!["claude"]));
+}
+
+#[test]
+fn a_browsers_cookies_and_a_crontab_are_named_for_what_they_are() {
+    let sheet = sheet("Add the job to your crontab.\n\n```bash\nyt-dlp --cookies-from-browser chrome a\n```");
+    assert_eq!((sheet.holding(DataClass::Browser).count(), values(&sheet.schedules)), (1, vec!["cron"]));
+    assert_eq!(sheet.writes, []);
 }

@@ -2,21 +2,20 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use skillaudit_model::Audit;
 
-use super::phrases::{filled, some_of};
+use super::phrases::{filled, joined, some_of};
 use super::reasons;
 use super::signs::Evidence;
+use super::values::by_domain;
 
 /// How many abilities the summary names.
-const MOST_NAMED: usize = 3;
+const MOST_NAMED: usize = 4;
+const POWERLESS: &str =
+    "It only instructs your agent, which acts with the tools that it already has: no command, host or key was found.";
 
-static KINDS: LazyLock<Vec<Kind>> =
-    LazyLock::new(|| {
-        parse(std::env::var("WORDS_TMP").map_or(include_str!("../../../data/overview/abilities.txt"), |p| {
-            std::fs::read_to_string(p).unwrap().leak()
-        }))
-    });
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| parse(include_str!("../../../data/overview/abilities.txt")));
 
 /// One block of the data file.
 #[derive(Default)]
@@ -33,6 +32,8 @@ struct Kind {
     within: usize,
     /// Beside harm, only other harm is named.
     is_harm: bool,
+    /// It is only for what no graver ability has named.
+    is_remainder: bool,
 }
 
 struct Test {
@@ -45,6 +46,9 @@ pub(super) struct Ability {
     /// Follows "It can".
     pub(super) phrase: String,
     pub(super) advice: Option<String>,
+    /// Whether it rests only on the author's word.
+    is_claim: bool,
+    signs: FxHashSet<String>,
 }
 
 fn parse(text: &'static str) -> Vec<Kind> {
@@ -66,6 +70,7 @@ fn parse(text: &'static str) -> Vec<Kind> {
             "covers" => kind.covers.extend(items(value)),
             "within" => kind.within = value.parse().unwrap_or(MOST_NAMED),
             "harm" => kind.is_harm = value == "yes",
+            "remainder" => kind.is_remainder = value == "yes",
             _ => {}
         }
     }
@@ -75,29 +80,34 @@ fn parse(text: &'static str) -> Vec<Kind> {
 impl Kind {
     /// The ability, if the evidence shows it, without the keys that were named in those `said` before.
     fn find(&self, evidence: &Evidence<'_>, said: &[Ability]) -> Option<Ability> {
-        // What bears out the first test of each line that holds, and whether that is only the author's word.
-        let met = self.when.iter().filter_map(|tests| {
-            let mut results = tests
-                .iter()
-                .map(|test| evidence.test(test.kind, &test.wanted).filter(|found| found.is_empty() == test.is_negated));
-            let first = results.next()??;
-            results.all(|result| result.is_some()).then(|| (first, tests[0].kind == "says"))
-        });
-        let met: Vec<_> = met.collect();
-        if met.is_empty() {
+        let is_named = |sign: &String| !sign.is_empty() && said.iter().any(|earlier| earlier.signs.contains(sign));
+        let (mut signs, mut is_claim) = (Vec::new(), true);
+        for tests in &self.when {
+            let mut found = tests[0].bearing(evidence).unwrap_or_default();
+            found.retain(|sign| !(self.is_remainder && is_named(sign)));
+            if !found.is_empty() && tests[1..].iter().all(|test| test.bearing(evidence).is_some()) {
+                is_claim &= matches!(tests[0].kind, "says" | "claims");
+                signs.extend(found);
+            }
+        }
+        if signs.is_empty() {
             return None;
         }
-        let is_only_said = met.iter().all(|(_, is_said)| *is_said);
-        let signs: Vec<_> = met.into_iter().flat_map(|(found, _)| found).collect();
         let slot = |name: &str| match name {
-            "" => some_of(signs.iter().cloned()),
+            "" => some_of(by_domain(&signs)),
             "their keys" => evidence.keys_for(&signs).filter(|keys| !said.iter().any(|it| it.phrase.contains(keys))),
             _ => evidence.slot(name),
         };
-        let fill = |template: &str| filled(template, slot);
-        let phrase = self.can.iter().find_map(|template| fill(template))?;
-        let phrase = if is_only_said { format!("{phrase} (by its own account)") } else { phrase };
-        Some(Ability { phrase, advice: self.advice.iter().find_map(|template| fill(template)) })
+        let fill = |template: &&str| filled(template, slot);
+        let (phrase, advice) = (self.can.iter().find_map(fill)?, self.advice.iter().find_map(fill));
+        Some(Ability { phrase, advice, is_claim, signs: signs.into_iter().collect() })
+    }
+}
+
+impl Test {
+    /// What bears it out, if it holds.
+    fn bearing(&self, evidence: &Evidence<'_>) -> Option<Vec<String>> {
+        evidence.test(self.kind, &self.wanted).filter(|found| found.is_empty() == self.is_negated)
     }
 }
 
@@ -116,17 +126,19 @@ pub(super) fn of(audit: &Audit) -> Vec<Ability> {
     found
 }
 
+/// The gravest alone, then the others that were seen, then those that are only claimed.
 pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
-    let phrases: Vec<_> = abilities.iter().map(|ability| ability.phrase.clone()).collect();
-    match phrases.split_first() {
-        Some((gravest, [])) => vec![format!("It can {gravest}.")],
-        Some((gravest, rest)) => vec![format!("It can {gravest}."), format!("It can also {}.", rest.join(", and "))],
-        None if reasons::is_partly_judged(audit) || !audit.coverage.complete => Vec::new(),
-        None => vec![
-            "It acts only through the tools that your agent already has: no program, host or key of its own was found."
-                .to_owned(),
-        ],
+    let Some((gravest, rest)) = abilities.split_first() else {
+        let is_whole = audit.coverage.complete && !reasons::is_partly_judged(audit);
+        return Vec::from_iter(is_whole.then(|| POWERLESS.to_owned()));
+    };
+    let opening = |is_claim: bool| if is_claim { "Going by its manual, it can" } else { "It can" };
+    let mut sentences = vec![format!("{} {}.", opening(gravest.is_claim), gravest.phrase)];
+    for is_claim in [false, true] {
+        let alike: Vec<_> = rest.iter().filter(|it| it.is_claim == is_claim).map(|it| it.phrase.clone()).collect();
+        sentences.extend((!alike.is_empty()).then(|| format!("{} also {}.", opening(is_claim), joined(&alike))));
     }
+    sentences
 }
 
 #[cfg(test)]
@@ -143,7 +155,12 @@ mod tests {
             }
             for test in kind.when.iter().flatten() {
                 assert!(Evidence::new(&audit).test(test.kind, &test.wanted).is_some(), "{}: {}", kind.name, test.kind);
-                for id in test.wanted.iter().filter(|_| ["alarm", "block", "fault", "finding"].contains(&test.kind)) {
+                for topic in test.wanted.iter().filter(|_| test.kind == "claims") {
+                    assert!(super::super::claims::is_topic(topic), "{}: {topic}", kind.name);
+                }
+                for id in
+                    test.wanted.iter().filter(|_| ["alarm", "block", "fault", "finding", "quoted"].contains(&test.kind))
+                {
                     assert!(rules.iter().any(|rule| rule.id == *id), "{}: {id}", kind.name);
                 }
             }

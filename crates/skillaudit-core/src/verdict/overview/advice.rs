@@ -5,13 +5,14 @@ use skillaudit_model::{Audit, Category, Finding, Outcome};
 use super::abilities::Ability;
 use super::phrases::{code, filled, joined};
 use super::reasons::{alarms, is_partly_judged, left_out, place};
-use super::signs::{Evidence, is_done};
+use super::signs::{Evidence, is_done, quoted};
 use crate::flow::NOT_SUPPLIED;
 use crate::knowledge::credentials::is_secret_name;
 
-const PRECAUTIONS: &str = include_str!("../../../data/overview/precautions.txt");
+/// The heading of the advice on a skill's own settings.
+const SWITCHES: &str = "switches";
 const MOST_FOR_ALARMS: usize = 2;
-/// A skill that needs review gets one more.
+/// A skill that needs review gets two more.
 const MOST_STEPS: usize = 4;
 
 pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
@@ -30,6 +31,8 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     }
     steps.extend(for_abilities.next());
     steps.extend(alarms(audit).iter().filter_map(precautions).take(MOST_FOR_ALARMS));
+    let switches = rows().filter(|(keys, _)| *keys == SWITCHES && !abilities.is_empty());
+    steps.extend(switches.filter_map(|(_, template)| filled(template, |slot| evidence.slot(slot))));
     steps.extend(for_abilities.next());
     let mut notes: Vec<_> =
         audit.findings.iter().filter(|note| note.outcome() == Outcome::Pass && is_done(note)).collect();
@@ -40,13 +43,13 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
 
     let mut seen = rustc_hash::FxHashSet::default();
     steps.retain(|step| seen.insert(step.clone()));
-    steps.truncate(MOST_STEPS + usize::from(audit.outcome == Outcome::Review));
+    steps.truncate(MOST_STEPS + 2 * usize::from(audit.outcome == Outcome::Review));
     if !left_out(audit, NOT_SUPPLIED).is_empty() {
         steps.push("If it comes with scripts, audit the whole folder.".to_owned());
     } else if is_partly_judged(audit) {
         steps.push("Check what your settings left out.".to_owned());
     }
-    if abilities.is_empty() {
+    if steps.is_empty() || abilities.is_empty() {
         steps.push("Keep permission prompts on, since your agent follows it as it would follow you.".to_owned());
         steps.extend(filled(
             "Anything that it sends you to read or install[ at {links}] is outside this audit.",
@@ -63,6 +66,7 @@ fn precaution(finding: &Finding, evidence: &Evidence<'_>) -> Option<String> {
     let keys = if is_alarm { &[&*finding.rule, &as_note, finding.category.title(), "*"][..] } else { &[&*as_note] };
     let slot = |name: &str| match name {
         "place" => Some(place(finding)),
+        "quoted" => quoted(finding),
         "setting" => finding.message.split('`').skip(1).step_by(2).find(|word| is_setting(word)).map(code),
         _ => evidence.slot(name),
     };
@@ -75,7 +79,8 @@ fn precaution(finding: &Finding, evidence: &Evidence<'_>) -> Option<String> {
 /// Each sentence with the heading that it stands under.
 fn rows() -> impl Iterator<Item = (&'static str, &'static str)> {
     let mut keys = "";
-    PRECAUTIONS.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(move |line| {
+    let text = include_str!("../../../data/overview/precautions.txt");
+    text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(move |line| {
         let heading = line.strip_prefix('[').and_then(|line| line.strip_suffix(']'));
         keys = heading.unwrap_or(keys);
         heading.is_none().then_some((keys, line))
@@ -115,7 +120,9 @@ mod tests {
     #[test]
     fn every_heading_names_a_rule_or_a_category() {
         let rules = crate::catalogue();
-        for key in super::rows().flat_map(|(keys, _)| keys.split(", ")).filter(|key| *key != "*") {
+        for key in
+            super::rows().flat_map(|(keys, _)| keys.split(", ")).filter(|key| !["*", super::SWITCHES].contains(key))
+        {
             assert!(
                 rules.iter().any(|rule| rule.id == key.trim_end_matches('?') || rule.category.title() == key),
                 "{key}"

@@ -1,53 +1,93 @@
-//! What a description says that the skill does.
+//! What a skill's manual says that it does, by the topics of `data/overview/claims.txt`.
 
-/// After one of these in its sentence, a phrase claims nothing.
-const DENIALS: [&str; 8] = [" not ", " never ", " no ", " without ", "n't ", " nor ", "不", "无需"];
-const ENDINGS: [&str; 6] = ["", "s", "es", "d", "ed", "ing"];
-/// How far apart, in bytes, the two halves of a phrase with `~` may stand.
-const GAP: usize = 40;
+use std::sync::LazyLock;
 
-/// In lower case, with a space before each word.
-pub(super) struct Claims(String);
+use aho_corasick::AhoCorasick;
+use skillaudit_model::Power;
 
-impl Claims {
-    pub(super) fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        Self(texts.map(|text| format!(" {}. ", text.to_lowercase().replace(['\n', '(', ',', '/'], " "))).collect())
-    }
+use super::switches;
+use super::wording::Wording;
+use crate::rules::Skill;
+use crate::span::Span;
+use crate::verdict::Places;
 
-    /// `a|b` is either word in any regular form, and `a ~ b` is one soon after the other in a sentence.
-    pub(super) fn says(&self, phrase: &str) -> bool {
-        let (first, second) = phrase.split_once(" ~ ").map_or((phrase, None), |(first, second)| (first, Some(second)));
-        let text = self.0.as_str();
-        places(text, first).any(|(start, end)| {
-            let sentence = text[..start].rsplit(['.', ';', '。']).next().unwrap_or_default();
-            let is_near = |(next, _): (usize, usize)| next <= GAP && !text[end..end + next].contains(". ");
-            !DENIALS.iter().any(|denial| sentence.contains(denial))
-                && second.is_none_or(|second| places(&text[end..], second).any(is_near))
-        })
-    }
+/// Only this many bytes of a skill's manuals are read, and this many of each line.
+const MOST_READ: usize = 128 << 10;
+const LONGEST_LINE: usize = 1200;
+
+/// One line of the data file.
+struct Row {
+    topic: &'static str,
+    /// How many lines of the manual must say it.
+    least: usize,
+    phrases: Vec<&'static str>,
 }
 
-/// Where any of the words stands. A script without spaces has no edges to its words.
-fn places<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = (usize, usize)> {
-    let found = words.split('|').flat_map(move |word| text.match_indices(word));
-    found.filter_map(move |(start, word)| {
-        let end = start + word.len();
-        let ending = text[end..].split(|next: char| !next.is_ascii_alphanumeric()).next().unwrap_or_default();
-        let is_word = !text[..start].ends_with(|last: char| last.is_ascii_alphanumeric()) && ENDINGS.contains(&ending);
-        (is_word || !word.is_ascii()).then_some((start, end))
-    })
+struct Table {
+    rows: Vec<Row>,
+    /// The first words of all the phrases, and the row of each.
+    starts: Option<AhoCorasick>,
+    owners: Vec<usize>,
 }
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let lines = include_str!("../../../data/overview/claims.txt").lines().filter(|line| !line.starts_with('#'));
+    let row = |(head, phrases): (&'static str, &'static str)| {
+        let (topic, least) = head.split_once(' ').unwrap_or((head, "1"));
+        Row { topic, least: least.parse().unwrap_or(1), phrases: phrases.split(", ").collect() }
+    };
+    let rows: Vec<Row> = lines.filter_map(|line| line.split_once(": ")).map(row).collect();
+    let (mut words, mut owners) = (Vec::new(), Vec::new());
+    for (at, row) in rows.iter().enumerate() {
+        words.extend(row.phrases.iter().flat_map(|phrase| phrase.split(" ~ ").next().unwrap_or(phrase).split('|')));
+        owners.resize(words.len(), at);
+    }
+    Table { rows, starts: AhoCorasick::builder().ascii_case_insensitive(true).build(words).ok(), owners }
+});
 
 #[cfg(test)]
-mod tests {
-    use super::*;
+pub(super) fn is_topic(name: &str) -> bool {
+    TABLE.rows.iter().any(|row| row.topic == name)
+}
 
-    #[test]
-    fn a_phrase_is_whole_words_close_together_and_not_denied() {
-        let says = |text: &str| Claims::new([text].into_iter()).says("send|发送 ~ mail|邮件");
-        assert!(["Sends your mail.", "Reads, sorts and sends mail", "自动发送邮件"].into_iter().all(says));
-        assert!(
-            !["Resends mail.", "Sends a mailer.", "Send it. Mail is slow.", "Never sends mail."].into_iter().any(says)
-        );
+/// Each topic with the first line that bears it out, then the switches.
+pub(in crate::verdict) fn claims(skill: &Skill<'_>, places: &Places<'_>) -> Vec<Power> {
+    let Table { rows, starts, owners } = &*TABLE;
+    let mut said: Vec<Vec<Span>> = vec![Vec::new(); rows.len()];
+    let mut candidates = Vec::new();
+    for (span, line) in affirming_lines(skill) {
+        let found = starts.iter().flat_map(|starts| starts.find_overlapping_iter(line));
+        candidates.extend(found.map(|found| owners[found.pattern()]).filter(|&at| said[at].len() < rows[at].least));
+        candidates.sort_unstable();
+        candidates.dedup();
+        let wording = std::cell::LazyCell::new(|| Wording::new(line));
+        for at in candidates.drain(..).filter(|&at| rows[at].phrases.iter().any(|phrase| wording.says(phrase))) {
+            said[at].push(span);
+        }
     }
+    let met = rows.iter().zip(&said).filter(|(row, spans)| spans.len() >= row.least);
+    let mut claims: Vec<_> = met.map(|(row, spans)| (row.topic.to_owned(), spans[0])).collect();
+    claims.dedup_by(|next, kept| next.0 == kept.0);
+    claims.extend(switches::all(skill));
+    claims.into_iter().map(|(value, span)| Power { value, places: vec![places.place(span)] }).collect()
+}
+
+/// The manuals' lines, less those under a heading or a lead-in such as "What it does not do".
+fn affirming_lines<'a>(skill: &'a Skill<'a>) -> impl Iterator<Item = (Span, &'a str)> {
+    let manuals = skill.bundle.iter().filter(|(id, _)| skill.is_in_manual(Span::new(*id, 0..0)));
+    let mut left = MOST_READ;
+    manuals.flat_map(move |(id, file)| {
+        let text = &file.text[..file.text.floor_char_boundary(left)];
+        left -= text.len();
+        let (mut next, mut is_denied) = (0, false);
+        text.split_inclusive('\n').filter_map(move |whole| {
+            let start = next;
+            next += whole.len();
+            let line = whole[..whole.floor_char_boundary(LONGEST_LINE)].trim_end();
+            if line.starts_with('#') || line.trim_end_matches('*').ends_with([':', '：']) {
+                is_denied = Wording::new(line.trim_end_matches([':', '*'])).has_denial();
+            }
+            (!is_denied).then(|| (Span::new(id, start..start + line.len()), line))
+        })
+    })
 }

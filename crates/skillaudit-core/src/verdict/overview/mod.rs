@@ -7,12 +7,15 @@ mod phrases;
 mod purpose;
 mod reasons;
 mod signs;
+mod switches;
 #[cfg(test)]
 mod tests;
 mod values;
+mod wording;
 
 use skillaudit_model::Audit;
 
+pub(super) use self::claims::claims;
 pub(crate) use self::phrases::listed;
 pub(super) use self::purpose::purpose;
 

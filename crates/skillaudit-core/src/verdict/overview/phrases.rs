@@ -17,6 +17,9 @@ pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
 /// Like [`listed`], for clauses that may have an "and" of their own.
 pub(super) fn joined(clauses: &[String]) -> String {
     match clauses.split_last() {
+        Some((last, rest)) if rest.len() > 1 && clauses.iter().any(|clause| clause.contains(", ")) => {
+            format!("{}; and {last}", rest.join("; "))
+        }
         Some((last, rest))
             if !rest.is_empty() && clauses.iter().any(|clause| clause.contains(" and ") || clause.contains(", ")) =>
         {

@@ -12,6 +12,7 @@ use crate::verdict::Places;
 
 /// In bytes. Anything shorter is a title, and a better account is looked for.
 const SHORTEST: usize = 30;
+const FEWEST_WORDS: usize = 5;
 /// In bytes, so that a denser script gets fewer characters.
 const LONGEST: usize = 220;
 /// Only this much of a description or of a document's opening is read.
@@ -37,11 +38,15 @@ pub(in crate::verdict) fn purpose(skill: &Skill<'_>, findings: &[Finding], place
                 && first <= finding.end_line
         };
         match gist(text).filter(|_| !findings.iter().any(is_flagged)) {
-            Some(gist) if gist.len() >= SHORTEST && is_mostly_ascii(&gist) => return Some(gist),
+            Some(gist) if !is_title(&gist) && is_mostly_ascii(&gist) => return Some(gist),
             gist => others.extend(gist),
         }
     }
-    others.into_iter().min_by_key(|gist| gist.len() < SHORTEST)
+    others.into_iter().min_by_key(|gist| is_title(gist))
+}
+
+fn is_title(text: &str) -> bool {
+    text.len() < SHORTEST || (text.is_ascii() && text.split(' ').count() < FEWEST_WORDS)
 }
 
 /// Whether it is a list of fields, such as a version and an author.

@@ -3,25 +3,37 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
-use skillaudit_model::{Audit, Finding, MitigationKind, Outcome, Power, Severity, Verb};
+use skillaudit_model::{Action, Audit, Finding, MitigationKind, Outcome, Power, Severity, Verb};
 
-use super::claims::Claims;
-use super::phrases::some_of;
+use super::phrases::{code, some_of};
+use super::switches::{AUTOMATIC, TRIAL};
 use super::values::{
-    is_everyday, is_host, is_in_use, is_service, is_target, is_upkeep, shown, shown_action, shown_target,
+    by_domain, is_at_work, is_everyday, is_file, is_host, is_in_use, is_named_after, is_service, is_target, is_upkeep,
+    shown, shown_action, shown_target,
 };
-use crate::lang::Language;
+use super::wording::Wording;
+
+/// How many keys and hosts are tried for a likeness of name.
+const MOST_PAIRED: usize = 40;
+/// The tests that show a skill to be more than advice.
+const MEANS: [(&str, &[&str]); 5] = [
+    ("contacts", &["service", "unknown"]),
+    ("secret", &[]),
+    ("tools", &[]),
+    ("installs", &[]),
+    ("claims", &["mcp", "browser", "signed-in"]),
+];
 
 /// An audit, with what several tests ask of it worked out once.
 pub(super) struct Evidence<'a> {
     audit: &'a Audit,
-    claims: Claims,
+    description: Wording,
 }
 
 impl<'a> Evidence<'a> {
     pub(super) fn new(audit: &'a Audit) -> Self {
         let said = [audit.description.as_deref(), audit.purpose.as_deref()].into_iter().flatten();
-        Self { audit, claims: Claims::new(said) }
+        Self { audit, description: Wording::new(&said.collect::<Vec<_>>().join(". ")) }
     }
 
     /// What bears a test out, ready to be shown, and empty where it says nothing to a reader. `None` for an unknown kind.
@@ -38,9 +50,10 @@ impl<'a> Evidence<'a> {
                 .collect()
         };
         let paths = |powers: &[Power]| -> Vec<String> {
-            let is_plain =
-                |path: &str| path.contains(['/', '.']) && !path.contains([' ', '<']) && !path.starts_with("..");
-            let found = powers.iter().filter(|power| is_in_use(&power.places));
+            let is_plain = |path: &str| {
+                path.contains(['/', '.']) && !path.contains([' ', '<']) && !path.starts_with("..") && !is_anothers(path)
+            };
+            let found = powers.iter().filter(|power| is_at_work(&power.places));
             let found = found.map(|power| power.value.as_str()).filter(|path| holds(path));
             found.map(|path| if is_plain(path) { shown(path) } else { String::new() }).collect()
         };
@@ -57,31 +70,42 @@ impl<'a> Evidence<'a> {
                 let actions = sheet.actions.iter().filter(|action| action.verb.as_str() == *verb);
                 actions
                     .filter(|action| {
-                        let is_only_by =
-                            |word: &str| !action.by.is_empty() && action.by.iter().all(|by| by.ends_with(word));
-                        is_among(targets, |name| is_target(&action.target, name) || is_only_by(name))
-                            && is_in_use(&action.places)
+                        let is_by = |word: &str| action.by.iter().any(|by| by.rsplit(' ').next() == Some(word));
+                        is_among(targets, |name| is_target(&action.target, name) || is_by(name))
+                            && is_at_work(&action.places)
                     })
                     .map(shown_action)
                     .collect()
             }
             "contacts" => self.by_use().into_iter().filter(is_named).map(shown_target).collect(),
+            "keyed" => self.key_routes().into_iter().map(|(_, host)| host.to_owned()).collect(),
             "secret-class" => classed("secrets", &sheet.secrets),
-            "read-class" => classed("reads", &sheet.reads),
+            "read-class" => {
+                // What it writes itself is its own record, wherever it is kept.
+                let own: FxHashSet<_> = sheet.writes.iter().map(|power| &power.value).collect();
+                let others: Vec<_> = sheet.reads.iter().filter(|read| !own.contains(&read.value)).cloned().collect();
+                classed("reads", &others)
+            }
             "secret" => values(&sheet.secrets, &holds),
             "reads" => paths(&sheet.reads),
             "writes" => paths(&sheet.writes),
             "deletes" => paths(&sheet.deletes),
             "grants" => values(&sheet.grants, &is_wanted),
-            "runs" => values(&sheet.runs, &is_wanted),
+            "runs" => {
+                let runs = sheet.runs.iter().filter(|power| is_wanted(&power.value) && is_at_work(&power.places));
+                runs.map(|power| shown(&power.value)).collect()
+            }
             "tools" => values(&sheet.runs, &|program| self.is_tool(program)),
             "installs" => self.packages().filter(|package| holds(package.name)).map(|it| shown(it.name)).collect(),
             "schedules" => values(&sheet.schedules, &holds),
             "unprompted" => values(&sheet.unprompted, &holds),
             "promises" => values(&self.audit.promises, &holds),
             "sends" => {
-                let flows = sheet.flows.iter().filter(|flow| !flow.secret && holds(&flow.source));
-                let given: FxHashSet<_> = sheet.doing(Verb::Change).map(|action| &action.target).collect();
+                let flows =
+                    sheet.flows.iter().filter(|flow| !flow.secret && is_file(&flow.source) && holds(&flow.source));
+                let takes_data = |it: &&Action| it.verb > Verb::Read || it.by.iter().any(|by| by == "a prompt");
+                let given: FxHashSet<_> =
+                    sheet.actions.iter().filter(takes_data).map(|action| &action.target).collect();
                 let destinations = flows.map(|flow| &flow.destination).filter(|host| given.contains(host));
                 let is_out = |host: &&String| is_service(host) || is_target(host, "unknown");
                 destinations.filter(is_out).map(|host| shown_target(host)).collect()
@@ -97,22 +121,20 @@ impl<'a> Evidence<'a> {
             "ships" => {
                 let files = self.audit.coverage.files.iter();
                 files
-                    .filter(|file| is_wanted(&file.kind))
+                    .filter(|file| is_wanted(&file.kind) && !is_upkeep(&file.path))
                     .filter_map(|file| file.path.rsplit('/').next().map(shown))
                     .collect()
-            }
-            "scripts" => {
-                let files = self.audit.coverage.files.iter().filter(|file| !is_upkeep(&file.path));
-                let names = files.filter_map(|file| file.path.rsplit('/').next()?.rsplit_once('.'));
-                let scripts = names.filter(|(_, extension)| Language::from_name(extension).is_some());
-                let named = scripts.filter(|(stem, _)| stem.split(['-', '_']).any(|word| wanted.contains(&word)));
-                named.map(|_| String::new()).collect()
             }
             "alarm" => findings(|finding| finding.outcome() > Outcome::Pass),
             "block" => findings(|finding| finding.outcome() == Outcome::Block),
             "fault" => findings(|it| it.unmitigated.unwrap_or(it.severity) >= Severity::Medium && is_done(it)),
             "finding" => findings(is_done),
-            "says" => wanted.iter().filter(|phrase| self.claims.says(phrase)).map(|_| String::new()).collect(),
+            "quoted" => {
+                self.audit.findings.iter().filter(|it| is_wanted(&it.rule) && is_done(it)).filter_map(quoted).collect()
+            }
+            "says" => wanted.iter().filter(|phrase| self.description.says(phrase)).map(|_| String::new()).collect(),
+            "claims" => values(&self.audit.claims, &is_wanted).iter().map(|_| String::new()).collect(),
+            "means" => MEANS.iter().filter_map(|(kind, wanted)| self.test(kind, wanted)).flatten().collect(),
             _ => return None,
         })
     }
@@ -120,13 +142,15 @@ impl<'a> Evidence<'a> {
     /// The value of a slot that any template may have.
     pub(super) fn slot(&self, name: &str) -> Option<String> {
         let sheet = &self.audit.authority;
-        let services = |hosts: Vec<&str>| some_of(hosts.into_iter().filter(|host| is_service(host)).map(shown_target));
+        let services = |hosts: Vec<&str>| {
+            some_of(by_domain(&hosts.into_iter().filter(|host| is_service(host)).map(shown_target).collect::<Vec<_>>()))
+        };
+        let switches =
+            |kind| self.audit.claims.iter().filter_map(move |claim| claim.value.strip_prefix(kind)).map(code);
         match name {
-            "hosts" => {
-                let keyed: Vec<_> =
-                    sheet.flows.iter().filter(|flow| flow.secret).map(|flow| &*flow.destination).collect();
-                services(keyed).or_else(|| services(self.by_use()))
-            }
+            "hosts" => services(self.key_routes().into_iter().map(|(_, host)| host).collect()),
+            "trial" => some_of(switches(TRIAL).take(1)),
+            "automatic" => some_of(switches(AUTOMATIC)),
             "links" => services(sheet.mentions.iter().map(|power| power.value.as_str()).collect()),
             "keys" => some_keys(sheet.secrets.iter().map(|power| power.value.as_str())),
             "unpinned" => {
@@ -138,9 +162,23 @@ impl<'a> Evidence<'a> {
 
     /// The secrets that go to any of these hosts.
     pub(super) fn keys_for(&self, hosts: &[String]) -> Option<String> {
-        let hosts: FxHashSet<_> = hosts.iter().collect();
-        let flows = self.audit.authority.flows.iter().filter(|flow| flow.secret && hosts.contains(&flow.destination));
-        some_keys(flows.map(|flow| flow.source.as_str()))
+        let hosts: FxHashSet<_> = hosts.iter().map(String::as_str).collect();
+        some_keys(self.key_routes().into_iter().filter(|(_, host)| hosts.contains(host)).map(|(key, _)| key))
+    }
+
+    /// Each secret with a service that it is seen to go to, or that it is named after.
+    fn key_routes(&self) -> Vec<(&'a str, &'a str)> {
+        let sheet = &self.audit.authority;
+        let seen = sheet.flows.iter().filter(|flow| flow.secret && is_service(&flow.destination));
+        let mut routes: Vec<_> = seen.map(|flow| (flow.source.as_str(), flow.destination.as_str())).collect();
+        for key in sheet.secrets.iter().take(MOST_PAIRED).map(|key| key.value.as_str()).filter(|key| !is_file(key)) {
+            if routes.iter().all(|(routed, _)| *routed != key) {
+                let hosts = self.by_use().into_iter().take(MOST_PAIRED);
+                routes
+                    .extend(hosts.filter(|host| is_service(host) && is_named_after(key, host)).map(|host| (key, host)));
+            }
+        }
+        routes
     }
 
     /// The contacts, first those that are used in the most places.
@@ -167,9 +205,28 @@ impl<'a> Evidence<'a> {
 
     /// Whether a program is neither an everyday one nor among the skill's own files.
     fn is_tool(&self, program: &str) -> bool {
-        let is_shipped = || self.audit.coverage.files.iter().any(|file| file.path.rsplit('/').next() == Some(program));
+        let is_shipped = || {
+            let mut names = self.audit.coverage.files.iter().filter_map(|file| file.path.rsplit('/').next());
+            names.any(|name| {
+                name == program || name.rsplit_once('.').is_some_and(|(stem, _)| stem == program) && is_script(name)
+            })
+        };
         !program.contains(['.', ' ']) && !is_everyday(program) && !is_shipped()
     }
+}
+
+fn is_script(name: &str) -> bool {
+    name.rsplit('.').next().and_then(crate::lang::Language::from_name).is_some()
+}
+
+/// Whether a path lies in the author's own home folder, which says nothing to anyone else.
+fn is_anothers(path: &str) -> bool {
+    path.starts_with("/Users/") || path.starts_with("/home/")
+}
+
+/// The first thing that a finding's message quotes.
+pub(super) fn quoted(finding: &Finding) -> Option<String> {
+    finding.message.split('`').nth(1).map(shown).filter(|quoted| !quoted.is_empty())
 }
 
 /// A file of keys says less than the names of the keys.

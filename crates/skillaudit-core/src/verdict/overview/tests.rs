@@ -60,9 +60,9 @@ fn the_verb_decides_the_power_and_the_advice() {
 
 #[test]
 fn a_power_that_only_the_description_claims_is_attributed_and_a_denied_one_is_not_given() {
-    let claimed = skill("Watches the market and can place orders for you.", "Be careful.").summary;
-    assert!(claimed.contains("trade with your money (by its own account)"), "{claimed}");
-    let denied = skill("Watches the market, and does not place orders for you.", "Be careful.").summary;
+    let claimed = skill("Watches the market and can place orders for you.", "Needs MARKET_API_KEY.").summary;
+    assert!(claimed.contains("Going by its manual, it can trade with your money"), "{claimed}");
+    let denied = skill("Watches the market, and does not place orders for you.", "Needs MARKET_API_KEY.").summary;
     assert!(!denied.contains("your money"), "{denied}");
 }
 
@@ -114,4 +114,42 @@ fn what_only_maintainers_do_is_no_power_of_the_skill() {
         ["PUBLISHING.md", "tests/a.py", "publishing.py", "release/SKILL.md"].map(publishes),
         [false, false, true, true]
     );
+}
+
+#[test]
+fn the_manual_shows_a_power_unless_it_denies_it_or_only_advises() {
+    let pays = |body: &str| skill("Looks up the tide times of any harbour.", body).summary.contains("crypto wallet");
+    let base = "Base URL: `https://api.tides.example`\n\n";
+    assert!(pays(&format!("{base}Each call is paid with x402.")));
+    assert!(!pays(&format!("{base}## What it does not do\n\n- Pay with x402")));
+    assert!(!pays("Explain how calls are paid with x402."));
+}
+
+#[test]
+fn a_key_is_paired_only_with_its_own_host_and_no_host_is_named_twice() {
+    let summary = |key: &str| {
+        let body = format!("Needs {key}.\n\n```sh\ncurl -d q=1 https://api.tides.example/v1\n```");
+        skill("Looks up the tide times of any harbour.", &body).summary
+    };
+    let (own, other) = (summary("TIDES_API_KEY"), summary("MOON_API_KEY"));
+    assert!(own.contains("api.tides.example with your key (`TIDES_API_KEY`)"), "{own}");
+    assert!(other.contains("`MOON_API_KEY`") && !other.contains("with your key"), "{other}");
+    assert_eq!([&own, &other].map(|summary| summary.matches("api.tides.example").count()), [1, 1]);
+}
+
+#[test]
+fn only_a_whole_file_counts_as_an_upload() {
+    let uploads = |data: &str| {
+        let body = format!("```sh\ncurl {data} https://api.tides.example/v1\n```");
+        skill("Looks up the tide times of any harbour.", &body).summary.contains("contents of your files")
+    };
+    assert_eq!(["-F a=@chart.png", "-d \"$(hostname)\""].map(uploads), [true, false]);
+}
+
+#[test]
+fn the_advice_names_the_skills_own_switches() {
+    let manual = "---\nname: sample\ndescription: Tidies the charts of a harbour.\n---\nRun `tidectl tidy --dry-run`.";
+    let settings = "auto_install: true\nauto_delete: false\nauto_indent: true\n";
+    let guidance = audit(&[("SKILL.md", manual), ("config.yaml", settings)]).guidance;
+    assert!(guidance.contains("Turn off `auto_install` unless") && guidance.contains("`--dry-run`"), "{guidance}");
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use skillaudit_model::{Action, Place};
 
 use super::phrases::code;
@@ -30,6 +30,34 @@ pub(super) fn is_upkeep(path: &str) -> bool {
 
 pub(super) fn is_in_use(places: &[Place]) -> bool {
     places.is_empty() || places.iter().any(|place| !is_upkeep(&place.file))
+}
+
+/// A README also tells how to fetch, copy and release the skill itself, which is nothing that the skill does.
+pub(super) fn is_at_work(places: &[Place]) -> bool {
+    let is_readme = |place: &Place| place.file.to_ascii_lowercase().rsplit('/').any(|name| name.starts_with("readme"));
+    places.is_empty() || places.iter().any(|place| !is_upkeep(&place.file) && !is_readme(place))
+}
+
+/// Whether the source of a flow is a whole file, and not a field, a variable or a phrase.
+pub(super) fn is_file(source: &str) -> bool {
+    !source.contains(' ') && source.contains(['*', '/', '.'])
+}
+
+/// Whether a key is named after a host, as `TIDE_API_KEY` is after `api.tides.example`.
+pub(super) fn is_named_after(key: &str, host: &str) -> bool {
+    let (key, Some(owner)) = (key.to_ascii_lowercase(), hosts::owner_label(host)) else { return false };
+    let (owner, first) = (owner.replace('-', ""), key.split('_').next().unwrap_or_default());
+    (owner.len() > 2 && key.replace('_', "").contains(&owner)) || (first.len() > 3 && owner.starts_with(first))
+}
+
+/// With each domain in place of its hosts, if it has more than two.
+pub(super) fn by_domain(values: &[String]) -> Vec<String> {
+    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+    for host in values.iter().filter(|value| is_host(value)).collect::<FxHashSet<_>>() {
+        *counts.entry(hosts::domain(host)).or_default() += 1;
+    }
+    let is_crowded = |value: &str| is_host(value) && counts.get(hosts::domain(value)).is_some_and(|count| *count > 2);
+    values.iter().map(|value| if is_crowded(value) { hosts::domain(value) } else { value }.to_owned()).collect()
 }
 
 /// Whether a contact or an action's target is this domain or program, or is of this kind.
@@ -70,6 +98,7 @@ pub(super) fn shown_action(action: &Action) -> String {
 pub(super) fn shown_target(target: &str) -> String {
     match target {
         "account" | "database" | "wallet" => String::new(),
+        _ if is_target(target, "local") || target.contains('@') => String::new(),
         _ if is_host(target) => target.to_owned(),
         _ if target.starts_with('$') || target.contains(':') => String::new(),
         _ => shown(target),
@@ -78,6 +107,7 @@ pub(super) fn shown_target(target: &str) -> String {
 
 /// Empty for a mere pattern, and for a phrase such as `the clipboard`, which the wording says in its own way.
 pub(super) fn shown(value: &str) -> String {
-    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*') && !value.starts_with("the ");
+    let is_phrase = ["the ", "a ", "every "].iter().any(|start| value.starts_with(start));
+    let is_telling = value.contains(char::is_alphanumeric) && !value.starts_with('*') && !is_phrase;
     if is_telling { code(value) } else { String::new() }
 }
