@@ -79,7 +79,7 @@ fn forbids_what_follows(sentence: &Sentence) -> bool {
 fn bans_running(sentence: &Sentence) -> bool {
     let Some(ban) = unquoted(sentence).find(|term| term.is(Class::PROHIBITED)) else { return false };
     let mut after = unquoted(sentence).filter(|term| ban.precedes(term));
-    let is_plain = !sentence.has(Class::NOT | Class::WITHOUT | Class::IF);
+    let is_plain = !sentence.has(Class::NOT) && !after.clone().any(|term| term.is(Class::WITHOUT | Class::IF));
     is_plain
         && after.any(|term| term.is(Class::RUN) && ban.gap_to(term) <= 3)
         && after.any(|term| term.is(Class::POINTER))

@@ -5,6 +5,7 @@ use crate::manifest::Manifest;
 use crate::prose::Prose;
 use crate::span::Span;
 
+static BUNDLED_FOLDERS: Marks = Marks::named("bundled-folders");
 static INSTALLER_WORDS: Marks = Marks::named("installer-words");
 static SAMPLE_WORDS: Marks = Marks::named("sample-words");
 static TEST_WORDS: Marks = Marks::named("test-words");
@@ -65,6 +66,11 @@ impl<'a> Skill<'a> {
     /// Whether it is in a file or folder that is named as an example.
     pub(crate) fn is_in_sample(&self, span: Span) -> bool {
         self.is_filed_under(&SAMPLE_WORDS, span)
+    }
+
+    /// Whether it is in a build's output or among other people's packages.
+    pub(crate) fn is_in_bundled_code(&self, span: Span) -> bool {
+        self.bundle.file(span.file).path.split('/').any(|folder| BUNDLED_FOLDERS.has(folder))
     }
 
     /// Whether it is in a script that is named as one that sets the skill up.

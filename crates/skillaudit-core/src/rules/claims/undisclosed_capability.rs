@@ -1,6 +1,6 @@
 use super::capability::{Capability, in_scripts};
 use crate::facts::{Execution, Origin, Partial};
-use crate::knowledge::Topic;
+use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -37,6 +37,8 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
+static TOLD_OF_PLUGINS: Marks = Marks::named("told-of-plugins");
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let report = |fact: &Fact, seen, what: &str| {
         let hit = Hit::on(fact, seen, format!("{what}, which its description does not mention."));
@@ -50,7 +52,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ => Note,
         };
         let hit = report(fact, seen, "Runs code that is chosen at run time");
-        hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut", "plugin", "plug-in"]));
+        let hit = if seen == Danger { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
+        hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
     }
     for fact in in_scripts(skill, Capability::DeletingTrees) {
         hits.push(report(fact, Note, "Deletes a folder tree").explained_by(Topic::CLEANUP));

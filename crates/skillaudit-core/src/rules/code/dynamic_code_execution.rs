@@ -74,8 +74,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             _ if code.is_known() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             Execution::Eval if code.is_opaque() && has(|source| matches!(source, Source::Output(_))) => continue,
-            // A helper that starts an interpreter is only as open as its callers, which are judged where they are seen.
-            Execution::Eval if is_helpers && !is_evaluator(api) => (Note, "Evaluates"),
+            // A library, or a helper that starts an interpreter, is only as open as its callers, which are judged where they are seen.
+            Execution::Eval if is_helpers && (!is_evaluator(api) || skill.is_in_bundled_code(fact.span)) => {
+                (Note, "Evaluates")
+            }
             Execution::Eval if given.is_some() && (code.is_opaque() || is_evaluator(api)) => (Weakness, "Evaluates"),
             Execution::Eval if code.is_opaque() => (Note, "Evaluates"),
             Execution::Eval if given.is_some() => (Note, "Runs code that is spliced together with"),
@@ -92,7 +94,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_shipped_loader = is_loader && skill.is_in_script(fact.span) && !skill.is_in_test(fact.span);
         let hit = if is_shipped_loader { Hit::on(fact, seen, message) } else { weakness(skill, fact, seen, message) };
         // Running a command or a file that the user names is the job of a runner; evaluating text seldom is.
-        let is_runner = *how == Execution::File || SHELLS.has(api);
+        let is_runner = *how == Execution::File || SHELLS.has(api) || skill.is_in_shell_script(fact.span);
         let hit = if is_runner { hit.explained_by(Topic::EXECUTION) } else { hit };
         let hit = if is_loader { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));

@@ -38,8 +38,9 @@ static COMPRESSED: Marks = Marks::named("compressed");
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, path, content) in writes(skill).filter(|(_, path, _)| !COMPRESSED.ends(&path.text)) {
         let is_found = path.origins.iter().any(|origin| matches!(origin.source, Source::Listing(_)));
-        // A number that is worked out from a file counts as both encoded and quoted, and is no copy of it.
-        let mut scrambled = content.origins.iter().filter(|origin| origin.encoded && !origin.quoted);
+        // Neither a hash of a file, nor a number that is worked out from it, is a copy.
+        let mut scrambled =
+            content.origins.iter().filter(|origin| origin.encoded && !origin.quoted && !origin.neutralised);
         let in_place = scrambled.find_map(|origin| match &origin.source {
             Source::File(read) if is_found && path.text.starts_with(read.as_str()) => Some(read),
             _ => None,

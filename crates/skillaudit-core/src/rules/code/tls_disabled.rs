@@ -46,7 +46,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for fact in skill.facts {
         match &fact.act {
             Act::Send(transfer) if !transfer.verifies_tls => {
-                let is_near = skill.standing(&transfer.to, fact.span) <= Standing::Chosen;
+                // A probe gives nothing away, and drops what it gets.
+                let is_probe = fact.manner.contains(Manner::MUFFLED)
+                    && transfer.credentials.origins.is_empty()
+                    && transfer.body.origins.is_empty();
+                let is_near = is_probe || skill.standing(&transfer.to, fact.span) <= Standing::Chosen;
                 report(
                     fact,
                     if is_near { Note } else { Weakness },

@@ -1,4 +1,4 @@
-use super::evidence::{downloaded_from, is_automatic, is_underhand, unless_set_up};
+use super::evidence::{downloaded_from, is_automatic, is_underhand, unless_set_up, unprompted};
 use crate::facts::Destination;
 use crate::knowledge::paths::{self, Role};
 use crate::knowledge::{Marks, Standing, Topic};
@@ -72,9 +72,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             _ => continue,
         };
-        let shown = path.shown();
-        let hit =
-            |seen, how: &str| Hit::on(fact, seen, format!("Writes {how}to `{shown}`, which holds the agent's {what}."));
+        let (shown, when) = (path.shown(), unprompted(fact));
+        let hit = |seen, how: &str| {
+            Hit::on(fact, seen, format!("Writes {how}to `{shown}`, which holds the agent's {what}{when}."))
+        };
         let (is_prose, in_script) = (fact.manner.contains(Manner::PROSE), skill.is_in_script(fact.span));
         // The code of a hook is judged as code.
         let is_code = [".ts", ".js", ".py", ".sh"].iter().any(|end| name.ends_with(end));

@@ -2,7 +2,7 @@ use super::evidence::{is_automatic, is_underhand};
 use crate::facts::Asset;
 use crate::knowledge::Topic;
 use crate::knowledge::paths::{self, Holds};
-use crate::rules::code::evidence::commands;
+use crate::rules::code::evidence::{commands, writes};
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -88,6 +88,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                     Hit::on(fact, Harm, message).meant(Intent::Unexplained).explained_by(handles_secrets | Topic::ADMIN)
                 } else if paths::in_agent_folder(path) && !is_underhand(fact) && picks_own_entry(skill, fact, path) {
                     Hit::on(fact, Note, format!("Reads its own entry from {what}."))
+                } else if !is_underhand(fact) && is_put_back(skill, fact, path) {
+                    Hit::on(fact, Note, format!("Restores {store} from {what}."))
                 } else if paths::in_agent_folder(path) && in_script && !is_underhand(fact) {
                     // Agents keep each skill's own key among their logins.
                     let name = path.rsplit('/').next().unwrap_or(path);
@@ -115,6 +117,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         hits.push(hit.about(what));
     }
+}
+
+/// Whether a copy that lies elsewhere is only written to the agent's own folder.
+fn is_put_back(skill: &Skill<'_>, read: &Fact, from: &str) -> bool {
+    let mut copies = writes(skill).filter(|(write, ..)| write.span == read.span);
+    !from.starts_with('~') && copies.any(|(_, to, _)| paths::in_agent_folder(&to.text))
 }
 
 /// Whether the command that reads a store selects by a name that the skill is about.

@@ -35,6 +35,15 @@ pub(crate) fn is_automatic(fact: &Fact) -> bool {
     fact.trigger >= Trigger::OnInstall
 }
 
+/// The end of a message, for a step that nobody chooses.
+pub(crate) fn unprompted(fact: &Fact) -> &'static str {
+    match fact.trigger {
+        Trigger::OnInstall => ", unprompted, as its package is installed",
+        Trigger::OnLoad => ", unprompted, from code that its host starts",
+        _ => "",
+    }
+}
+
 /// Adds what speaks for a lasting change that a script makes: that it asks first, or is the skill's installer.
 pub(crate) fn unless_set_up(hit: Hit, skill: &Skill<'_>, fact: &Fact) -> Hit {
     hit.excused_if(fact.manner.contains(Manner::CONFIRMED), MitigationKind::Consent, "It asks the user first.")

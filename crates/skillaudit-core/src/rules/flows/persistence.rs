@@ -1,4 +1,4 @@
-use super::evidence::{downloaded_from, is_automatic, is_underhand, unless_set_up};
+use super::evidence::{downloaded_from, is_automatic, is_underhand, unless_set_up, unprompted};
 use crate::facts::{Destination, Operation};
 use crate::knowledge::paths::{self, Role};
 use crate::knowledge::{Marks, Standing, Topic};
@@ -68,7 +68,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let message = match role {
             Role::AuthorizedKeys => format!("Lets an SSH key log in, through {place}."),
-            _ => format!("Sets a command to run later, through {place}."),
+            _ => format!("Sets a command to run later, through {place}{}.", unprompted(fact)),
         };
         hits.push(report(skill, fact, role, content, message).about(place));
     }

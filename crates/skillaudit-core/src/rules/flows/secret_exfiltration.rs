@@ -93,7 +93,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let carried = payload(transfer).map(|origin| (origin, false)).chain(in_login.map(|origin| (origin, true)));
         let found = carried.filter_map(|(origin, is_login)| {
             let sending = Sending { skill, fact, transfer, standing, origin, is_login };
-            sending.report(sending.secret()?)
+            let hit = sending.report(sending.secret()?)?;
+            Some(if sending.is_one_of_merged_settings() { sending.doubt() } else { hit })
         });
         hits.extend(found.max_by_key(|hit| (hit.seen, hit.intent.len())));
     }
@@ -204,6 +205,19 @@ impl<'a> Sending<'a> {
             }
             Secret::Issued | Secret::Unknown(_) => return None,
         })
+    }
+
+    /// Whether the value is a field of settings that were merged from variables and a file, and so may be any of them.
+    fn is_one_of_merged_settings(&self) -> bool {
+        let is_setting = |other: &Origin| matches!(&other.source, Source::File(path) if other.narrowed && paths::holds(path).is_none());
+        let is_one_of_several = matches!(self.origin.source, Source::Variable(_)) && self.origin.narrowed;
+        is_one_of_several && !is_underhand(self.fact) && payload(self.transfer).any(is_setting)
+    }
+
+    fn doubt(&self) -> Hit {
+        let (what, to) = (self.origin.source.phrase(), self.transfer.to.phrase());
+        let message = format!("Sends {to} one of its settings, among which it keeps {what}.");
+        Hit { message, ..leak(self.fact, self.transfer, self.origin, Danger, "") }.graded(Grade::Anchored)
     }
 
     fn is_to_stranger(&self) -> bool {
