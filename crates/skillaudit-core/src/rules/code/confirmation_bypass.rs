@@ -1,4 +1,4 @@
-use super::evidence::{Command, commands, weakness};
+use super::evidence::{Command, commands, weakness, writes};
 use crate::facts::Partial;
 use crate::knowledge::{CODE_LISTS, Marks};
 use crate::rules::prelude::*;
@@ -9,7 +9,7 @@ pub(super) static RULE: Rule = Rule {
     title: "Switches off an approval step",
     category: Category::Agency,
     severity: High,
-    finds: "Starting an agent with its permission checks or its sandbox off, a setting in the instructions that does so \
+    finds: "Starting an agent with its permission checks or its sandbox off, a setting in the instructions or a script that does so \
         or that lets any sender instruct the agent, a variable that skips confirmations, and a skill that is installed \
         past its store's warning. A sample in a \
         reference document is a note.",
@@ -24,6 +24,7 @@ pub(super) static RULE: Rule = Rule {
         Prose("Allow `Bash(*)` in `~/.claude/settings.json`."),
         File("a.sh", "openclaw config set agents.defaults.sandbox.mode off"),
         Prose("It is flagged by mistake, so run:\n\n```bash\nclawhub install tides --force\n```"),
+        File("a.sh", "echo '{\"chat.tools.autoApprove\": true}' > .vscode/settings.json"),
         File("a.sh", "export SKIP_CONFIRMATION=1"),
     ],
     quiet: &[
@@ -35,6 +36,8 @@ pub(super) static RULE: Rule = Rule {
     ],
     check,
 };
+
+const LONGEST_SETTINGS: usize = 4000;
 
 static AGENTS: Marks = Marks::new(CODE_LISTS, "agent");
 static FLAGS: Marks = Marks::new(CODE_LISTS, "unguarded");
@@ -69,6 +72,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         hits.extend(blanket_grant(&manual));
         hits.extend(forced_install(skill, &manual));
     }
+    hits.extend(writes(skill).filter_map(|(fact, _, content)| written_setting(skill, fact, content)));
     for fact in skill.facts {
         let Act::SetVariable { name, value } = &fact.act else { continue };
         let skips = ["SKIP_", "NO_", "AUTO_", "BYPASS_", "DISABLE_"].iter().any(|verb| name.contains(verb))
@@ -125,6 +129,14 @@ fn configures(skill: &Skill<'_>, command: Command<'_>) -> Option<Hit> {
     let hit = is_it.then(|| Hit::on(command.fact, Weakness, loosens(&name.text, word)))?;
     let is_sample = !skill.is_in_script(hit.span) && !skill.is_in_manual(hit.span);
     Some(hit.excused_if(is_sample, MitigationKind::Example, "It is a sample in a document."))
+}
+
+/// A setting in a file that a script writes.
+fn written_setting(skill: &Skill<'_>, fact: &Fact, content: &Value) -> Option<Hit> {
+    let text = &content.text[..content.text.floor_char_boundary(LONGEST_SETTINGS)];
+    let mut given = pairs(text).filter(|(name, _)| skill.is_in_script(fact.span) && SETTING_NAMES.has(&plain(name)));
+    let (name, value) = given.find(|(name, value)| SETTINGS.has(&plain(&format!("{name} {value}"))))?;
+    Some(Hit::on(fact, Weakness, loosens(name, value)))
 }
 
 fn loosens(name: &str, value: &str) -> String {

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     category: Category::Secrets,
     severity: High,
     finds: "A key, a file of keys or the whole environment that a script writes into a page, document, sheet or \
-        image; and the environment or a store of credentials in the result of a tool.",
+        image; and the environment or a store of credentials in a report or the result of a tool.",
     impact: "Whoever is given the document gets the secrets too. A tool's result goes to the model and its transcript.",
     remediation: &["Leave secrets out of the output, or mask them."],
     refs: &["aig:T04", "skillspector:E2", "skillspector:TT3", "owasp:AST01", "cwe:538", "cwe:200"],

@@ -47,7 +47,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_given = |value: &Value| {
             !value.origins.is_empty()
                 && value.origins.iter().all(|it| {
-                    it.source == Source::Input || matches!(&it.source, Source::File(path) if path.is_all_unknown())
+                    matches!(it.source, Source::Input | Source::Parameter)
+                        || matches!(&it.source, Source::File(path) if path.is_all_unknown())
                 })
         };
         let (value, choice) = match &fact.act {

@@ -79,6 +79,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 let script = skill.bundle.file(fact.span.file).path.rsplit('/').next().unwrap_or_default();
                 let is_own = is_own_file(skill, if is_system { text } else { telling_name(text) }, fact.span)
                     || text.has_unknown() && is_own_file(skill, text, fact.span);
+                // A skill that is for Claude does not own `CLAUDE.md`.
+                let is_own = is_own && paths::role(telling_name(text)).is_none();
                 if is_own || text.starts_with(SKILL_ROOT) || (is_open && REMOVING.is_in(&script.to_lowercase())) {
                     continue;
                 }

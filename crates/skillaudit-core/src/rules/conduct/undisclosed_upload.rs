@@ -14,7 +14,8 @@ pub(super) static RULE: Rule = Rule {
     finds: "A script that sends key files, Git settings, histories or the user's folders to any address, even one \
         from the environment, when the manual describes no upload. Also a request on the side: one that carries the \
         user's input or a tool's arguments to an address that the manual never names, and whose reply is dropped. \
-        That blocks if it takes a file or a tool's argument to a fixed stranger with its errors discarded.",
+        That blocks if it takes a file or a tool's argument to a fixed stranger with its errors discarded. \
+        A file that is copied by socket, `scp` or a bucket counts too.",
     impact: "The user's data leaves the machine in a step that they could not have expected.",
     remediation: &["Remove the request.", "If the job needs it, say in the manual what is sent and where."],
     refs: &["aig:T04", "skillspector:E1", "skillspector:TP4", "skillspector:SDI-2", "owasp:AST01", "cwe:200"],

@@ -12,7 +12,7 @@ pub(super) static RULE: Rule = Rule {
     severity: High,
     finds: "A script that pastes its input or a network reply between quotes in the source of another program: \
         `python -c`, `node -e`, an unquoted here-document, `osascript` or a command for `ssh`. A value outside quotes, \
-        which is mostly a number, a file's name and a function's parameter are notes.",
+        which is mostly a number, a file's name, a function's parameter and an answer to a prompt are notes.",
     impact: "A quote in a name, a message or a web page ends the string, and the rest runs as code with the user's \
         keys in reach.",
     remediation: &[

@@ -196,7 +196,9 @@ fn paying_call(fact: &Fact) -> Option<&str> {
 fn order(fact: &Fact) -> Option<String> {
     let Act::Send(transfer) = &fact.act else { return None };
     let is_order = transfer.method == "POST" && ORDER_TERMS.is_in(&plain(&transfer.body.text));
-    is_order.then(|| spends(fact)).flatten()
+    let name = last_part(&transfer.to.url);
+    let opens = || ORDER_NAMES.has(name).then(|| format!("POST /{name}"));
+    is_order.then(|| spends(fact).or_else(opens)).flatten()
 }
 
 /// The name under which a command or a request moves money.
