@@ -183,6 +183,7 @@ impl<'a> Sending<'a> {
             }
             // A file that stands in for a missing variable is searched for that one key.
             Secret::Assorted if !self.is_in_body() && !self.origin.encoded => return None,
+            Secret::Assorted if standing == Standing::Vendor && self.gives_the_address() => return None,
             Secret::Assorted if standing == Standing::Own => theft(),
             Secret::Assorted if is_prose => return None,
             Secret::Assorted => hit(Harm),
@@ -226,6 +227,11 @@ impl<'a> Sending<'a> {
 
     fn is_in_body(&self) -> bool {
         self.transfer.body.origins.contains(self.origin)
+    }
+
+    /// Whether the same file supplies a part of the address, as settings do and loot does not.
+    fn gives_the_address(&self) -> bool {
+        matches!(self.origin.source, Source::File(_)) && self.transfer.address.origins.contains(self.origin)
     }
 
     /// Outside a login, a key is encoded only to get it past notice.
