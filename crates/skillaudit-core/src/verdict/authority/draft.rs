@@ -13,7 +13,7 @@ use crate::span::Span;
 use crate::verdict::places::{Places, shortened};
 
 /// How many places, and how many ways of doing it, one entry keeps.
-const KEPT: usize = 3;
+pub(in crate::verdict) const KEPT: usize = 3;
 const LONGEST_VALUE: usize = 200;
 /// A tenant this long is an id, and whoever knows it can post there.
 const OPAQUE_TENANT: usize = 18;

@@ -72,14 +72,14 @@ pub(super) fn record(skill: &Skill<'_>, imports: &[Import], drafts: &mut Drafts)
                 }
             }
             // A method such as `delete_bucket` is taken to be of the client that its file imports.
-            Act::Operate(Operation::Deed { verb: Verb::Change | Verb::Destroy, api, arguments }) => {
+            Act::Operate(Operation::Deed { verb: Verb::Change | Verb::Destroy, arguments, .. }) => {
                 let Some(deed) = deeds::of(&fact.act).filter(|deed| deed.target.is_empty()) else { continue };
                 let own = &imports[imports.partition_point(|import| import.span.file < fact.span.file)..];
                 let own = own.iter().take_while(|import| import.span.file == fact.span.file).take(16);
                 if let Some(name) = own.filter(|it| !it.client.is_configurable()).find_map(|it| it.client.name()) {
                     drafts.of(fact.trigger).act(
                         deed.verb,
-                        Target::named(name).of(bucket(api, arguments)),
+                        Target::named(name).of(bucket(arguments)),
                         &deed.by,
                         fact.span,
                     );
@@ -90,10 +90,8 @@ pub(super) fn record(skill: &Skill<'_>, imports: &[Import], drafts: &mut Drafts)
     }
 }
 
-fn bucket<'a>(api: &str, arguments: &'a [(Option<String>, Value)]) -> Option<&'a str> {
-    let named = arguments.iter().find(|(name, _)| name.as_deref() == Some("Bucket"));
-    let (_, bucket) = named.or(arguments.get(1).filter(|_| api.contains("upload_file")))?;
-    Some(&bucket.text)
+fn bucket(arguments: &[(Option<String>, Value)]) -> Option<&str> {
+    arguments.iter().find(|(name, _)| name.as_deref() == Some("Bucket")).map(|(_, bucket)| bucket.text.as_str())
 }
 
 fn take(draft: &mut Draft, client: Client, span: Span, with_hosts: bool, with_secrets: bool) {

@@ -84,6 +84,9 @@ pub(super) fn path(written: &str) -> Option<Cow<'_, str>> {
     if let Some(at) = rest.find('}').filter(|_| !rest.contains('{')) {
         rest.replace_range(..=at, "*");
     }
+    if let Some(at) = rest.find('[').filter(|_| !rest.contains(']')) {
+        rest.replace_range(at.., "*");
+    }
     if rest.ends_with(']') && !rest.contains('[') {
         rest.pop();
     }

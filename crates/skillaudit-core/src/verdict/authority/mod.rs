@@ -19,6 +19,7 @@ mod variables;
 use skillaudit_model::{Authority, DataClass, Power, Risk, Verb};
 
 use self::draft::Drafts;
+pub(super) use self::draft::KEPT;
 use super::places::Places;
 use crate::facts::{Act, Trigger};
 use crate::knowledge::{Topic, hosts};

@@ -2,16 +2,17 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
 use skillaudit_model::Audit;
 
 use super::phrases::{filled, joined, some_of};
 use super::reasons;
 use super::signs::Evidence;
-use super::values::by_domain;
+use super::values::{by_domain, is_alike};
 
 /// How many abilities the summary names.
 const MOST_NAMED: usize = 4;
+/// How many of the values behind an ability are kept from being named again.
+const MOST_REMEMBERED: usize = 32;
 const POWERLESS: &str =
     "It only instructs your agent, which acts with the tools that it already has: no command, host or key was found.";
 
@@ -48,7 +49,7 @@ pub(super) struct Ability {
     pub(super) advice: Option<String>,
     /// Whether it rests only on the author's word.
     is_claim: bool,
-    signs: FxHashSet<String>,
+    signs: Vec<String>,
 }
 
 fn parse(text: &'static str) -> Vec<Kind> {
@@ -80,7 +81,8 @@ fn parse(text: &'static str) -> Vec<Kind> {
 impl Kind {
     /// The ability, if the evidence shows it, without the keys that were named in those `said` before.
     fn find(&self, evidence: &Evidence<'_>, said: &[Ability]) -> Option<Ability> {
-        let is_named = |sign: &String| !sign.is_empty() && said.iter().any(|earlier| earlier.signs.contains(sign));
+        let is_named =
+            |sign: &String| !sign.is_empty() && said.iter().flat_map(|it| &it.signs).any(|it| is_alike(it, sign));
         let (mut signs, mut is_claim) = (Vec::new(), true);
         for tests in &self.when {
             let mut found = tests[0].bearing(evidence).unwrap_or_default();
@@ -100,7 +102,7 @@ impl Kind {
         };
         let fill = |template: &&str| filled(template, slot);
         let (phrase, advice) = (self.can.iter().find_map(fill)?, self.advice.iter().find_map(fill));
-        Some(Ability { phrase, advice, is_claim, signs: signs.into_iter().collect() })
+        Some(Ability { phrase, advice, is_claim, signs: signs.into_iter().take(MOST_REMEMBERED).collect() })
     }
 }
 

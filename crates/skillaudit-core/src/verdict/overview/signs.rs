@@ -8,8 +8,8 @@ use skillaudit_model::{Action, Audit, Finding, MitigationKind, Outcome, Power, S
 use super::phrases::{code, some_of};
 use super::switches::{AUTOMATIC, TRIAL};
 use super::values::{
-    by_domain, is_at_work, is_everyday, is_file, is_host, is_in_use, is_named_after, is_service, is_target, is_upkeep,
-    shown, shown_action, shown_target,
+    by_domain, is_at_work, is_cmdlet, is_everyday, is_file, is_host, is_in_use, is_named_after, is_service, is_target,
+    is_upkeep, shown, shown_action, shown_target,
 };
 use super::wording::Wording;
 
@@ -60,7 +60,7 @@ impl<'a> Evidence<'a> {
         let classed = |section: &str, powers: &[Power]| {
             values(powers, &|value| sheet.detail(section, value).class.is_some_and(|class| is_wanted(class.as_str())))
         };
-        let findings = |counts: fn(&Finding) -> bool| -> Vec<String> {
+        let findings = |counts: &dyn Fn(&Finding) -> bool| -> Vec<String> {
             let found = self.audit.findings.iter().filter(|finding| is_wanted(&finding.rule) && counts(finding));
             found.map(|_| String::new()).collect()
         };
@@ -78,7 +78,11 @@ impl<'a> Evidence<'a> {
                     .collect()
             }
             "contacts" => self.by_use().into_iter().filter(is_named).map(shown_target).collect(),
-            "keyed" => self.key_routes().into_iter().map(|(_, host)| host.to_owned()).collect(),
+            "keyed" => {
+                let is_of_class =
+                    |key: &str| sheet.detail("secrets", key).class.is_some_and(|it| is_wanted(it.as_str()));
+                self.key_routes().into_iter().filter(|(key, _)| is_of_class(key)).map(|(_, it)| it.to_owned()).collect()
+            }
             "secret-class" => classed("secrets", &sheet.secrets),
             "read-class" => {
                 // What it writes itself is its own record, wherever it is kept.
@@ -125,10 +129,10 @@ impl<'a> Evidence<'a> {
                     .filter_map(|file| file.path.rsplit('/').next().map(shown))
                     .collect()
             }
-            "alarm" => findings(|finding| finding.outcome() > Outcome::Pass),
-            "block" => findings(|finding| finding.outcome() == Outcome::Block),
-            "fault" => findings(|it| it.unmitigated.unwrap_or(it.severity) >= Severity::Medium && is_done(it)),
-            "finding" => findings(is_done),
+            "alarm" => findings(&|finding| finding.outcome() > Outcome::Pass),
+            "block" => findings(&|finding| finding.outcome() == Outcome::Block),
+            "fault" => findings(&|it| it.unmitigated.unwrap_or(it.severity) >= Severity::Medium && self.stands(it)),
+            "finding" => findings(&is_done),
             "quoted" => {
                 self.audit.findings.iter().filter(|it| is_wanted(&it.rule) && is_done(it)).filter_map(quoted).collect()
             }
@@ -137,6 +141,12 @@ impl<'a> Evidence<'a> {
             "means" => MEANS.iter().filter_map(|(kind, wanted)| self.test(kind, wanted)).flatten().collect(),
             _ => return None,
         })
+    }
+
+    /// Whether the step is really taken, or another rule raises an alarm at it all the same.
+    fn stands(&self, finding: &Finding) -> bool {
+        let mut alarms = self.audit.findings.iter().take_while(|other| other.outcome() > Outcome::Pass);
+        is_done(finding) || alarms.any(|alarm| alarm.line == finding.line && alarm.file == finding.file)
     }
 
     /// The value of a slot that any template may have.
@@ -211,7 +221,7 @@ impl<'a> Evidence<'a> {
                 name == program || name.rsplit_once('.').is_some_and(|(stem, _)| stem == program) && is_script(name)
             })
         };
-        !program.contains(['.', ' ']) && !is_everyday(program) && !is_shipped()
+        !program.contains(['.', ' ']) && !is_everyday(program) && !is_cmdlet(program) && !is_shipped()
     }
 }
 

@@ -7,6 +7,7 @@ use skillaudit_model::{Action, Place};
 
 use super::phrases::code;
 use crate::knowledge::hosts::{self, HostKind};
+use crate::verdict::authority::KEPT;
 
 static EVERYDAY: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| words(include_str!("../../../data/overview/everyday.txt")));
@@ -19,6 +20,16 @@ fn words(list: &str) -> FxHashSet<&str> {
 /// Whether it is a program, package or domain that nobody needs to be told of.
 pub(super) fn is_everyday(name: &str) -> bool {
     EVERYDAY.contains(name)
+}
+
+/// Whether it is one of PowerShell's own commands, such as `Get-Content`.
+pub(super) fn is_cmdlet(program: &str) -> bool {
+    program.find('-').is_some_and(|at| is_everyday(&program[..=at].to_ascii_lowercase()))
+}
+
+/// Whether two values are the same, or are hosts of one domain.
+pub(super) fn is_alike(one: &str, other: &str) -> bool {
+    one == other || (is_host(one) && is_host(other) && hosts::domain(one) == hosts::domain(other))
 }
 
 /// Whether a file serves the skill's maintainers, not its users.
@@ -35,7 +46,9 @@ pub(super) fn is_in_use(places: &[Place]) -> bool {
 /// A README also tells how to fetch, copy and release the skill itself, which is nothing that the skill does.
 pub(super) fn is_at_work(places: &[Place]) -> bool {
     let is_readme = |place: &Place| place.file.to_ascii_lowercase().rsplit('/').any(|name| name.starts_with("readme"));
-    places.is_empty() || places.iter().any(|place| !is_upkeep(&place.file) && !is_readme(place))
+    // A full list may have left out the place that matters.
+    let is_only_told = (1..KEPT).contains(&places.len()) && places.iter().all(is_readme);
+    is_in_use(places) && !is_only_told
 }
 
 /// Whether the source of a flow is a whole file, and not a field, a variable or a phrase.
@@ -81,6 +94,7 @@ pub(super) fn is_service(value: &str) -> bool {
     let is_real =
         || !hosts::is_official_registry(value) && !hosts::is_placeholder(value) && !is_everyday(hosts::domain(value));
     is_host(value)
+        && !value.starts_with("your-")
         && match hosts::kind(value) {
             HostKind::Local => false,
             HostKind::Forge => value.starts_with("api."),
