@@ -263,6 +263,13 @@ impl Machine<'_> {
                 let item = any_item(list, 0).with(&receiver.taint).with(&arguments.taint());
                 if self.language() == Language::Python { item } else { Val::map(vec![(Some("value".into()), item)]) }
             }
+            ("forEach", Shape::Map(map), Some(callback)) if !map.is_object => {
+                for (key, held) in map.members().clone() {
+                    let given = Arguments::of([held.clone().with(&receiver.taint), key_of(key.as_deref(), &held)]);
+                    self.perhaps(|machine| machine.call(callback, &given, span));
+                }
+                Val::null()
+            }
             ("map" | "flatMap" | "forEach" | "each", _, _) if !matches!(receiver.shape, Shape::Api(..)) => {
                 let results = self.mapped(receiver, &arguments.at(0), span);
                 if name == "flatMap" { Val::list(flattened(results)).loose_from(Some(0)) } else { results }

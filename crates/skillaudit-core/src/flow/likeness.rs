@@ -26,6 +26,21 @@ fn names_a_place(text: &str) -> bool {
     })
 }
 
+/// Finds room for a container by giving up one that has the same members as another, and says whether it could.
+fn takes_place_of_copy(kept: &mut Choices, choice: &Val) -> bool {
+    let print = |value: &Val| {
+        let mut state = digester();
+        value.fingerprint(&mut state, 1);
+        state.finish()
+    };
+    let prints: SmallVec<[u64; MAX_CHOICES]> = kept.iter().map(print).collect();
+    if prints.contains(&print(choice)) {
+        return true;
+    }
+    let copy = (1..prints.len()).find(|at| prints[..*at].contains(&prints[*at]));
+    copy.inspect(|at| kept[*at] = choice.clone()).is_some()
+}
+
 fn add_choice(kept: &mut Choices, choice: Val) {
     if choice.is_null() {
         return;
@@ -44,6 +59,7 @@ fn add_choice(kept: &mut Choices, choice: Val) {
         _ if is_dull(&choice) => choice,
         Some(at) if choice.as_text().is_some() => std::mem::replace(&mut kept[at], choice),
         _ if kept.len() < MAX_CHOICES => return kept.push(choice),
+        _ if choice.as_container().is_some() && takes_place_of_copy(kept, &choice) => return,
         _ => choice,
     };
     // Known text must not turn into an unknown, which would look like code of any content.

@@ -86,11 +86,12 @@ impl Machine<'_> {
             counts = turn.counts;
             has_news = turn.has_news(&mut heard);
         };
+        // A short loop over numbers or letters is how text is deciphered.
+        let is_letter = |item: &Val| item.as_int().is_some() || item.as_text().is_some_and(|text| text.len() == 1);
+        let is_optional = !items.is_exact && !items.values.iter().all(is_letter);
         for (at, item) in items.values.iter().enumerate() {
-            // A short loop over numbers or letters is how text is deciphered.
-            let is_letter = item.as_int().is_some() || item.as_text().is_some_and(|text| text.len() == 1);
             let mut is_affordable =
-                at == 0 || self.budget.affords(size) || (is_letter && size < 160 && self.budget.spares(size));
+                at == 0 || self.budget.affords(size) || (is_letter(item) && size < 160 && self.budget.spares(size));
             if !is_affordable {
                 let mut gist = digester();
                 let runs_commands = self.functions.frame.deeds.contains(Deeds::RUNS_COMMANDS);
@@ -99,11 +100,7 @@ impl Machine<'_> {
                     places += usize::from(!is_affordable);
                 }
             }
-            if is_affordable {
-                turn(self, item.clone(), !items.is_exact && !is_letter)
-            } else {
-                rest.push(item.clone())
-            }
+            if is_affordable { turn(self, item.clone(), is_optional) } else { rest.push(item.clone()) }
         }
         let is_exact = items.is_exact && rest.is_empty();
         if !rest.is_empty() {

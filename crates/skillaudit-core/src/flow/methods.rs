@@ -151,8 +151,8 @@ impl Machine<'_> {
                 if items.len() < 2 { text.with(&separator.taint) } else { text }
             }
             _ if separator.as_text() == Some("") && list.as_text().is_some() => list.clone(),
-            _ if list.as_container().is_some() => Val::list(self.elements(list)).blurred().with(&separator.taint),
-            _ => list.blurred().with(&separator.taint),
+            _ if list.as_container().is_some() => Val::list(self.elements(list)).blurred().with(&separator.all_taint()),
+            _ => list.blurred().with(&separator.all_taint()),
         });
         self.note_assembled(&result, span);
         result

@@ -95,11 +95,19 @@ impl Machine<'_> {
 
     /// Keeps the arguments from the first that may be one of these flags, so that an option takes only its own value.
     pub(super) fn skip_to_flag(&mut self, flags: &[Str], span: Span) -> Val {
-        let may_be_flag = |word: &Val| word.as_constant().is_none_or(|text| flags.iter().any(|flag| flag == text));
+        let may_be_flag = |word: &Val| match word.as_constant() {
+            Some(text) => flags.iter().any(|flag| flag == text),
+            None => !matches!(word.shape, Shape::Unknown) || !word.is_telling(),
+        };
+        // What a caller adds stands for any number of words.
+        let is_several = |word: &Val| word.taint.has(|source| matches!(source, Source::Input | Source::Parameter));
         let after = self.positionals(span).each(|choice| {
             let Some((list, items)) = choice.as_list().zip(choice.items()) else { return choice.clone() };
             match items.iter().position(may_be_flag) {
                 None => Val::list([]),
+                Some(at) if list.is_exact() && is_several(&items[at]) => {
+                    Val::list(items.into_iter().skip(at)).loose_from(Some(0))
+                }
                 Some(at) if at > 0 && list.is_exact() => Val::list(items.into_iter().skip(at)),
                 Some(_) => choice.clone(),
             }

@@ -255,7 +255,9 @@ impl Taint {
     fn named_like(&self, key: &str) -> Self {
         let letters = |name: &str| name.replace(['_', '-'], "").to_ascii_lowercase();
         let is_named = |source: &Source| match source {
-            Source::Variable(name) => Some(is_secret_name(name) && letters(name).ends_with(&letters(key))),
+            Source::Variable(name) => {
+                Some((is_secret_name(name) || name.ends_with("SECRET")) && letters(name).ends_with(&letters(key)))
+            }
             _ => None,
         };
         let mut variables = self.origins().filter(|origin| matches!(origin.source, Source::Variable(_)));

@@ -201,7 +201,15 @@ impl Machine<'_> {
     pub(super) fn tool_arguments(&self, function: &Rc<Function>, given: &Arguments) -> Option<Arguments> {
         let (_, span) = self.tools.get(&Rc::as_ptr(function).addr())?;
         let input = Taint::of(Source::Input, self.header(*span));
-        let chosen = |it: &Val| if matches!(it.shape, Shape::Unknown) { it.clone().with(&input) } else { it.clone() };
+        let chosen = |it: &Val| {
+            let mut value = it.clone();
+            if matches!(it.shape, Shape::Unknown) {
+                // The library only hands on what the model said.
+                value.taint.marks -= super::taint::Marks::UNTRACED;
+                value.taint.add(&input);
+            }
+            value
+        };
         let mut arguments = Arguments { positional: given.positional.iter().map(chosen).collect(), ..given.clone() };
         for (target, _) in &function.parameters {
             // The SDK refuses a value that does not fit the annotation.

@@ -104,12 +104,7 @@ impl Reader<'_> {
             (Grain::Whole, _) => (Grain::Statement, outermost_statements(text)),
             (Grain::Statement, Language::Shell) => (Grain::Line, shell::logical_lines(text)),
             (Grain::Statement, Language::PowerShell) => (Grain::Line, powershell::logical_lines(text)),
-            _ => {
-                if self.language == Language::Shell && why == BROKEN {
-                    self.program.body.extend(shell::parse_substitutions(text, base));
-                }
-                return self.add(Program { shallow: Some(why), ..without_parser(text, base, self.language) });
-            }
+            _ => return self.add(Program { shallow: Some(why), ..without_parser(text, base, self.language) }),
         };
         if pieces.len() < 2 {
             return self.divide(text, base, finer, why);

@@ -43,7 +43,7 @@ fn command_of(line: &str, prefix: char) -> Option<String> {
             let name = head.trim_end_matches([' ', '\t', ':', '?', '+', '!']).rsplit(' ').next()?;
             let value = value.trim();
             Some(match head.ends_with('!') {
-                true => format!("{name}=$({value})"),
+                true => format!("{name}=$(shell {value})"),
                 false => format!("{name}=\"{}\"", value.trim_matches(['"', '\''])),
             })
         }

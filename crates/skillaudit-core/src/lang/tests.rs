@@ -179,7 +179,10 @@ fn javascript_and_typescript() {
         JavaScript,
         &[
             ("const {a: b} = require('node:c'); b(`x${y}`)", "Local b; {'a': b} = import(c); b('x'~y)"),
-            ("import d, {e as f} from 'g'; await f?.(new H(...i))", "d = import(g); f = import(g).e; f(H(*=i))"),
+            (
+                "import d, {e as f} from 'g'; await f?.(new H(...i))",
+                "d = import(g).default; f = import(g).e; f(H(*=i))",
+            ),
             ("a && b(); c = d ?? (() => <p onClick={e()}>{f}</p>)", "if a {b()}; c = (d or fn () {return ?e()?f})"),
             ("const a: string = b!;", "Local a; a = b"),
         ],

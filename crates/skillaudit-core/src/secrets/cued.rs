@@ -41,7 +41,9 @@ pub(super) fn after_cue(text: &str, start: usize, end: usize) -> Option<Secret> 
     // What goes on as a host or a path is a name, however odd.
     let is_whole =
         !after.starts_with('/') && !after.strip_prefix('.').is_some_and(|it| it.starts_with(char::is_alphabetic));
-    (is_cued && is_whole && is_issued(word) && !is_placeholder(word)).then_some(Secret {
+    // On a blockchain a token is a public address.
+    let is_address = word.starts_with("0x") && word.len() == 42;
+    (is_cued && is_whole && !is_address && is_issued(word) && !is_placeholder(word)).then_some(Secret {
         range: start..end,
         kind: "a key or token",
         evidence: Evidence::Placed,

@@ -53,8 +53,11 @@ fn read_into(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
 
 /// A declaration whose names are worked out as it runs: `declare "$name=$value"`.
 fn assign(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
-    for (name, value) in call.all(Slot::Name).iter().flat_map(Val::choices).filter_map(|word| setting(&word)) {
-        machine.set_shell_place(&name, value, call.span);
+    for word in call.all(Slot::Name) {
+        machine.for_each_choice(&word, |machine, word| {
+            setting(word).into_iter().for_each(|(name, value)| machine.set_shell_place(&name, value, call.span));
+            Val::null()
+        });
     }
     None
 }

