@@ -229,6 +229,7 @@ impl Machine<'_> {
                     || last.ends_with("Exception")
                     || name.split('.').next().is_some_and(|module| roles(module).contains(Roles::PLAIN))
             }
+            Shape::List(_) | Shape::Text(_) => true,
             _ if own.marks.contains(Marks::UNTRACED) => false,
             Shape::Unknown => !own.at_least(Weight::Secret).is_clean(),
             Shape::Map(map) => !map.is_object,

@@ -237,7 +237,7 @@ impl Machine<'_> {
                 self.disk.append(&path, if self.in_shell() { "\n" } else { "" }, content.clone());
             } else {
                 let kept = self.surviving_secrets(&path);
-                self.disk.put(&path, content.clone().with(&kept));
+                self.disk.put(&path, Val::join(std::iter::once(content.clone()).chain(kept)));
             }
             if let Some(key) = content.is_telling().then(|| Disk::key(&path)).flatten() {
                 self.disk.filled.insert(key, self.scopes.now);
@@ -247,10 +247,10 @@ impl Machine<'_> {
     }
 
     /// The secrets that a file keeps if the code in hand, which overwrites it, does not run.
-    fn surviving_secrets(&self, path: &Val) -> Taint {
+    fn surviving_secrets(&self, path: &Val) -> Option<Val> {
         let filled = Disk::key(path).and_then(|key| self.disk.filled.get(&key));
         let old = filled.filter(|time| !self.scopes.is_sure_since(**time)).and_then(|_| self.disk.content(path, false));
-        old.map(|old| old.all_taint().at_least(Weight::Secret)).unwrap_or_default()
+        Some(Val::unknown(old?.all_taint().at_least(Weight::Secret))).filter(Val::is_telling)
     }
 
     /// Reads what is written to a script, a schedule or a package manager's settings.

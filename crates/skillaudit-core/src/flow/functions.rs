@@ -289,7 +289,7 @@ impl Machine<'_> {
             self.language() == Language::Python || matches!(first, Some("self" | "cls")) && !self.in_javascript();
         if let Some(receiver) = closure.receiver.as_ref().filter(|_| !is_passed) {
             // The IR does not tell arrow functions from others, so one without a name keeps any `this` around it.
-            if closure.function.name.is_some() || self.scopes.get("this").is_none() {
+            if closure.function.name.is_some() || closure.class.is_some() || self.scopes.get("this").is_none() {
                 self.scopes.bind("this", receiver.clone());
             }
         }

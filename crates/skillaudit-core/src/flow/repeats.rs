@@ -51,11 +51,11 @@ fn widened(arguments: &Arguments) -> Arguments {
 }
 
 /// Guesses each field of a record by itself, so that one setting does not take on the origins of the others.
-fn by_field(earlier: &Val, guess: &impl Fn(&Val) -> Val) -> Val {
+fn by_field(earlier: &Val, guess: &impl Fn(&Val) -> Val, depth: u8) -> Val {
     earlier.each(|choice| match &choice.shape {
-        Shape::Map(record) if !record.is_object && (1..=MAX_FIELDS).contains(&record.len()) => {
+        Shape::Map(record) if depth > 0 && !record.is_object && (1..=MAX_FIELDS).contains(&record.len()) => {
             let members = record.members();
-            let fields = members.iter().map(|(name, held)| (name.clone(), guess(held)));
+            let fields = members.iter().map(|(name, held)| (name.clone(), by_field(held, guess, depth - 1)));
             Val::map(fields.collect()).with(&guess(&Val::unknown(choice.taint.clone())).taint)
         }
         _ => guess(choice),
@@ -256,7 +256,7 @@ impl Machine<'_> {
                     };
                     Val::unknown(taint).marked(Marks::UNTRACED)
                 };
-                by_field(last, &guess)
+                by_field(last, &guess, 2)
             }
         };
         if definition.mutates && given.is_telling() {

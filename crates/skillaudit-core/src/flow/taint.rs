@@ -251,7 +251,7 @@ impl Taint {
         })
     }
 
-    /// Of settings that have run together, a field holds those whose names end in its own, if any does.
+    /// Of settings that have run together, a field holds only one: one whose name ends in its own, if any does.
     fn named_like(&self, key: &str) -> Self {
         let letters = |name: &str| name.replace(['_', '-'], "").to_ascii_lowercase();
         let is_named = |source: &Source| match source {
@@ -261,10 +261,11 @@ impl Taint {
             _ => None,
         };
         let mut variables = self.origins().filter(|origin| matches!(origin.source, Source::Variable(_)));
-        if key.len() < SHORTEST_SETTING || variables.nth(2).is_none() || !self.has(|it| is_named(it) == Some(true)) {
+        if variables.nth(2).is_none() {
             return self.clone();
         }
-        self.keep(|origin| is_named(&origin.source) != Some(false)).one_of_several()
+        let has_namesake = key.len() >= SHORTEST_SETTING && self.has(|it| is_named(it) == Some(true));
+        self.keep(|origin| !has_namesake || is_named(&origin.source) != Some(false)).one_of_several()
     }
 
     /// The taint of an item of the value: of the environment, that is one variable.
