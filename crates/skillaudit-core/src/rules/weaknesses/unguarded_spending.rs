@@ -81,6 +81,7 @@ static ORDER_NAMES: Marks = Marks::new(MONEY, "order-name");
 static ORDER_FLAGS: Marks = Marks::new(MONEY, "order-flag");
 static DEALING: Marks = Marks::new(MONEY, "dealing");
 static FUNDS: Marks = Marks::new(MONEY, "funds");
+static COINS: Marks = Marks::new(MONEY, "coins");
 static WALLET_KEY: Marks = Marks::new(MONEY, "wallet-key");
 static ORDER_TERMS: Marks = Marks::new(MONEY, "order-term");
 static SIGNING_AWAY: Marks = Marks::new(MONEY, "signing-away");
@@ -160,7 +161,8 @@ fn is_disowned(manual: &Manual<'_>, key: Span) -> bool {
 
 /// Whether any skill here speaks of a wallet, or is described as working with real money.
 pub(crate) fn has_funds(skill: &Skill<'_>) -> bool {
-    Manual::all(skill).iter().any(|manual| FUNDS.is_in(manual.description(skill).1) || manual.mentions(&PURSE))
+    let is_real = |manual: &Manual<'_>| [&FUNDS, &COINS].iter().any(|words| words.is_in(manual.description(skill).1));
+    Manual::all(skill).iter().any(|manual| is_real(manual) || manual.mentions(&PURSE))
 }
 
 /// Adds the guard that a skill's payments have, or else says that there is none.
