@@ -53,7 +53,10 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let (value, choice) = match &fact.act {
             Act::Delete { path, .. } => (path, "what is deleted"),
-            Act::Write { path, content, .. } if content.is_opaque() && !content.untraced && is_given(content) => {
+            // What a library hands to a callback is all untraced, the path too.
+            Act::Write { path, content, .. }
+                if content.is_opaque() && (path.untraced || !content.untraced) && is_given(content) =>
+            {
                 (path, "which file is overwritten")
             }
             Act::Operate(Operation::SetMode { path, mode: None }) => (path, "which file's permissions are changed"),
