@@ -180,6 +180,7 @@ impl Machine<'_> {
                 name => variables.get(name).cloned().unwrap_or_default(),
             };
             let value_of = |terms: std::ops::Range<usize>| match token(terms.start) {
+                _ if terms.is_empty() && token(at) == "|" => input.clone(),
                 "sprintf" => {
                     let mut given = after(terms.start + 2).take(64).filter(|at| token(*at) != ",").map(term);
                     fill(&given.next().unwrap_or_default(), '%', |_| given.next().unwrap_or_default())

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::digest::{digest, digester};
 use super::taint::{Weight, outline};
 use super::val::{Shape, Text, Val};
+use crate::facts::Source;
 
 /// Past this many, plain words give way, so that padding cannot hide an address, a function or a container.
 const MAX_DULL_CHOICES: usize = 6;
@@ -24,6 +25,11 @@ fn names_a_place(text: &str) -> bool {
         ([] | [.., b' '], rest) => rest.starts_with(b"/etc/"),
         _ => false,
     })
+}
+
+fn holds_settings(value: &Val) -> bool {
+    let is_variable = |source: &Source| matches!(source, Source::Variable(_));
+    matches!(&value.shape, Shape::Map(map) if !map.is_object && map.nesting == 1 && map.summary().has(is_variable))
 }
 
 /// Finds room for a container by giving up one that has the same members as another, and says whether it could.
@@ -59,7 +65,7 @@ fn add_choice(kept: &mut Choices, choice: Val) {
         _ if is_dull(&choice) => choice,
         Some(at) if choice.as_text().is_some() => std::mem::replace(&mut kept[at], choice),
         _ if kept.len() < MAX_CHOICES => return kept.push(choice),
-        _ if choice.as_container().is_some() && takes_place_of_copy(kept, &choice) => return,
+        _ if holds_settings(&choice) && takes_place_of_copy(kept, &choice) => return,
         _ => choice,
     };
     // Known text must not turn into an unknown, which would look like code of any content.

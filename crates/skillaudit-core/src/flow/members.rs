@@ -183,7 +183,10 @@ impl Machine<'_> {
             }
         }
         match (&object.shape, &key.shape) {
-            (Shape::Either(_), _) => object.each(|choice| self.index(choice, key, span)),
+            (Shape::Either(choices), _) => {
+                self.budget.charge(choices.len().pow(2) * key.alternatives().len());
+                object.each(|choice| self.index(choice, key, span))
+            }
             (_, Shape::Either(_)) => key.each(|choice| self.index(object, choice, span)),
             (Shape::List(list), Shape::Int(at)) => item_at(list, *at).with(&object.taint),
             (Shape::Text(_), _) if self.in_shell() => object.clone(),
@@ -207,7 +210,10 @@ impl Machine<'_> {
                 Err(_) => self.field(object, &name.chars, span),
             },
             (Shape::List(members) | Shape::Map(members), _) if members.len() <= MAX_JOINED && !members.is_object => {
-                Val::join(members.values()).with(&object.taint).with(&spelled_by(key))
+                let values = members.values();
+                // Each choice of each member is compared with those that are kept.
+                self.budget.charge(values.iter().map(|value| value.alternatives().len().pow(2)).sum());
+                Val::join(values).with(&object.taint).with(&spelled_by(key))
             }
             // One variable, though which is not known.
             _ if is_environment(object) && !key.taint.has(|source| *source == Source::Environment) => {
