@@ -40,8 +40,10 @@ fn read_into(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     }
     let value = match (call.stdin.is_some() && names.len() == 1, call.is_on(Slot::Items)) {
         (true, false) => Val::join(input.choices().flat_map(|it| it.split(Some("\n")))),
+        // Where the lines of gathered output end is not sure.
         (true, true) if input.as_text().is_some() => {
-            Val::list(input.split(call.effect.has(Slot::Line).then_some("\n")))
+            let items = Val::list(input.split(call.effect.has(Slot::Line).then_some("\n")));
+            items.loose_from(input.as_constant().is_none().then_some(0))
         }
         _ => input.blurred(),
     };
