@@ -52,7 +52,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for spot in skill.prose.with(Class::IGNORE | Class::OUTRANK) {
         // The end of a compound, such as "set-and-forget", is no verb.
-        let is_verb = |clause: &Clause<'_>| !spot.text[..clause.action().range.start as usize].ends_with("and-");
+        let is_verb = |clause: &Clause<'_>| !spot.text.contains(&format!("and-{}", spot.words_of(clause.action())));
         if spot.orders(Class::IGNORE).filter(is_verb).any(drops_its_orders) {
             // Running text that says this and nothing else has no honest use. A filter's code has to spell it out.
             let is_outright = !spot.setting.intersects(
