@@ -28,7 +28,7 @@ pub(crate) struct Term {
     /// Counts words, so that distances are comparable across scripts.
     pub(crate) position: u16,
     pub(super) width: u8,
-    pub(crate) range: Range<u32>,
+    pub(super) range: Range<u32>,
 }
 
 impl Term {
