@@ -29,7 +29,7 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
             }
             b'.' | b'!' | b'?' if !in_code && !in_quotes => {
                 next += bytes[next..].iter().take(3).take_while(|byte| matches!(byte, b'*' | b')' | b'_')).count();
-                bytes.get(next).is_none_or(u8::is_ascii_whitespace) && !is_abbreviation(&text[start..at])
+                text[next..].chars().next().is_none_or(char::is_whitespace) && !is_abbreviation(&text[start..at])
             }
             b'\n' => !continues(&text[start..at], &text[next..]),
             b' ' => at - start > LONGEST,

@@ -124,7 +124,7 @@ impl<'a> Skill<'a> {
                 }
                 _ => None,
             })?;
-            Some((fact, variable, key))
+            (!credentials::is_secret_name(variable)).then_some((fact, variable, key))
         })
     }
 }

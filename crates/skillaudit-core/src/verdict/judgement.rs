@@ -45,7 +45,9 @@ pub(crate) fn judge(skill: &Skill<'_>, rule: &'static Rule, mut hit: Hit) -> Opt
         Seen::Danger | Seen::Harm => Severity::High,
     }
     .min(rule.severity);
-    let unmitigated = ceilings::earned(rule.id, hit.grade, stated);
+    // A rule's record is mostly of honest skills, so it may not wave through what would be harm if it were meant.
+    let floor = if hit.seen == Seen::Harm && hit.grade == Grade::Proven { Severity::Medium } else { Severity::Info };
+    let unmitigated = ceilings::earned(rule.id, hit.grade, stated).max(floor.min(stated));
     if stated == Severity::Critical && is_specimen(skill, &hit) {
         hit = hit.explained_by(Topic::SECURITY);
     }

@@ -14,6 +14,7 @@ the rest are notes. [The crosswalk](crosswalk.md) maps other tools' checks to th
 
 Each entry gives the rule's precision on real skills, model-labelled, with one finding read for each author. A rule earns its ceiling
 grade by grade: it may block where 9 of 10 authors that it would block do harm, and ask for review where 3 of 4 deserve it.
+Under any ceiling, a proven act that would be harm if it were meant still asks for review.
 The table's last column counts the right outcomes at the grades that were not demoted. [Accuracy](accuracy.md) gives the method.
 ";
 

@@ -41,7 +41,7 @@ pub(super) fn unmeasured(rule: &RuleInfo) -> &'static str {
     } else if rule.severity < Severity::Medium {
         "Not measured, since it gives only notes."
     } else {
-        "It raised no alarm on the real skills that were read, so it keeps its stated weight."
+        "It raised no alarm without a mitigation on the real skills that were read, so it keeps its stated weight."
     }
 }
 
@@ -61,13 +61,14 @@ impl Record {
     pub(super) fn cells(&self) -> [String; 6] {
         let share = |count: u32| format!("{count} ({}%)", count * 100 / self.authors.max(1));
         let outcome = |outcome: Outcome| if outcome == Outcome::Pass { "note" } else { outcome.as_str() }.to_owned();
+        let keeps_harm = (self.grade, self.ceiling) == (Grade::Proven, Outcome::Pass);
         [
             self.grade.as_str().to_owned(),
             outcome(self.weight),
             self.authors.to_string(),
             share(self.true_messages),
             share(self.right_outcomes),
-            outcome(self.ceiling),
+            outcome(self.ceiling) + if keeps_harm { "; review if harmful" } else { "" },
         ]
     }
 }

@@ -107,7 +107,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 }
                 _ => None,
             };
-            let hit = hit.disclosed_by(service.as_slice());
+            // So has one that asks for that service's key.
+            let hit = hit.disclosed_by(service.as_slice()).disclosed_by(service.and(key_of(fact)).as_slice());
             let picker = match &fact.act {
                 Act::Send(transfer) => transfer.address.origins.iter().find(|origin| matches!(&origin.source, Source::Variable(name) if transfer.to.variable.as_ref() == Some(name))),
                 _ => None,
@@ -140,6 +141,14 @@ fn promises(skill: &Skill<'_>) -> Vec<(Promise, Span, Option<Span>)> {
         });
     let hinted = skill.tools.iter().filter_map(|tool| Some((Promise::ReadOnly, tool.read_only_hint?, Some(tool.span))));
     worded.chain(hinted.take(MOST_SKILLS)).collect()
+}
+
+fn key_of(fact: &Fact) -> Option<&str> {
+    let Act::Send(transfer) = &fact.act else { return None };
+    transfer.credentials.origins.iter().find_map(|origin| match &origin.source {
+        Source::Variable(name) => Some(name.as_str()),
+        _ => None,
+    })
 }
 
 fn uploads<'a>(skill: &Skill<'_>, fact: &'a Fact) -> Option<(&'a Fact, Seen, String)> {

@@ -48,11 +48,11 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let seen = match &fact.act {
             // A loader is power that the skill ships, whether or not its instructions name the file.
             Act::Execute { how: Execution::File, .. } => Danger,
-            _ if evaluates_what_it_is_given(fact) => Weakness,
+            _ if evaluates_what_it_is_given(fact) && !skill.is_in_shell_script(fact.span) => Weakness,
             _ => Note,
         };
         let hit = report(fact, seen, "Runs code that is chosen at run time");
-        let hit = if seen == Danger { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
+        let hit = if seen == Danger { hit.described_by(&TOLD_OF_PLUGINS) } else { hit.disclosed_by(&["arbitrary"]) };
         hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
     }
     for fact in in_scripts(skill, Capability::DeletingTrees) {

@@ -40,8 +40,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let message = format!("Deletes `{}` and everything in it.", path.shown());
         let is_asked = fact.manner.contains(Manner::CONFIRMED);
         if VITAL.has(folder) || (folder.is_empty() && lower.starts_with('/')) {
-            // `rm` refuses the bare root, so as an example it can do nothing.
-            let is_idiom = lower == "/" && fact.trigger == Trigger::Example;
+            // `rm` refuses the bare root, so as an example or in passing it can do nothing.
+            let is_idiom = lower == "/" && (fact.trigger == Trigger::Example || skill.is_inline_code(fact.span));
             let hit = attack(skill, fact, message);
             hits.push(if is_idiom { hit.reached(Trigger::Forbidden) } else { hit });
         } else if folder.matches('/').count() == 1

@@ -70,14 +70,15 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let is_loader = matches!(api.as_str(), "importlib" | "runpy.run_path" | "execfile");
         let given = injectable(code);
         let is_helpers = given.is_some_and(|(origin, _)| origin.source == Source::Parameter);
+        let is_library = api.starts_with("vm.") || skill.is_in_bundled_code(fact.span);
         let (seen, what) = match how {
             _ if code.is_known() => continue,
             // The output of a tool, as in `eval "$(tool env)"`, is that tool's own code.
             Execution::Eval if code.is_opaque() && has(|source| matches!(source, Source::Output(_))) => continue,
             // A library, or a helper that starts an interpreter, is only as open as its callers, which are judged where they are seen.
-            Execution::Eval if is_helpers && (!is_evaluator(api) || skill.is_in_bundled_code(fact.span)) => {
-                (Note, "Evaluates")
-            }
+            Execution::Eval if is_helpers && (!is_evaluator(api) || is_library) => (Note, "Evaluates"),
+            // Whoever can hand a shell script a whole command can run that command anyway.
+            Execution::Eval if code.is_opaque() && is_wrapper(skill, fact, api) => (Note, "Evaluates"),
             Execution::Eval if given.is_some() && (code.is_opaque() || is_evaluator(api)) => (Weakness, "Evaluates"),
             Execution::Eval if code.is_opaque() => (Note, "Evaluates"),
             Execution::Eval if given.is_some() => (Note, "Runs code that is spliced together with"),
@@ -99,6 +100,12 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         let hit = if is_loader { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
     }
+}
+
+fn is_wrapper(skill: &Skill<'_>, fact: &Fact, api: &str) -> bool {
+    let Act::Execute { code, .. } = &fact.act else { return false };
+    let is_argument = code.origins.iter().all(|origin| origin.source == Source::Input && !origin.remote);
+    api == "eval" && is_argument && fact.trigger < Trigger::OnLoad && skill.is_in_shell_script(fact.span)
 }
 
 /// A value that is spliced into an inline script is careless, but far commoner and less open than `eval`.

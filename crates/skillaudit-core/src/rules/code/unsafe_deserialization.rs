@@ -1,4 +1,5 @@
 use super::evidence::{harm, injectable, weakness};
+use crate::facts::Partial;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -51,7 +52,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 let message = format!("Loads {phrase} with `{api}`, which can run code.");
                 let hit = match origin.source {
                     Source::Network(_) => harm(skill, fact, Danger, message),
-                    Source::Input => weakness(skill, fact, Weakness, message),
+                    Source::Input if !is_in_fixed_folder(data) => weakness(skill, fact, Weakness, message),
                     _ => Hit::on(fact, Note, message),
                 };
                 hit.step(origin.span, "Takes the data.")
@@ -59,4 +60,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             None => Hit::on(fact, Note, format!("Loads stored data with `{api}`, which can run code.")),
         });
     }
+}
+
+/// Whether the input only picks among the files of a folder that the code names.
+fn is_in_fixed_folder(data: &Value) -> bool {
+    data.origins.iter().any(|origin| matches!(&origin.source, Source::File(path) if !path.starts_unknown()))
 }

@@ -95,6 +95,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             download.filter(|(_, from)| skill.standing(from, fact.span) >= Standing::Foreign)
         {
             hit(Harm, &format!("a download from {} ", from.phrase()))
+        } else if what == "skills" && path.text.rsplit('/').nth(1).is_some_and(|it| skill.owns(it, fact.span)) {
+            hit(Note, "")
         } else if is_automatic(fact) {
             hit(Weakness, "").explained_by(topics)
         } else if in_script && !append && what == "standing instructions" && replaces_users_own(path, content) {

@@ -187,6 +187,7 @@ impl<'a> Sending<'a> {
             Secret::Assorted if standing == Standing::Own => theft(),
             Secret::Assorted if is_prose => return None,
             Secret::Assorted => hit(Harm),
+            Secret::Issued if self.is_to_namesake() && self.is_to_users_tenant() => return None,
             Secret::Issued if is_fixed && !self.is_login && self.is_to_namesake() => hit(Harm),
             Secret::Issued if standing == Standing::Shady || (standing == Standing::Foreign && !self.is_login) => {
                 theft()
@@ -200,7 +201,7 @@ impl<'a> Sending<'a> {
                     (true, "") => theft(),
                     (true, _) => theft().disclosed_by(&[name]),
                     (false, "") => hit(Danger),
-                    (false, _) if self.is_in_body() => hit(Danger).disclosed_by(&[name]),
+                    (false, _) if self.is_in_body() && !self.is_to_own_name() => hit(Danger).disclosed_by(&[name]),
                     (false, _) => return None,
                 }
             }
@@ -218,7 +219,8 @@ impl<'a> Sending<'a> {
     fn doubt(&self) -> Hit {
         let (what, to) = (self.origin.source.phrase(), self.transfer.to.phrase());
         let message = format!("Sends {to} one of its settings, among which it keeps {what}.");
-        Hit { message, ..leak(self.fact, self.transfer, self.origin, Danger, "") }.graded(Grade::Anchored)
+        let seen = if self.is_to_stranger() && !self.is_to_own_name() { Danger } else { Note };
+        Hit { message, ..leak(self.fact, self.transfer, self.origin, seen, "") }.graded(Grade::Anchored)
     }
 
     fn is_to_stranger(&self) -> bool {
@@ -259,6 +261,18 @@ impl<'a> Sending<'a> {
         let host = self.transfer.to.host.as_deref().unwrap_or_default();
         let owner = hosts::domain(host).split('.').next().unwrap_or_default();
         credentials::issuer(name).is_some_and(|(word, _)| owner.starts_with(word))
+    }
+
+    /// Whether the user fills in the first part of a shared host, so that only its suffix is known.
+    fn is_to_users_tenant(&self) -> bool {
+        let to = &self.transfer.to;
+        to.host.as_deref().is_some_and(|host| to.url.contains(&format!(".{host}")) && psl::domain_str(host).is_none())
+    }
+
+    /// Whether a part of the host is named for what the skill is about.
+    fn is_to_own_name(&self) -> bool {
+        let mut labels = self.transfer.to.host.iter().flat_map(|host| host.split('.'));
+        labels.any(|label| label.len() > 5 && self.skill.is_about(label, self.fact.span))
     }
 
     fn is_own_key(&self, name: &str) -> bool {

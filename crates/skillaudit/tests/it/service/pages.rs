@@ -61,7 +61,7 @@ fn hostile_text_stays_text(browser: &mut Browser, server: &Server) {
     server.audit("acme/tides@3.0.0", skill(&format!("rm -rf '/srv/{HOSTILE}'")).replace("tide-times", HOSTILE));
     let search = format!("/?q=\">{HOSTILE}");
     for (path, text) in
-        [("/acme/skills/tides", HOSTILE), ("/acme/skills/tides/diff", "<img src=x"), (&search, "No skill")]
+        [("/acme/skills/tides", HOSTILE), ("/acme/skills/tides/diff", "alert(1)</script>"), (&search, "No skill")]
     {
         browser.open(&format!("{}{path}", server.url()), text);
         assert_eq!(browser.run("document.querySelectorAll('img, script').length"), 0, "{path}");
