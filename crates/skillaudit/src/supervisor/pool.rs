@@ -69,7 +69,8 @@ fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Result<Inspec
     if request.time_left == Some(Duration::ZERO) {
         return Ok(Err(Failure { cause: Cause::Deadline, ..failure }));
     }
-    let mut worker = seat.take().or_else(take_spare).map_or_else(Worker::start, Ok)?;
+    // Whatever killed the last worker may have killed the waiting ones too, so a second attempt gets a new one.
+    let mut worker = seat.take().or_else(take_spare).filter(|_| !request.trace).map_or_else(Worker::start, Ok)?;
     if protocol::send(&mut worker.input, request).is_err() {
         return Ok(Err(failure));
     }
