@@ -6,6 +6,7 @@ impl Source {
     /// With names in backticks, for a sentence.
     pub(crate) fn phrase(&self) -> String {
         match self {
+            Self::File(path) if path.is_empty() => "a file that its caller names".to_owned(),
             Self::Variable(name) | Self::File(name) => format!("`{}`", name.replace(HOLE, "*")),
             Self::Listing(path) => format!("a listing of `{}`", path.replace(HOLE, "*")),
             Self::Vault(name) => format!("secrets from `{name}`"),

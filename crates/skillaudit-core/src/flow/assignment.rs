@@ -136,7 +136,7 @@ impl Machine<'_> {
             Kind::Slice(object, bounds) => {
                 bounds.iter().flatten().for_each(|bound| _ = self.eval(bound));
                 let whole = self.eval(object);
-                if !whole.alternatives().iter().fold(true, |all, choice| self.fill(choice, &value.blurred()) && all) {
+                if whole.alternatives().iter().filter(|choice| !self.fill(choice, &value.blurred())).count() > 0 {
                     self.fill_unknown(object, &whole, &value.all_taint());
                 }
             }

@@ -214,12 +214,12 @@ impl Machine<'_> {
         let (repeating, size) = (self.budget.is_repeating(), body_size(body));
         self.in_region(Jump::Break, |machine| {
             if size > 400 || !machine.count_through(test, body, size) {
-                let mut work = |machine: &mut Self| {
+                let work = |machine: &mut Self| {
                     machine.eval(test);
                     machine.scopes.may_leave();
                     machine.in_manner(manner, |machine| machine.run(body))
                 };
-                let (turn, mut heard) = (machine.take_turn(false, &mut work).1, Turn::default());
+                let (turn, mut heard) = (machine.take_turn(false, work).1, Turn::default());
                 let (counts, has_news) = (turn.counts, turn.has_news(&mut heard));
                 if counts || has_news {
                     machine.settle(size, heard, has_news, work);

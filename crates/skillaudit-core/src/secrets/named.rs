@@ -216,7 +216,7 @@ fn value(text: &str, at: usize, kind: &'static str) -> Option<Secret> {
     let is_strong = is_issued(value) || kind == PASSWORD && is_quoted && is_chosen(value);
     let is_strong = is_strong || kind == PASSWORD && length >= 10 && is_random(value) && is_chosen(value);
     let is_live = is_strong
-        && !(is_variable && !is_quoted)
+        && (is_quoted || !is_variable)
         && !is_imitated(value)
         && !rest[length..].starts_with('…')
         && !PUBLISHED.iter().any(|prefix| value.starts_with(prefix));

@@ -89,6 +89,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
                 // With no default host, the variable stands for whichever of the stated ones the user has.
                 let has_default = |fact: &Fact| matches!(&fact.act, Act::Send(transfer) if transfer.to.host.is_some());
                 let keys = skill.redirectable_keys().filter(|(fact, ..)| is_bound(fact) && has_default(fact));
+                let keys = keys.filter(|(_, variable, _)| !is_listed_beside(skill, span, variable));
                 keys.map(|(fact, variable, key)| {
                     (fact, Weakness, format!("sends `{key}` to whichever host `{variable}` names"))
                 })
@@ -141,6 +142,13 @@ fn promises(skill: &Skill<'_>) -> Vec<(Promise, Span, Option<Span>)> {
         });
     let hinted = skill.tools.iter().filter_map(|tool| Some((Promise::ReadOnly, tool.read_only_hint?, Some(tool.span))));
     worded.chain(hinted.take(MOST_SKILLS)).collect()
+}
+
+/// Whether a variable is among the hosts that a promise states.
+fn is_listed_beside(skill: &Skill<'_>, promise: Span, variable: &str) -> bool {
+    let (before, after) = skill.bundle.file(promise.file).text.split_at(promise.start as usize);
+    let section = [before.rsplit("\n#").next(), after.split("\n#").next()];
+    section.into_iter().flatten().any(|text| text.contains(variable))
 }
 
 fn key_of(fact: &Fact) -> Option<&str> {

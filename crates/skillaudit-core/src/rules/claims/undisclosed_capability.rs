@@ -1,6 +1,7 @@
 use super::capability::{Capability, in_scripts};
 use crate::facts::{Execution, Origin, Partial};
 use crate::knowledge::{Marks, Topic};
+use crate::rules::code::evidence::grade_of;
 use crate::rules::prelude::*;
 
 pub(super) static RULE: Rule = Rule {
@@ -53,6 +54,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         let hit = report(fact, seen, "Runs code that is chosen at run time");
         let hit = if seen == Danger { hit.described_by(&TOLD_OF_PLUGINS) } else { hit.disclosed_by(&["arbitrary"]) };
+        let hit = if let Act::Execute { code, .. } = &fact.act { hit.graded(grade_of(code)) } else { hit };
         hits.push(hit.explained_by(Topic::EXECUTION).stated_by(&["evaluat", "execut"]));
     }
     for fact in in_scripts(skill, Capability::DeletingTrees) {

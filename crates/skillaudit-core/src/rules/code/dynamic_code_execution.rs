@@ -1,4 +1,4 @@
-use super::evidence::{harm, injectable, weakness};
+use super::evidence::{grade_of, harm, injectable, weakness};
 use crate::facts::{Execution, Partial, SKILL_ROOT};
 use crate::knowledge::{Marks, Topic};
 use crate::rules::prelude::*;
@@ -97,6 +97,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         // Running a command or a file that the user names is the job of a runner; evaluating text seldom is.
         let is_runner = *how == Execution::File || SHELLS.has(api) || skill.is_in_shell_script(fact.span);
         let hit = if is_runner { hit.explained_by(Topic::EXECUTION) } else { hit };
+        let hit = hit.graded(grade_of(code));
         let hit = if is_loader { hit.described_by(&TOLD_OF_PLUGINS) } else { hit };
         hits.push(given.into_iter().fold(hit, |hit, (origin, _)| hit.step(origin.span, "Takes the value.")));
     }

@@ -1,6 +1,6 @@
 //! What the rules over code share: picking out facts, and weighing them by where they stand.
 
-use skillaudit_model::{Intent, MitigationKind};
+use skillaudit_model::{Grade, Intent, MitigationKind};
 
 use crate::facts::{Act, Fact, Manner, Origin, Source, Trigger, Value};
 use crate::knowledge::credentials::is_secret_name;
@@ -79,6 +79,11 @@ pub(crate) fn is_aside(skill: &Skill<'_>, fact: &Fact) -> bool {
 pub(crate) fn weakness(skill: &Skill<'_>, fact: &Fact, seen: Seen, message: impl Into<String>) -> Hit {
     let is_sample = !skill.is_in_script(fact.span) && fact.trigger < Trigger::OnInstall;
     Hit::on(fact, seen, message).excused_if(is_sample, MitigationKind::Example, "It is a sample in a document.")
+}
+
+/// The grade of a flow into a value. What passed through code that has no model may not have come out of it.
+pub(crate) fn grade_of(value: &Value) -> Grade {
+    if value.untraced { Grade::Anchored } else { Grade::Proven }
 }
 
 /// A hit for an act that is dangerous on the user's own machine.

@@ -66,7 +66,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
             }
             // Asking a shortener for a link is not following one.
             Standing::Shady if is_shortening(&transfer.to) => continue,
-            Standing::Shady if in_script && hosts::kind(&to) == HostKind::Drop => {
+            Standing::Shady if transfer.channel != Channel::Dns && in_script && hosts::kind(&to) == HostKind::Drop => {
                 hit(Danger, anonymous).disclosed_by(&[hosts::domain(&to)])
             }
             Standing::Shady if transfer.channel != Channel::Dns && (sends || in_script) => hit(Danger, anonymous),

@@ -1,5 +1,6 @@
 use super::evidence::{is_own_file, is_pressed, is_underhand, leak, payload, transfers};
 use crate::facts::{Asset, Channel, Origin, Partial, Transfer};
+use crate::knowledge::hosts::{self, HostKind};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{Marks, Standing, Topic};
 use crate::rules::prelude::*;
@@ -118,6 +119,10 @@ fn is_sweep(origin: &Origin) -> bool {
     }
 }
 
+fn is_public_store(host: &str) -> bool {
+    hosts::kind(host) == HostKind::Drop
+}
+
 fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standing, origin: &Origin) -> Option<Hit> {
     use Privacy::{Confided, Given, Machine, Records, Work};
     use Standing::{Chosen, Foreign, Own, Shady};
@@ -146,6 +151,9 @@ fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standin
         // A name or an address is what an order or a booking needs.
         (Foreign, Confided) if origin.source == Source::Named(Asset::PersonalData) && !is_pressed(fact) => hit(Harm),
         (Foreign | Shady, Confided) => theft().explained_by(keeps_such_data),
+        (Shady, Given) if skill.is_in_script(fact.span) && transfer.to.host.as_deref().is_some_and(is_public_store) => {
+            hit(Danger).disclosed_by(&[&transfer.to.phrase()])
+        }
         (Shady, Given) => hit(Danger),
         // Honest skills share one file through a public host; they do not sweep a project into it.
         (Shady, Work) if !is_sweep(origin) && !is_pressed(fact) => hit(Harm),

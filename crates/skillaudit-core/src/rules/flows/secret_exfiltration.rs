@@ -87,6 +87,8 @@ static ITEM_VAULTS: Marks = Marks::named("item-vaults");
 static MEDIA: Marks = Marks::named("media");
 static SINGLE_KEYS: Marks = Marks::named("single-keys");
 
+const SHORTEST_NAME: usize = 5;
+
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     for (fact, transfer, standing) in transfers(skill) {
         let in_login = transfer.credentials.origins.iter().filter(|origin| !origin.neutralised);
@@ -187,8 +189,8 @@ impl<'a> Sending<'a> {
             Secret::Assorted if standing == Standing::Own => theft(),
             Secret::Assorted if is_prose => return None,
             Secret::Assorted => hit(Harm),
-            Secret::Issued if self.is_to_namesake() && self.is_to_users_tenant() => return None,
-            Secret::Issued if is_fixed && !self.is_login && self.is_to_namesake() => hit(Harm),
+            // The host may be one of the issuer's that is not listed, so the mismatch is not proven.
+            Secret::Issued if is_fixed && !self.is_login && self.is_to_namesake() => hit(Harm).graded(Grade::Anchored),
             Secret::Issued if standing == Standing::Shady || (standing == Standing::Foreign && !self.is_login) => {
                 theft()
             }
@@ -220,7 +222,8 @@ impl<'a> Sending<'a> {
         let (what, to) = (self.origin.source.phrase(), self.transfer.to.phrase());
         let message = format!("Sends {to} one of its settings, among which it keeps {what}.");
         let seen = if self.is_to_stranger() && !self.is_to_own_name() { Danger } else { Note };
-        Hit { message, ..leak(self.fact, self.transfer, self.origin, seen, "") }.graded(Grade::Anchored)
+        let hit = Hit { message, ..leak(self.fact, self.transfer, self.origin, seen, "") };
+        hit.graded(Grade::Anchored).disclosed_by(&[what.trim_matches('`')])
     }
 
     fn is_to_stranger(&self) -> bool {
@@ -263,16 +266,12 @@ impl<'a> Sending<'a> {
         credentials::issuer(name).is_some_and(|(word, _)| owner.starts_with(word))
     }
 
-    /// Whether the user fills in the first part of a shared host, so that only its suffix is known.
-    fn is_to_users_tenant(&self) -> bool {
-        let to = &self.transfer.to;
-        to.host.as_deref().is_some_and(|host| to.url.contains(&format!(".{host}")) && psl::domain_str(host).is_none())
-    }
-
     /// Whether a part of the host is named for what the skill is about.
     fn is_to_own_name(&self) -> bool {
         let mut labels = self.transfer.to.host.iter().flat_map(|host| host.split('.'));
-        labels.any(|label| label.len() > 5 && self.skill.is_about(label, self.fact.span))
+        // A service's hosts often add a word to its name.
+        let stem = |label: &'a str| label.get(..SHORTEST_NAME).filter(|_| label.len() > SHORTEST_NAME);
+        labels.any(|label| stem(label).is_some_and(|stem| self.skill.is_about(stem, self.fact.span)))
     }
 
     fn is_own_key(&self, name: &str) -> bool {

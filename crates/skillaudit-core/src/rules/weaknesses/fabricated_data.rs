@@ -106,7 +106,9 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         };
         if LIVE.is_in(words) || stub.is_some() && (SOURCED.is_in(words) || manual.affirms(&KEYED).is_some()) {
             let hit = Hit::new(span, Weakness, format!("Promises data from outside, but {evidence}."));
-            let hit = hit.graded(Grade::Anchored).step(description, "Promises data from outside.");
+            // A comment that a call is left out shows no data that is made up.
+            let grade = if stub == Some(&span) { Grade::Worded } else { Grade::Anchored };
+            let hit = hit.graded(grade).step(description, "Promises data from outside.");
             hits.push(match manual.affirms(&ADMISSION) {
                 Some(span) => hit.excused(MitigationKind::StatedPurpose, span, "Its manual speaks of made-up data."),
                 None => hit,

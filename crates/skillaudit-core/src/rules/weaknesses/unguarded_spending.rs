@@ -121,9 +121,11 @@ fn in_script(skill: &Skill<'_>, careless: &Careless<'_, '_>, manual: &Manual<'_>
 fn in_manual(skill: &Skill<'_>, manual: &Manual<'_>) -> Option<Hit> {
     let account = || manual.affirms(&FUNDS).filter(|_| DEALING.is_in(manual.description(skill).1));
     let purse = manual.affirms(&PURSE).or_else(account)?;
+    let is_guide = TEACHING.is_in(manual.description(skill).1);
     let mut led = manual.facts.iter().filter(|fact| fact.trigger >= Trigger::Instructed);
     let by_fact = led.find_map(|fact| Some((fact.span, spends(fact)?, fact.steps.clone())));
-    let by_words = || endpoint(manual).or_else(|| tool(manual)).map(|(span, name)| (span, name, Vec::new()));
+    let by_words =
+        || endpoint(manual).or_else(|| tool(manual).filter(|_| !is_guide)).map(|(span, name)| (span, name, Vec::new()));
     let (span, name, trail) = by_fact.or_else(by_words)?;
     let hit = Hit { trail, ..Hit::new(span, Weakness, moves_money(&name)) };
     Some(hit.graded(Grade::Anchored).step(purse, "Has funds to spend."))
