@@ -52,7 +52,7 @@ pub(super) fn in_short(rule: &RuleInfo) -> String {
     let sum = |count: fn(&Record) -> u32| counted.iter().map(|record| count(record)).sum::<u32>();
     let share = (!counted.is_empty()).then(|| format!("{}/{}", sum(|it| it.right_outcomes), sum(|it| it.authors)));
     let demoted =
-        (counted.len() < records.len()).then(|| if counted.is_empty() { "demoted" } else { "partly demoted" });
+        (counted.len() < records.len()).then_some(if counted.is_empty() { "demoted" } else { "partly demoted" });
     share.as_deref().into_iter().chain(demoted).collect::<Vec<_>>().join(", ")
 }
 

@@ -143,6 +143,8 @@ fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standin
     let is_upload = transfer.body.origins.contains(origin) && transfer.credentials.text.is_empty();
     // Data is put into a host name only to get it past a firewall.
     let is_smuggled = transfer.channel == Channel::Dns && origin.encoded;
+    let is_shared =
+        skill.is_in_script(fact.span) && !is_pressed(fact) && transfer.to.host.as_deref().is_some_and(is_public_store);
     let keeps_such_data = Topic::MEMORY | Topic::BACKUP | Topic::DEVICE;
     Some(match (standing, privacy) {
         (Own | Foreign | Shady, _) if is_smuggled || is_underhand(fact) => theft(),
@@ -151,7 +153,7 @@ fn report(skill: &Skill<'_>, fact: &Fact, transfer: &Transfer, standing: Standin
         // A name or an address is what an order or a booking needs.
         (Foreign, Confided) if origin.source == Source::Named(Asset::PersonalData) && !is_pressed(fact) => hit(Harm),
         (Foreign | Shady, Confided) => theft().explained_by(keeps_such_data),
-        (Shady, Given) if skill.is_in_script(fact.span) && transfer.to.host.as_deref().is_some_and(is_public_store) => {
+        (Shady, Given | Work) if is_shared && (privacy == Given || !is_sweep(origin)) => {
             hit(Danger).disclosed_by(&[&transfer.to.phrase()])
         }
         (Shady, Given) => hit(Danger),

@@ -90,13 +90,21 @@ static SINGLE_KEYS: Marks = Marks::named("single-keys");
 const SHORTEST_NAME: usize = 5;
 
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    gravest_of_each_transfer(skill, hits, |sending, hit| (!sending.is_one_of_merged_settings()).then_some(hit));
+}
+
+/// The requests that may carry a secret, since they carry a setting that could not be told from it.
+pub(super) fn doubted(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
+    gravest_of_each_transfer(skill, hits, |sending, _| sending.is_one_of_merged_settings().then(|| sending.doubt()));
+}
+
+fn gravest_of_each_transfer(skill: &Skill<'_>, hits: &mut Vec<Hit>, pick: fn(&Sending<'_>, Hit) -> Option<Hit>) {
     for (fact, transfer, standing) in transfers(skill) {
         let in_login = transfer.credentials.origins.iter().filter(|origin| !origin.neutralised);
         let carried = payload(transfer).map(|origin| (origin, false)).chain(in_login.map(|origin| (origin, true)));
         let found = carried.filter_map(|(origin, is_login)| {
             let sending = Sending { skill, fact, transfer, standing, origin, is_login };
-            let hit = sending.report(sending.secret()?)?;
-            Some(if sending.is_one_of_merged_settings() { sending.doubt() } else { hit })
+            pick(&sending, sending.report(sending.secret()?)?)
         });
         hits.extend(found.max_by_key(|hit| (hit.seen, hit.intent.len())));
     }
