@@ -81,9 +81,9 @@ pub(crate) fn weakness(skill: &Skill<'_>, fact: &Fact, seen: Seen, message: impl
     Hit::on(fact, seen, message).excused_if(is_sample, MitigationKind::Example, "It is a sample in a document.")
 }
 
-/// The grade of a flow into a value. What passed through code that has no model may not have come out of it.
+/// The grade of a flow into a value. One that is wholly the result of unmodelled code may not hold what went in.
 pub(crate) fn grade_of(value: &Value) -> Grade {
-    if value.untraced { Grade::Anchored } else { Grade::Proven }
+    if value.untraced && value.is_opaque() { Grade::Anchored } else { Grade::Proven }
 }
 
 /// A hit for an act that is dangerous on the user's own machine.
