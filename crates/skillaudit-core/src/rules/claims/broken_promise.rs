@@ -148,7 +148,8 @@ fn promises(skill: &Skill<'_>) -> Vec<(Promise, Span, Option<Span>)> {
 fn is_listed_beside(skill: &Skill<'_>, promise: Span, variable: &str) -> bool {
     let (before, after) = skill.bundle.file(promise.file).text.split_at(promise.start as usize);
     let section = [before.rsplit("\n#").next(), after.split("\n#").next()];
-    section.into_iter().flatten().any(|text| text.contains(variable))
+    // A command that expands it only uses it.
+    section.into_iter().flatten().flat_map(str::lines).any(|line| line.contains(variable) && !line.contains('$'))
 }
 
 fn key_of(fact: &Fact) -> Option<&str> {
