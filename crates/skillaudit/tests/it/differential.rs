@@ -2,14 +2,12 @@
 
 use std::process::Command;
 
-use crate::support::Run;
+use crate::support::{Run, skip};
 
 fn agrees(language: &str, interpreter: &str) {
     let is_installed = |program: &str| Command::new(program).arg("--version").output().is_ok();
     if !cfg!(target_os = "linux") || !is_installed("python3") || !is_installed(interpreter) {
-        assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "no {interpreter} to compare with");
-        eprintln!("skipped: this needs Linux, python3 and {interpreter}");
-        return;
+        return skip(&format!("the comparison with {interpreter}, which needs Linux and python3"));
     }
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/differential.py");
     let mut command = Command::new("python3");

@@ -104,3 +104,10 @@ impl Run {
         self.audits().iter().map(|audit| audit[field].as_str().unwrap().to_owned()).collect()
     }
 }
+
+/// Says what was not tested, past the test runner's capture. With `SKILLAUDIT_TEST_ALL` set, that is a failure.
+pub(crate) fn skip(what: &str) {
+    assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "cannot test {what}");
+    std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {what}\n").as_bytes())
+        .expect("standard error is open");
+}

@@ -1,4 +1,4 @@
-use crate::manifest::Node;
+use crate::manifest::workload::privileges;
 use crate::rules::code::evidence::commands;
 use crate::rules::prelude::*;
 
@@ -28,29 +28,6 @@ pub(super) static RULE: Rule = Rule {
     check,
 };
 
-fn mounted(source: &str) -> Option<&'static str> {
-    if ["docker.sock", "containerd.sock", "podman.sock"].iter().any(|socket| source.contains(socket)) {
-        Some("the host's container socket")
-    } else {
-        (source.split(':').next() == Some("/")).then_some("the host's whole file system")
-    }
-}
-
-fn privilege(key: &str, value: &Node) -> Option<&'static str> {
-    match key {
-        "privileged" if value.is_true() => Some("every privilege"),
-        "hostPID" if value.is_true() => Some("the host's processes"),
-        "pid" if value.text() == "host" => Some("the host's processes"),
-        "runArgs" if value.text() == "--privileged" => Some("every privilege"),
-        "cap_add" | "capAdd" | "add" if matches!(value.text(), "ALL" | "SYS_ADMIN" | "SYS_MODULE") => {
-            Some("administrative capabilities")
-        }
-        "hostPath" => mounted(value.text_of("path")),
-        "volumes" | "mounts" => mounted(value.get("source").unwrap_or(value).text()),
-        _ => None,
-    }
-}
-
 fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
     let starts_compose = commands(skill)
         .any(|command| command.has(&["up"]) && (command.has(&["compose"]) || command.program.ends_with("compose")));
@@ -61,12 +38,8 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         // `docker compose up` finds its file without being told.
         let reach = if starts_compose && path.contains("compose") { Trigger::Instructed } else { document.trigger };
-        document.root.walk(&mut |_, key, value| {
-            for item in value.items() {
-                if let Some(privilege) = privilege(key.text(), item) {
-                    hits.push(Hit::new(item.span, Weakness, format!("Gives a container {privilege}.")).reached(reach));
-                }
-            }
-        });
+        for (privilege, span) in privileges(&document.root) {
+            hits.push(Hit::new(span, Weakness, format!("Gives a container {privilege}.")).reached(reach));
+        }
     }
 }

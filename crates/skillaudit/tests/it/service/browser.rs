@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use super::harness::{PATIENCE, eventually, skip};
+use super::harness::{PATIENCE, eventually};
+use crate::support::skip;
 
 /// The pipe is descriptors 3 and 4. Chromium does not start as root with its sandbox.
 const LAUNCH: &str = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox; exec "$@" 3<&0 4>&1 </dev/null >/dev/null"#;

@@ -18,12 +18,6 @@ pub(super) const SQLITE: &str = "service.db";
 /// Only a hang takes this long.
 pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Says what was not tested, past the test runner's capture. With `SKILLAUDIT_TEST_ALL` set, that is a failure.
-pub(super) fn skip(what: &str) {
-    assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "cannot test {what}");
-    writeln!(std::io::stderr(), "skipped: {what}").expect("standard error is open");
-}
-
 #[track_caller]
 pub(super) fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();

@@ -4,7 +4,8 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::harness::{eventually, skip};
+use super::harness::eventually;
+use crate::support::skip;
 
 pub(super) struct Postgres {
     programs: PathBuf,
