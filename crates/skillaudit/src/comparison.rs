@@ -7,7 +7,7 @@ use crate::pipeline::Pipeline;
 use crate::targets;
 
 /// One diff for each skill of either target. A skill that cannot be audited is an error, never a loss of power.
-pub(crate) fn compare(pipeline: &Pipeline, old: &str, new: &str) -> anyhow::Result<Vec<Diff>> {
+pub fn compare(pipeline: &Pipeline, old: &str, new: &str) -> anyhow::Result<Vec<Diff>> {
     if old == "-" && new == "-" {
         bail!("standard input can be only one of the two targets");
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 const TEXT_LIMIT_MIB: u64 = 64;
 
 /// Reads a settings-like file saved as UTF-8, UTF-16 or Windows-1252, with any line ends.
-pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes))
@@ -31,17 +31,17 @@ pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-pub(crate) fn write_atomically(path: &Path, mut bytes: &[u8]) -> anyhow::Result<()> {
+pub fn write_atomically(path: &Path, mut bytes: &[u8]) -> anyhow::Result<()> {
     copy_atomically(path, &mut bytes)
 }
 
 /// Puts `content` at `path`, so that a failure leaves the old file whole. A link is replaced, never followed.
-pub(crate) fn copy_atomically(path: &Path, content: &mut impl Read) -> anyhow::Result<()> {
+pub fn copy_atomically(path: &Path, content: &mut impl Read) -> anyhow::Result<()> {
     replace(path, content).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Refuses a path that cannot be written, before the work that would fill it.
-pub(crate) fn check_writable(path: &Path) -> anyhow::Result<()> {
+pub fn check_writable(path: &Path) -> anyhow::Result<()> {
     if path.is_dir() {
         bail!("cannot write {}: it is a folder", path.display());
     }
@@ -73,16 +73,29 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// The Git repository that holds the current folder.
-pub(crate) fn repository() -> Option<PathBuf> {
+pub fn repository() -> Option<PathBuf> {
     repository_of(&std::env::current_dir().ok()?)
 }
 
-pub(crate) fn repository_of(folder: &Path) -> Option<PathBuf> {
+pub fn repository_of(folder: &Path) -> Option<PathBuf> {
     folder.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The same JSON with the characters escaped that could act on a terminal or reorder a line.
+pub fn harmless_json(json: &str) -> String {
+    let mut harmless = String::with_capacity(json.len());
+    for c in json.chars() {
+        if matches!(c, '\n' | ' '..='~') || c.is_alphanumeric() {
+            harmless.push(c);
+        } else {
+            harmless.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    harmless
 }
 
 #[cfg(test)]

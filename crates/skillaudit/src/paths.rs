@@ -2,12 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
-pub(crate) fn home() -> Option<PathBuf> {
+pub fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }
 
 /// An absolute path without `.` or `..`. Links are left as they are, and nothing needs to exist.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
         match part {
@@ -20,7 +20,7 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
 }
 
 /// `path` relative to `base` if it lies there, or else starting with `~` if it can; always with `/`.
-pub(crate) fn shorten(path: &Path, base: &Path) -> String {
+pub fn shorten(path: &Path, base: &Path) -> String {
     let slashed = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let home = home();
     let at_home = home.as_ref().and_then(|home| path.strip_prefix(home).ok());
@@ -36,7 +36,7 @@ pub(crate) fn shorten(path: &Path, base: &Path) -> String {
 }
 
 /// The reverse of [`shorten`].
-pub(crate) fn expand(text: &str, base: &Path) -> PathBuf {
+pub fn expand(text: &str, base: &Path) -> PathBuf {
     match text.strip_prefix("~/").zip(home()) {
         Some((inside, home)) => absolute(&home.join(inside)),
         None => absolute(&base.join(text)),
@@ -44,7 +44,7 @@ pub(crate) fn expand(text: &str, base: &Path) -> PathBuf {
 }
 
 /// The folders in `folder`, links to folders included, in order. One that cannot be read has none.
-pub(crate) fn subfolders(folder: &Path) -> Vec<PathBuf> {
+pub fn subfolders(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
     folders.sort();

@@ -5,20 +5,26 @@ use std::process::ExitCode;
 use skillaudit_model::{Audit, EngineStatus, Outcome};
 
 /// A skill is at or above `--fail-on`.
-pub(crate) const FAILED: u8 = 1;
+pub const FAILED: u8 = 1;
 /// The call is wrong, or something went unaudited.
-pub(crate) const TROUBLE: u8 = 2;
+pub const TROUBLE: u8 = 2;
 
 /// The mildest outcome that fails a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum FailOn {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailOn {
     Review,
     #[default]
     Block,
 }
 
 impl FailOn {
-    pub(crate) fn outcome(self) -> Outcome {
+    pub const ALL: &[Self] = &[Self::Review, Self::Block];
+
+    pub fn as_str(self) -> &'static str {
+        self.outcome().as_str()
+    }
+
+    pub fn outcome(self) -> Outcome {
         match self {
             Self::Review => Outcome::Review,
             Self::Block => Outcome::Block,
@@ -28,7 +34,7 @@ impl FailOn {
 
 /// Folds a run's audits into its exit status.
 #[derive(Debug)]
-pub(crate) struct Tally {
+pub struct Tally {
     fail_on: FailOn,
     allow_incomplete: bool,
     failed: bool,
@@ -36,17 +42,17 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn new(fail_on: FailOn, allow_incomplete: bool) -> Self {
+    pub fn new(fail_on: FailOn, allow_incomplete: bool) -> Self {
         Self { fail_on, allow_incomplete, failed: false, troubled: false }
     }
 
-    pub(crate) fn add(&mut self, audit: &Audit) {
+    pub fn add(&mut self, audit: &Audit) {
         self.failed |= audit.outcome != Outcome::Error && audit.outcome >= self.fail_on.outcome();
         self.troubled |= self.trouble(audit).is_some();
     }
 
     /// Why this audit cannot be relied on, as a line for standard error.
-    pub(crate) fn trouble(&self, audit: &Audit) -> Option<String> {
+    pub fn trouble(&self, audit: &Audit) -> Option<String> {
         let path = &audit.path;
         if audit.outcome == Outcome::Error {
             let cause = audit.error.as_deref().unwrap_or("could not be audited");
@@ -68,7 +74,7 @@ impl Tally {
         Some(format!("{path}: not fully read{first}{more} (--allow-incomplete accepts this)"))
     }
 
-    pub(crate) fn exit_code(&self) -> ExitCode {
+    pub fn exit_code(&self) -> ExitCode {
         match (self.failed, self.troubled) {
             (true, _) => ExitCode::from(FAILED),
             (false, true) => ExitCode::from(TROUBLE),

@@ -8,12 +8,12 @@ use skillaudit_core::{Limits, Source, SourceError};
 use skillaudit_model::{Audit, Gap, Provenance};
 use skillaudit_remote::sources::{Fetcher, Omission, OmissionKind, Target};
 
-use crate::console;
+use crate::notices::Notices;
 
-pub(crate) struct Resolved {
-    pub(crate) path: PathBuf,
+pub struct Resolved {
+    pub path: PathBuf,
     /// Stands for `path` in reports.
-    pub(crate) label: String,
+    pub label: String,
     provenance: Option<Provenance>,
     omissions: Vec<Omission>,
     /// Keeps a download on disk until its audits end.
@@ -26,12 +26,12 @@ impl Resolved {
     }
 
     /// A file that is removed with its folder when its audits end.
-    pub(crate) fn temporary(path: PathBuf, label: &str, folder: tempfile::TempDir) -> Self {
+    pub fn temporary(path: PathBuf, label: &str, folder: tempfile::TempDir) -> Self {
         Self { folder: Some(folder), ..Self::local(path, label) }
     }
 
     /// Makes an audit of something under `path` speak of the target as it was typed, and of what the source withheld.
-    pub(crate) fn amend(&self, audit: &mut Audit) {
+    pub fn amend(&self, audit: &mut Audit) {
         for omission in &self.omissions {
             // Spelled as the audit spells paths, which matters for a name that is not UTF-8.
             let omitted = Source::whole(&omission.path);
@@ -61,7 +61,7 @@ fn reason(omission: &Omission) -> &'static str {
     }
 }
 
-pub(crate) fn resolve(target: &str, _limits: &Limits) -> anyhow::Result<Resolved> {
+pub fn resolve(target: &str, notices: &Notices) -> anyhow::Result<Resolved> {
     if !is_remote(target) {
         if target.starts_with("git@") && target.contains(':') && !Path::new(target).exists() {
             bail!("no such file or folder; for a repository, write ssh://{}", target.replacen(':', "/", 1));
@@ -83,7 +83,7 @@ pub(crate) fn resolve(target: &str, _limits: &Limits) -> anyhow::Result<Resolved
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        console::note(format_args!("{label}: submodules are never fetched: {}{more}", first.display()));
+        notices.note(format_args!("{label}: submodules are never fetched: {}{more}", first.display()));
     }
     let (provenance, omissions) = (Some(fetched.provenance), fetched.omissions);
     Ok(Resolved { provenance, omissions, ..Resolved::temporary(fetched.path, &label, fetched.folder) })
@@ -106,17 +106,17 @@ fn clean_up_when_interrupted() {
     });
 }
 
-pub(crate) fn is_remote(target: &str) -> bool {
+pub fn is_remote(target: &str) -> bool {
     Target::is_remote(target)
 }
 
 /// A target as reports show it.
-pub(crate) fn label(target: &str) -> String {
+pub fn label(target: &str) -> String {
     if is_remote(target) { skillaudit_remote::http::without_secrets(target) } else { target.to_owned() }
 }
 
 /// A remote target without its ref or version.
-pub(crate) fn without_version(target: &str) -> &str {
+pub fn without_version(target: &str) -> &str {
     let source = target.split('#').next().unwrap_or(target);
     match source.rsplit_once('@') {
         Some((name, _)) if !source.contains("://") && !name.ends_with(':') => name,
@@ -125,7 +125,7 @@ pub(crate) fn without_version(target: &str) -> &str {
 }
 
 /// The skills at `path`, where there need not be any.
-pub(crate) fn skills_in(path: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
+pub fn skills_in(path: &Path, limits: &Limits) -> Result<Vec<Source>, SourceError> {
     match skillaudit_core::discover(path, limits) {
         Err(error) if error.is_no_skill() => Ok(Vec::new()),
         Err(_) if matches!(path.try_exists(), Ok(false)) => Ok(Vec::new()),
@@ -134,11 +134,11 @@ pub(crate) fn skills_in(path: &Path, limits: &Limits) -> Result<Vec<Source>, Sou
 }
 
 /// Whether a local target is missing or has no skill in it.
-pub(crate) fn holds_nothing(target: &str, limits: &Limits) -> bool {
+pub fn holds_nothing(target: &str, limits: &Limits) -> bool {
     !is_remote(target) && skills_in(Path::new(target), limits).is_ok_and(|skills| skills.is_empty())
 }
 
 /// Which target could not be audited and why, if this one could not.
-pub(crate) fn failure(audit: &Audit) -> Option<String> {
+pub fn failure(audit: &Audit) -> Option<String> {
     audit.error.as_ref().map(|cause| format!("{}: {cause}", audit.path))
 }

@@ -1,15 +1,14 @@
 //! A Claude Code hook: `PreToolUse` sees the skills that the model picks, `UserPromptExpansion` those that are typed.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Decision, Gate, GateArgs, Ruling, claude_names, in_time, read_request};
+use super::{Decision, Gate, GateOptions, Opener, Ruling, claude_names, in_time, read_request};
 use crate::rulebook::quote;
-use crate::{console, targets};
+use crate::targets;
 
 /// A broad matcher sends other tools' input too, and that can hold a whole file.
 const MAX_REQUEST_KIB: u64 = 64 << 10;
@@ -51,13 +50,16 @@ struct Request {
     command_source: Option<String>,
 }
 
+/// No reply leaves the user's own permission rules in force, where `allow` would skip them.
 /// An error becomes status 2, which Claude Code takes as a refusal whatever the event.
-pub(crate) fn answer(args: GateArgs, folders: Vec<PathBuf>, built_in: Vec<String>) -> anyhow::Result<ExitCode> {
-    let reply = in_time(args, move |gate| decide(&gate, &folders, &built_in))
-        .context("skillaudit could not check the skill")?;
-    // Silence leaves the user's own permission rules in force, where `allow` would skip them.
-    reply.map(|reply| console::print_json(&reply)).transpose()?;
-    Ok(ExitCode::SUCCESS)
+pub fn answer(
+    options: GateOptions,
+    opener: Opener,
+    folders: Vec<PathBuf>,
+    built_in: Vec<String>,
+) -> anyhow::Result<Option<Value>> {
+    in_time(options, opener, move |gate| decide(&gate, &folders, &built_in))
+        .context("skillaudit could not check the skill")
 }
 
 fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Result<Option<Value>> {
@@ -77,7 +79,7 @@ fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Resu
     } else if is_built_in || built_in.iter().any(|allowed| allowed == name) {
         return Ok(None);
     } else {
-        let decision = if gate.args.require_approval { Decision::Deny } else { Decision::Ask };
+        let decision = if gate.options.require_approval { Decision::Deny } else { Decision::Ask };
         let reason = "its files were not found, so it was not audited (see --dir and --built-in)".to_owned();
         Ruling { decision, reason, ..Ruling::default() }
     };

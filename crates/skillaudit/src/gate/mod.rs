@@ -1,8 +1,8 @@
 //! Answers an agent that asks whether it may install or use a skill. Whatever goes wrong, the answer is no.
 
-pub(crate) mod claude;
+pub mod claude;
 mod claude_names;
-pub(crate) mod openclaw;
+pub mod openclaw;
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -15,50 +15,44 @@ use skillaudit_core::Source;
 use skillaudit_model::{Audit, EngineStatus, Finding, Outcome};
 
 use crate::lock::{self, Check, Lock, Status};
-use crate::pipeline::{AuditArgs, Pipeline};
+use crate::pipeline::Pipeline;
 use crate::{rulebook, settings};
 
 /// How long after the audit's deadline the gate answers without it.
 const GRACE: Duration = Duration::from_millis(250);
 
-#[derive(Clone, clap::Args)]
-pub(crate) struct GateArgs {
-    /// The lock of approved skills [default: skillaudit.lock in your settings folder, if there is one]
-    #[arg(long, value_name = "PATH")]
-    lock: Option<PathBuf>,
-
-    /// Refuse every skill that the lock does not approve
-    #[arg(long)]
-    require_approval: bool,
-
-    /// Let through an approved skill that changed without gaining power
-    #[arg(long)]
-    allow_no_new_power: bool,
-
-    /// What to do with a skill whose outcome is `review`
-    #[arg(long, value_name = "DECISION", value_enum, default_value_t = Decision::Ask)]
-    on_review: Decision,
-
-    /// Refuse when there is no answer by then; keep it below the agent's own timeout
-    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_deadline)]
-    deadline: Duration,
-
-    #[command(flatten)]
-    audit: AuditArgs,
+/// How a gate decides.
+pub struct GateOptions {
+    /// The lock of approved skills, if not the user's own.
+    pub lock: Option<PathBuf>,
+    pub require_approval: bool,
+    pub allow_no_new_power: bool,
+    pub on_review: Decision,
+    pub deadline: Duration,
 }
 
-fn parse_deadline(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected from 0.001 to 3600 seconds")
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-enum Decision {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Decision {
     #[default]
     Allow,
     Ask,
     Deny,
 }
+
+impl Decision {
+    pub const ALL: &[Self] = &[Self::Allow, Self::Ask, Self::Deny];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// Makes the gate's pipeline. It runs under the deadline, and its error is a refusal like any other.
+pub type Opener = Box<dyn FnOnce() -> anyhow::Result<Pipeline> + Send>;
 
 /// A decision on one skill. A model may read its reason, so that holds none of the skill's own words.
 #[derive(Default)]
@@ -71,20 +65,22 @@ struct Ruling {
 }
 
 struct Gate {
-    args: GateArgs,
+    options: GateOptions,
     pipeline: Pipeline,
     lock: Option<Lock>,
 }
 
 /// Runs all of a gate's work, reading the request included, so that a stall or a panic ends in an error.
 fn in_time<T: Send + 'static>(
-    args: GateArgs,
+    options: GateOptions,
+    opener: Opener,
     work: impl FnOnce(Gate) -> anyhow::Result<T> + Send + 'static,
 ) -> anyhow::Result<T> {
-    let limit = args.deadline;
+    let limit = options.deadline;
     let deadline = Instant::now() + limit;
     let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || sender.send(Gate::open(args, deadline).and_then(work)).is_ok())?;
+    std::thread::Builder::new()
+        .spawn(move || sender.send(Gate::open(options, opener, deadline).and_then(work)).is_ok())?;
     match receiver.recv_timeout(limit + GRACE) {
         Ok(answer) => answer,
         Err(RecvTimeoutError::Timeout) => bail!("there was no answer within the deadline of {limit:?}"),
@@ -102,12 +98,12 @@ fn read_request<T: DeserializeOwned>(max_kib: u64) -> anyhow::Result<T> {
 }
 
 impl Gate {
-    fn open(args: GateArgs, deadline: Instant) -> anyhow::Result<Self> {
+    fn open(options: GateOptions, opener: Opener, deadline: Instant) -> anyhow::Result<Self> {
         // Never the project's own lock: a cloned repository could ship its own approval.
         let users =
             || Some(settings::user_folder()?.join(lock::FILE_NAME)).filter(|path| path.symlink_metadata().is_ok());
-        let lock = args.lock.clone().or_else(users).map(|path| Lock::read(&path)).transpose()?;
-        Ok(Self { pipeline: Pipeline::new(&args.audit)?.with_deadline(deadline), args, lock })
+        let lock = options.lock.clone().or_else(users).map(|path| Lock::read(&path)).transpose()?;
+        Ok(Self { pipeline: opener()?.with_deadline(deadline), options, lock })
     }
 
     /// The sternest ruling on any of `sources`. See [`Lock::check`] for `staged`.
@@ -142,9 +138,9 @@ impl Gate {
         }
         match check.as_ref().map_or(Status::NeverApproved, |check| check.status) {
             Status::Unchanged => (Decision::Allow, String::new()),
-            Status::NoNewPower if self.args.allow_no_new_power => (Decision::Allow, String::new()),
+            Status::NoNewPower if self.options.allow_no_new_power => (Decision::Allow, String::new()),
             Status::NoNewPower => {
-                let decision = if self.args.require_approval { Decision::Deny } else { Decision::Ask };
+                let decision = if self.options.require_approval { Decision::Deny } else { Decision::Ask };
                 (decision, "it has changed since it was approved, though it gained no power".to_owned())
             }
             Status::NewPower if check.as_ref().and_then(|it| it.diff.as_ref()).is_some_and(|it| it.incomparable) => {
@@ -155,9 +151,9 @@ impl Gate {
                 (Decision::Deny, format!("it has changed since it was approved, with new power{}", gains(check)))
             }
             _ if audit.outcome >= Outcome::Block => (Decision::Deny, format!("its audit says block{}", causes(audit))),
-            _ if self.args.require_approval => (Decision::Deny, "it was never approved".to_owned()),
+            _ if self.options.require_approval => (Decision::Deny, "it was never approved".to_owned()),
             _ if audit.outcome == Outcome::Review => {
-                (self.args.on_review, format!("its audit says review{}", causes(audit)))
+                (self.options.on_review, format!("its audit says review{}", causes(audit)))
             }
             _ => (Decision::Allow, String::new()),
         }

@@ -1,7 +1,6 @@
 //! OpenClaw's install policy, version 1.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -10,8 +9,7 @@ use skillaudit_core::Source;
 use skillaudit_model::{Finding, Outcome};
 use skillaudit_report::one_line;
 
-use super::{Decision, Gate, GateArgs, Ruling, in_time, read_request};
-use crate::console;
+use super::{Decision, Gate, GateOptions, Opener, Ruling, in_time, read_request};
 
 const PROTOCOL: u32 = 1;
 const MAX_REQUEST_KIB: u64 = 256;
@@ -35,14 +33,13 @@ enum TargetType {
 }
 
 /// Even a failure is answered as a `block` with status 0, since only then does OpenClaw show its cause.
-pub(crate) fn answer(args: GateArgs) -> anyhow::Result<ExitCode> {
-    let ruling = in_time(args, decide).unwrap_or_else(|error| Ruling {
+pub fn answer(options: GateOptions, opener: Opener) -> Value {
+    let ruling = in_time(options, opener, decide).unwrap_or_else(|error| Ruling {
         decision: Decision::Deny,
         reason: format!("it could not be checked: {error:#}"),
         ..Ruling::default()
     });
-    console::print_json(&response(&ruling))?;
-    Ok(ExitCode::SUCCESS)
+    response(&ruling)
 }
 
 fn decide(gate: Gate) -> anyhow::Result<Ruling> {

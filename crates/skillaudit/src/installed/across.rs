@@ -51,10 +51,10 @@ const WRITES_OTHER_SKILL: RuleInfo = RuleInfo {
     ..SHADOWED_NAME
 };
 
-pub(crate) const RULES: [RuleInfo; 3] = [SHADOWED_NAME, SIMILAR_TRIGGER, WRITES_OTHER_SKILL];
+pub const RULES: [RuleInfo; 3] = [SHADOWED_NAME, SIMILAR_TRIGGER, WRITES_OTHER_SKILL];
 
 /// Adds the findings that need more than one skill, and brings the outcomes up to date.
-pub(crate) fn judge(machine: &Machine, skills: &mut [Skill]) {
+pub fn judge(machine: &Machine, skills: &mut [Skill]) {
     let found = [shadowed_names(machine, skills), similar_triggers(skills), writes_into_others(machine, skills)];
     for (index, finding) in found.into_iter().flatten() {
         let audit = &mut skills[index].audit;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const HEADER_BYTES: u64 = 16 << 10;
 
 /// A skill's `SKILL.md` in any of its spellings, or the skill itself if it is a lone file.
-pub(crate) fn main_file(skill: &Path) -> Option<PathBuf> {
+pub fn main_file(skill: &Path) -> Option<PathBuf> {
     let is_main = |path: &PathBuf| matches!(super::name_of(path).to_lowercase().as_str(), "skill.md" | "skills.md");
     let usual = [skill.join("SKILL.md"), skill.to_owned()].into_iter().find(|path| path.is_file());
     usual.or_else(|| {
@@ -16,7 +16,7 @@ pub(crate) fn main_file(skill: &Path) -> Option<PathBuf> {
 }
 
 /// The line of a top-level key, and its value if that stands on the same line.
-pub(crate) fn field(file: &Path, key: &str) -> Option<(u32, String)> {
+pub fn field(file: &Path, key: &str) -> Option<(u32, String)> {
     let mut head = Vec::new();
     File::open(file).ok()?.take(HEADER_BYTES).read_to_end(&mut head).ok()?;
     let (text, ..) = encoding_rs::UTF_8.decode(&head);

@@ -1,29 +1,29 @@
 //! The skills and plugins that the user's agents would load.
 
-pub(crate) mod across;
-pub(crate) mod frontmatter;
+pub mod across;
+pub mod frontmatter;
 mod places;
-pub(crate) mod table;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use skillaudit_core::{Limits, Source};
 use skillaudit_model::Audit;
 
-pub(crate) use self::places::{Agent, Machine, name_of};
-use self::places::{Holds, Root};
+pub use self::places::{Agent, Machine, name_of};
+pub use self::places::{Holds, Root, Scope};
 use crate::pipeline::Pipeline;
 use crate::targets;
 
 /// One skill, however many links lead to it.
-pub(crate) struct Skill {
-    pub(crate) audit: Audit,
+pub struct Skill {
+    pub audit: Audit,
     /// Each path by which an agent loads it.
-    pub(crate) installations: Vec<Root>,
+    pub installations: Vec<Root>,
     /// With every link resolved.
-    real_path: PathBuf,
-    is_configuration: bool,
+    pub real_path: PathBuf,
+    pub is_configuration: bool,
 }
 
 /// A skill as found, or the place that could not be searched and why.
@@ -31,7 +31,7 @@ type Found = (PathBuf, Result<Source, String>);
 
 impl Machine {
     /// Audits what is installed for `agents`, or for every agent if none is named, in path order.
-    pub(crate) fn audit(&self, pipeline: &Pipeline, agents: &[Agent]) -> anyhow::Result<Vec<Skill>> {
+    pub fn audit(&self, pipeline: &Pipeline, agents: &[Agent]) -> anyhow::Result<Vec<Skill>> {
         let mut searched: HashMap<PathBuf, Vec<Found>> = HashMap::new();
         let mut distinct: BTreeMap<PathBuf, (Result<Source, String>, Vec<Root>)> = BTreeMap::new();
         for root in self.roots().into_iter().filter(|root| agents.is_empty() || agents.contains(&root.agent)) {
@@ -50,6 +50,10 @@ impl Machine {
             }
         }
 
+        if self.cut_short.load(Ordering::Relaxed) {
+            let most = places::FOLDERS_SEARCHED;
+            pipeline.notices().note(format_args!("nested skills were looked for in only the first {most} folders"));
+        }
         let mut audits = Vec::new();
         pipeline.audit_sources(distinct.values().filter_map(|(source, _)| source.clone().ok()).collect(), |audit| {
             audits.push(audit);
@@ -84,7 +88,7 @@ fn place_of(source: &Source) -> PathBuf {
 }
 
 /// The Markdown files in and below a folder of commands, following links.
-pub(crate) fn command_files(folder: &Path) -> Vec<PathBuf> {
+pub fn command_files(folder: &Path) -> Vec<PathBuf> {
     let (mut files, mut pending, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
     while let Some(path) = pending.pop() {
         if !path.is_dir() {
@@ -101,7 +105,7 @@ pub(crate) fn command_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Skill {
-    pub(crate) fn agents(&self) -> Vec<Agent> {
+    pub fn agents(&self) -> Vec<Agent> {
         let mut agents: Vec<Agent> = self.installations.iter().map(|place| place.agent).collect();
         agents.sort();
         agents.dedup();
@@ -109,7 +113,7 @@ impl Skill {
     }
 
     /// Records in the audit who loads the skill, for every format but the table.
-    pub(crate) fn into_audit(mut self) -> Audit {
+    pub fn into_audit(mut self) -> Audit {
         self.audit.installed.extend(self.installations.iter().map(|place| skillaudit_model::Installation {
             agent: place.agent.as_str().to_owned(),
             scope: place.scope.as_str().to_owned(),

@@ -3,15 +3,16 @@
 use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::paths;
 
 /// How far below the project nested `.claude` folders are looked for, and in how many folders.
 const NESTING: usize = 6;
-const FOLDERS_SEARCHED: usize = 5_000;
+pub(super) const FOLDERS_SEARCHED: usize = 5_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub(crate) enum Agent {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Agent {
     Claude,
     Codex,
     Copilot,
@@ -23,7 +24,9 @@ pub(crate) enum Agent {
 }
 
 impl Agent {
-    pub(crate) fn as_str(self) -> &'static str {
+    pub const ALL: &[Self] = &[Claude, Codex, Copilot, Cursor, Gemini, Openclaw, Opencode, Windsurf];
+
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
@@ -38,14 +41,14 @@ impl Agent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Scope {
+pub enum Scope {
     System,
     User,
     Project,
 }
 
 impl Scope {
-    pub(crate) fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::System => "system",
             Self::User => "user",
@@ -55,7 +58,7 @@ impl Scope {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Holds {
+pub enum Holds {
     Skills,
     /// Each Markdown file is a skill.
     Commands,
@@ -65,11 +68,11 @@ pub(crate) enum Holds {
 
 /// A folder that an agent loads from. It need not exist.
 #[derive(Clone, Debug)]
-pub(crate) struct Root {
-    pub(crate) agent: Agent,
-    pub(crate) scope: Scope,
-    pub(crate) holds: Holds,
-    pub(crate) path: PathBuf,
+pub struct Root {
+    pub agent: Agent,
+    pub scope: Scope,
+    pub holds: Holds,
+    pub path: PathBuf,
 }
 
 use Agent::{Claude, Codex, Copilot, Cursor, Gemini, Openclaw, Opencode, Windsurf};
@@ -102,18 +105,25 @@ const CLAUDE_MANAGED: &str = if cfg!(target_os = "macos") {
 };
 
 /// One user's agents, seen from one project.
-pub(crate) struct Machine {
+pub struct Machine {
     pub(super) home: Option<PathBuf>,
-    pub(crate) project: PathBuf,
+    pub project: PathBuf,
     nested: OnceCell<Vec<PathBuf>>,
+    /// Whether the search for them stopped at its limit.
+    pub(super) cut_short: AtomicBool,
 }
 
 impl Machine {
-    pub(crate) fn of_user(project: &Path) -> Self {
-        Self { home: paths::home(), project: paths::absolute(project), nested: OnceCell::new() }
+    pub fn of_user(project: &Path) -> Self {
+        Self {
+            home: paths::home(),
+            project: paths::absolute(project),
+            nested: OnceCell::new(),
+            cut_short: AtomicBool::new(false),
+        }
     }
 
-    pub(crate) fn roots(&self) -> Vec<Root> {
+    pub fn roots(&self) -> Vec<Root> {
         let mut roots = Vec::new();
         let mut add = |agents: &[Agent], scope, holds, path: PathBuf| {
             roots.extend(agents.iter().map(|&agent| Root { agent, scope, holds, path: path.clone() }));
@@ -151,14 +161,14 @@ impl Machine {
     }
 
     /// The folders with `skills` and `commands` that Claude Code loads at start, in order of precedence.
-    pub(crate) fn claude_folders(&self) -> Vec<(Scope, PathBuf)> {
+    pub fn claude_folders(&self) -> Vec<(Scope, PathBuf)> {
         let user = self.own_folder("CLAUDE_CONFIG_DIR", ".claude").map(|folder| (Scope::User, folder));
         let project = self.project_folders().into_iter().map(|folder| (Scope::Project, folder.join(".claude")));
         [(Scope::System, CLAUDE_MANAGED.into())].into_iter().chain(user).chain(project).collect()
     }
 
     /// The `.claude` folders below the project, which load once the agent works there.
-    pub(crate) fn nested_claude_folders(&self) -> Vec<PathBuf> {
+    pub fn nested_claude_folders(&self) -> Vec<PathBuf> {
         self.nested.get_or_init(|| self.search_below()).clone()
     }
 
@@ -179,19 +189,17 @@ impl Machine {
                 }
             }
         }
-        crate::console::note(format_args!(
-            "nested skills were looked for in only the first {FOLDERS_SEARCHED} folders"
-        ));
+        self.cut_short.store(true, Ordering::Relaxed);
         found
     }
 
-    pub(crate) fn claude_plugin_folder(&self) -> Option<PathBuf> {
+    pub fn claude_plugin_folder(&self) -> Option<PathBuf> {
         let default = || Some(self.own_folder("CLAUDE_CONFIG_DIR", ".claude")?.join("plugins"));
         variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(default)
     }
 
     /// Each installed plugin's name and folder. The cache is `MARKETPLACE/PLUGIN/VERSION`.
-    pub(crate) fn claude_plugins(&self) -> Vec<(String, PathBuf)> {
+    pub fn claude_plugins(&self) -> Vec<(String, PathBuf)> {
         let Some(plugins) = self.claude_plugin_folder() else { return Vec::new() };
         let mut found = listed_plugins(&plugins.join("installed_plugins.json"));
         for plugin in paths::subfolders(&plugins.join("cache")).iter().flat_map(|market| paths::subfolders(market)) {
@@ -224,7 +232,7 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| paths::absolute(value.as_ref()))
 }
 
-pub(crate) fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

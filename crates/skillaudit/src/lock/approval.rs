@@ -10,7 +10,7 @@ use super::sheet::{self, Flow, Lists, Sheet};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Approval {
+pub struct Approval {
     pub(super) path: String,
     pub(super) name: String,
     version: Option<String>,

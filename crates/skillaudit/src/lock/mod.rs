@@ -1,8 +1,6 @@
 //! `skillaudit.lock`: what the user approved, and what it could do then.
 
 mod approval;
-mod args;
-pub(crate) mod report;
 mod sheet;
 mod verification;
 
@@ -14,17 +12,16 @@ use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 use skillaudit_model::Audit;
 
-pub(crate) use self::approval::Approval;
-pub(crate) use self::args::LockArgs;
-pub(crate) use self::verification::{Check, Status};
+pub use self::approval::Approval;
+pub use self::verification::{Check, Status};
 use crate::{files, paths, targets};
 
-pub(crate) const FILE_NAME: &str = "skillaudit.lock";
+pub const FILE_NAME: &str = "skillaudit.lock";
 /// Version 1 is still read. Its approvals hold sheets of edition 1, and keep them until they are made again.
 const VERSION: u32 = 2;
 const HEADER: &str = "# Written by `skillaudit approve`, and checked by `skillaudit verify`.\n";
 
-pub(crate) struct Lock {
+pub struct Lock {
     path: PathBuf,
     /// Local skills are recorded relative to this, so that a project can move.
     folder: PathBuf,
@@ -43,7 +40,7 @@ struct Document {
 }
 
 impl Lock {
-    pub(crate) fn empty(path: &Path) -> Self {
+    pub fn empty(path: &Path) -> Self {
         let path = paths::absolute(path);
         Self {
             folder: path.parent().unwrap_or(&path).to_owned(),
@@ -53,25 +50,25 @@ impl Lock {
         }
     }
 
-    pub(crate) fn read(path: &Path) -> anyhow::Result<Self> {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
         let approvals =
             parse(&files::read_text(path)?).with_context(|| format!("{} is not a valid lock", path.display()))?;
         Ok(Self { approvals, ..Self::empty(path) })
     }
 
-    pub(crate) fn write(&self) -> anyhow::Result<()> {
+    pub fn write(&self) -> anyhow::Result<()> {
         let document = Document { version: VERSION, skills: self.approvals.values().cloned().collect() };
         files::write_atomically(&self.path, format!("{HEADER}{}", toml::to_string_pretty(&document)?).as_bytes())
     }
 
-    pub(crate) fn approve(&mut self, audit: &Audit) -> anyhow::Result<()> {
+    pub fn approve(&mut self, audit: &Audit) -> anyhow::Result<()> {
         let approval = Approval::of(self.key(&audit.path), audit)?;
         self.approvals.insert(approval.path.clone(), approval);
         Ok(())
     }
 
     /// Withdraws the approval of a skill that is gone or has moved, or of an earlier version from the same source.
-    pub(crate) fn forget_if_superseded(&mut self, check: &Check) {
+    pub fn forget_if_superseded(&mut self, check: &Check) {
         let Some(key) = &check.approved_as else { return };
         let superseded = match self.location(key) {
             Some(path) => {
@@ -84,12 +81,12 @@ impl Lock {
         }
     }
 
-    pub(crate) fn has_digest(&self, digest: &str) -> bool {
+    pub fn has_digest(&self, digest: &str) -> bool {
         self.approvals.values().any(|approval| approval.digest == digest)
     }
 
     /// Whether the lock's own file lies in the skill at `path`, whose digest it would then change.
-    pub(crate) fn lies_in(&self, path: &str) -> bool {
+    pub fn lies_in(&self, path: &str) -> bool {
         !targets::is_remote(path) && self.path.starts_with(paths::absolute(Path::new(path)))
     }
 

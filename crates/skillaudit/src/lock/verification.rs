@@ -12,7 +12,7 @@ use crate::{paths, targets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Status {
+pub enum Status {
     Unchanged,
     NoNewPower,
     NewPower,
@@ -23,7 +23,7 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    pub(crate) fn words(self) -> &'static str {
+    pub fn words(self) -> &'static str {
         match self {
             Self::Unchanged => "unchanged",
             Self::NoNewPower => "changed, no new power",
@@ -37,15 +37,15 @@ impl Status {
 
 /// How one skill stands against the lock.
 #[derive(Debug, Serialize)]
-pub(crate) struct Check {
-    pub(crate) status: Status,
-    pub(crate) name: String,
-    pub(crate) path: String,
+pub struct Check {
+    pub status: Status,
+    pub name: String,
+    pub path: String,
     /// The `path` of the lock's entry that it was compared with.
-    pub(crate) approved_as: Option<String>,
-    pub(crate) error: Option<String>,
+    pub approved_as: Option<String>,
+    pub error: Option<String>,
     /// From the approved version to this one. Null when there is nothing to tell.
-    pub(crate) diff: Option<Diff>,
+    pub diff: Option<Diff>,
 }
 
 impl Check {
@@ -86,7 +86,7 @@ impl Check {
 
 impl Lock {
     /// A check for each audit, then one for each approved skill under `targets` that is no longer there.
-    pub(crate) fn verify(&self, targets: &[String], audits: &[Audit]) -> Vec<Check> {
+    pub fn verify(&self, targets: &[String], audits: &[Audit]) -> Vec<Check> {
         let by_digest: HashMap<&str, &Approval> =
             self.approvals.values().map(|approval| (approval.digest.as_str(), approval)).collect();
         let mut checks = Vec::new();
@@ -115,7 +115,7 @@ impl Lock {
     }
 
     /// Checks one skill for a gate. A `staged` one lies in a temporary folder, on its way to replace its namesake.
-    pub(crate) fn check(&self, audit: &Audit, staged: bool) -> Check {
+    pub fn check(&self, audit: &Audit, staged: bool) -> Check {
         let same_bytes = self.approvals.values().find(|approval| Some(&approval.digest) == audit.digest.as_ref());
         Check::of(
             audit,
@@ -126,7 +126,7 @@ impl Lock {
     }
 
     /// Whether `target` holds, or held, an approved skill.
-    pub(crate) fn covers(&self, target: &str) -> bool {
+    pub fn covers(&self, target: &str) -> bool {
         self.approvals.values().any(|approval| self.is_under(approval, target))
     }
 

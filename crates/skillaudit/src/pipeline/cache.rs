@@ -9,7 +9,8 @@ use skillaudit_core::{Options, Source};
 use skillaudit_model::Audit;
 
 use super::identity;
-use crate::{console, files, paths, platform, settings};
+use crate::notices::Notices;
+use crate::{files, paths, platform, settings};
 
 /// The version of the entries' layout.
 const LAYOUT: &str = "v1";
@@ -19,6 +20,7 @@ pub(super) struct Cache {
     settings: String,
     build: OnceLock<Option<String>>,
     complaint: Once,
+    notices: Notices,
 }
 
 /// Where one skill's audit is kept.
@@ -29,9 +31,9 @@ pub(super) struct Slot<'a> {
 }
 
 impl Cache {
-    pub(super) fn new(folder: Option<PathBuf>, settings: String) -> anyhow::Result<Self> {
+    pub(super) fn new(folder: Option<PathBuf>, settings: String, notices: Notices) -> anyhow::Result<Self> {
         let folder = folder.or_else(settings::cache_folder).context("there is no home folder; use --cache=DIR")?;
-        Ok(Self { folder: resolved(&folder), settings, build: OnceLock::new(), complaint: Once::new() })
+        Ok(Self { folder: resolved(&folder), settings, build: OnceLock::new(), complaint: Once::new(), notices })
     }
 
     /// Refuses a cache in a target, which could ship forged entries.
@@ -73,7 +75,7 @@ impl Cache {
         let made = path.parent().map_or(Ok(()), platform::create_private_folder);
         let made = made.with_context(|| format!("cannot write {}", self.folder.display()));
         if let Err(error) = made.and_then(|()| files::write_atomically(&path, entry.as_bytes())) {
-            self.complaint.call_once(|| console::note(format_args!("the cache is not kept: {error:#}")));
+            self.complaint.call_once(|| self.notices.note(format_args!("the cache is not kept: {error:#}")));
         }
     }
 

@@ -1,6 +1,5 @@
 //! From targets to finished audits: discovery, supervised analysis, outside engines, then the user's settings.
 
-mod args;
 mod cache;
 mod identity;
 mod ordered;
@@ -16,71 +15,90 @@ use std::time::Instant;
 use skillaudit_core::{Limits, Source};
 use skillaudit_model::{Audit, Material};
 
-pub(crate) use self::args::AuditArgs;
 use self::cache::Cache;
 use self::plan::Entry;
-pub(crate) use self::plan::{Plan, Shard};
+pub use self::plan::{Plan, Shard};
 use self::timings::Timings;
 use crate::engines::{Engines, Origin};
+use crate::notices::Notices;
 use crate::settings::{Settings, UnusedSettings};
 use crate::status::{FailOn, Tally};
 use crate::supervisor::{Supervised, Supervisor};
-use crate::targets;
+use crate::{Builder, targets};
 
 /// Audits skills under one set of settings. Any number of threads may share it, and its workers.
-pub(crate) struct Pipeline {
+pub struct Pipeline {
     settings: Settings,
     engines: Engines,
     supervisor: Supervisor,
     cache: Option<Cache>,
     timings: Timings,
+    notices: Notices,
     jobs: usize,
     deadline: Option<Instant>,
     identity: OnceLock<String>,
 }
 
 impl Pipeline {
-    pub(crate) fn new(args: &AuditArgs) -> anyhow::Result<Self> {
-        let mut settings = Settings::resolve(&args.settings)?;
-        let engines = Engines::new(&args.engines)?;
+    pub fn new(builder: Builder) -> anyhow::Result<Self> {
+        let notices = builder.notices;
+        let mut settings = Settings::resolve(&builder.choices, &notices)?;
+        let engines = Engines::new(builder.engines, builder.dry_run, notices.clone());
         settings.options.keep_materials = engines.needs_materials();
-        let jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let jobs = builder.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let supervisor = Supervisor::new(jobs, settings.budget);
-        let cache = args.cache.clone().map(|folder| Cache::new(folder, settings.analysis_identity())).transpose()?;
+        let cache = builder
+            .cache
+            .map(|folder| Cache::new(folder, settings.analysis_identity(), notices.clone()))
+            .transpose()?;
         // The cache holds no file contents, so it cannot serve an engine that reads them.
         let cache = cache.filter(|_| !engines.needs_materials());
-        let timings = Timings::new(args.timings);
-        Ok(Self { settings, engines, supervisor, cache, timings, jobs, deadline: None, identity: OnceLock::new() })
+        let timings = Timings::new(builder.timings.then(|| notices.clone()));
+        Ok(Self {
+            settings,
+            engines,
+            supervisor,
+            cache,
+            timings,
+            notices,
+            jobs,
+            deadline: None,
+            identity: OnceLock::new(),
+        })
     }
 
     /// Makes every analysis that has not ended by `deadline` an `error`.
-    pub(crate) fn with_deadline(self, deadline: Instant) -> Self {
+    pub fn with_deadline(self, deadline: Instant) -> Self {
         Self { deadline: Some(deadline), ..self }
     }
 
-    pub(crate) fn limits(&self) -> &Limits {
+    pub fn limits(&self) -> &Limits {
         &self.settings.options.limits
     }
 
-    pub(crate) fn jobs(&self) -> usize {
+    pub fn notices(&self) -> &Notices {
+        &self.notices
+    }
+
+    pub fn jobs(&self) -> usize {
         self.jobs
     }
 
     /// The flag if it was given, or else the setting.
-    pub(crate) fn fail_on(&self, flag: Option<FailOn>) -> FailOn {
+    pub fn fail_on(&self, flag: Option<FailOn>) -> FailOn {
         flag.unwrap_or(self.settings.fail_on)
     }
 
-    pub(crate) fn tally(&self, flag: Option<FailOn>) -> Tally {
+    pub fn tally(&self, flag: Option<FailOn>) -> Tally {
         Tally::new(self.fail_on(flag), self.settings.allow_incomplete)
     }
 
-    pub(crate) fn unused_settings(&self) -> UnusedSettings {
+    pub fn unused_settings(&self) -> UnusedSettings {
         self.settings.unused()
     }
 
     /// Equal for two pipelines only if they have the same build and the same settings.
-    pub(crate) fn identity(&self) -> &str {
+    pub fn identity(&self) -> &str {
         self.identity.get_or_init(|| {
             let build = identity::build().unwrap_or_else(|_| env!("CARGO_PKG_VERSION").to_owned());
             let (analysis, policy) = (self.settings.analysis_identity(), self.settings.policy.identity());
@@ -89,12 +107,12 @@ impl Pipeline {
     }
 
     /// Finds the skills in `targets`, fetching those that are remote.
-    pub(crate) fn plan(&self, targets: &[String]) -> Plan {
-        self.timings.of("discover", || Plan::of_targets(targets, self.limits()))
+    pub fn plan(&self, targets: &[String]) -> Plan {
+        self.timings.of("discover", || Plan::of_targets(targets, self.limits(), &self.notices))
     }
 
     /// Audits in parallel and passes each audit to `each` in the plan's order. A bad target is an audit too.
-    pub(crate) fn run(&self, plan: &Plan, mut each: impl FnMut(Audit) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn run(&self, plan: &Plan, mut each: impl FnMut(Audit) -> anyhow::Result<()>) -> anyhow::Result<()> {
         if let Some(cache) = &self.cache {
             plan.roots.iter().try_for_each(|root| cache.check_outside(root))?;
         }
@@ -102,7 +120,7 @@ impl Pipeline {
         ordered::for_each(&plan.entries, self.jobs, audit, |audit| self.timings.of("report", || each(audit)))
     }
 
-    pub(crate) fn audit_targets(
+    pub fn audit_targets(
         &self,
         targets: &[String],
         each: impl FnMut(Audit) -> anyhow::Result<()>,
@@ -110,7 +128,7 @@ impl Pipeline {
         self.run(&self.plan(targets), each)
     }
 
-    pub(crate) fn audit_sources(
+    pub fn audit_sources(
         &self,
         sources: Vec<Source>,
         each: impl FnMut(Audit) -> anyhow::Result<()>,
@@ -119,7 +137,7 @@ impl Pipeline {
     }
 
     /// One audit for each skill in the target, and never none.
-    pub(crate) fn audit_target(&self, target: &str) -> Vec<Audit> {
+    pub fn audit_target(&self, target: &str) -> Vec<Audit> {
         let mut audits = Vec::new();
         let keep = |audit| {
             audits.push(audit);
@@ -132,7 +150,7 @@ impl Pipeline {
     }
 
     /// Applies the user's severities, suppressions and baseline. Call it again after adding findings.
-    pub(crate) fn settle(&self, audit: &mut Audit) {
+    pub fn settle(&self, audit: &mut Audit) {
         self.settings.policy.apply(audit);
         skillaudit_core::conclude(audit);
     }

@@ -8,11 +8,12 @@ use skillaudit_core::{Limits, Source};
 use skillaudit_model::Audit;
 
 use super::identity;
+use crate::notices::Notices;
 use crate::targets::{self, Resolved};
 
 /// The skills to audit, in path order.
 #[derive(Default)]
-pub(crate) struct Plan {
+pub struct Plan {
     pub(super) entries: Vec<Entry>,
     /// Where the targets lie on disk.
     pub(super) roots: Vec<PathBuf>,
@@ -39,7 +40,7 @@ impl Entry {
 
 /// One of several parts that together hold every skill once.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shard {
+pub struct Shard {
     number: u64,
     of: u64,
 }
@@ -64,10 +65,10 @@ impl Shard {
 }
 
 impl Plan {
-    pub(super) fn of_targets(targets: &[String], limits: &Limits) -> Self {
+    pub(super) fn of_targets(targets: &[String], limits: &Limits, notices: &Notices) -> Self {
         let mut plan = Self::default();
         for target in targets {
-            match targets::resolve(target, limits) {
+            match targets::resolve(target, notices) {
                 Ok(resolved) => plan.add(resolved, limits),
                 Err(error) => plan.add_failure(targets::label(target), format!("{error:#}")),
             }
@@ -105,7 +106,7 @@ impl Plan {
         self.entries.push(Entry { path, source: Err(cause), target: None });
     }
 
-    pub(crate) fn keep_shard(&mut self, shard: Shard) {
+    pub fn keep_shard(&mut self, shard: Shard) {
         let before = self.entries.len();
         self.entries.retain(|entry| shard.holds(&entry.portable_name()));
         self.in_other_shards += before - self.entries.len();
@@ -116,7 +117,7 @@ impl Plan {
     }
 
     /// How many audits it will give.
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.entries.len()
     }
 }

@@ -20,7 +20,7 @@ struct Uploads {
 }
 
 impl Pipeline {
-    pub(crate) fn into_auditor(self) -> Arc<dyn Auditor> {
+    pub fn into_auditor(self) -> Arc<dyn Auditor> {
         let outside = self.engines.identity();
         let outside: String =
             outside.lines().filter_map(|line| line.split(' ').next()).map(|name| format!(" +{name}")).collect();

@@ -5,7 +5,7 @@ use skillaudit_model::Severity;
 use super::node::{Checked, Node, unknown};
 use super::suppression::{Glob, Grounds, Suppression, Test};
 use super::values::{parse_count, parse_date, parse_glob, parse_host, parse_seconds, parse_size};
-use super::{LimitArgs, Settings};
+use super::{ChosenLimits, Settings};
 use crate::rulebook;
 use crate::status::FailOn;
 
@@ -59,9 +59,9 @@ pub(super) fn check_version(node: &Node, known: &str) -> Checked<()> {
     node.parse(|version| (version == known).then_some(()).ok_or_else(cause))
 }
 
-fn limits(node: &Node) -> Checked<LimitArgs> {
+fn limits(node: &Node) -> Checked<ChosenLimits> {
     node.allow_keys(&["file-size", "total-size", "files", "nesting", "memory", "cpu-seconds"])?;
-    Ok(LimitArgs {
+    Ok(ChosenLimits {
         max_file_size: node.optional("file-size", parse_size)?,
         max_total_size: node.optional("total-size", parse_size)?,
         max_files: node.optional("files", parse_count)?,

@@ -1,7 +1,7 @@
 //! The choices of the person who runs the audit. None is ever read unasked from the tree under audit.
 
-mod args;
-pub(crate) mod baseline;
+pub mod baseline;
+mod choices;
 mod file;
 mod node;
 mod policy;
@@ -15,12 +15,12 @@ use std::path::{Path, PathBuf};
 use anyhow::anyhow;
 use skillaudit_core::Options;
 
-use self::args::LimitArgs;
-pub(crate) use self::args::SettingsArgs;
+pub use self::choices::{Choices, ChosenLimits};
 use self::node::Checked;
 use self::policy::Policy;
-pub(crate) use self::unused::UnusedSettings;
-pub(crate) use self::values::parse_size;
+pub use self::unused::UnusedSettings;
+pub use self::values::{parse_glob, parse_host, parse_seconds, parse_size};
+use crate::notices::Notices;
 use crate::status::FailOn;
 use crate::supervisor::Budget;
 use crate::{files, paths};
@@ -30,34 +30,35 @@ const FILE_VARIABLE: &str = "SKILLAUDIT_CONFIG";
 
 /// The flags laid over the settings file, laid over the defaults.
 #[derive(Debug, Default)]
-pub(crate) struct Settings {
+pub struct Settings {
     /// The settings file, if one was read.
     file: Option<PathBuf>,
-    pub(crate) fail_on: FailOn,
-    pub(crate) allow_incomplete: bool,
-    pub(crate) options: Options,
-    pub(crate) budget: Budget,
-    pub(crate) policy: Policy,
+    pub fail_on: FailOn,
+    pub allow_incomplete: bool,
+    pub options: Options,
+    pub budget: Budget,
+    pub policy: Policy,
 }
 
 impl Settings {
-    pub(crate) fn resolve(args: &SettingsArgs) -> anyhow::Result<Self> {
-        let mut settings = Self { file: args.config.clone().or_else(default_file), ..Self::default() };
+    pub fn resolve(chosen: &Choices, notices: &Notices) -> anyhow::Result<Self> {
+        let mut settings = Self { file: chosen.file.clone(), ..Self::default() };
+        settings.policy.notices = notices.clone();
         if let Some(path) = settings.file.clone() {
             read(&path, |text, name| file::load(text, name, &mut settings))?;
         }
-        if let Some(path) = &args.baseline {
+        if let Some(path) = &chosen.baseline {
             baseline::load(path, &mut settings.policy)?;
         }
-        settings.allow_incomplete |= args.allow_incomplete;
-        settings.options.trusted_hosts.extend_from_slice(&args.trust_host);
-        settings.options.excluded_paths.extend_from_slice(&args.exclude);
-        settings.set_limits(&args.limits);
+        settings.allow_incomplete |= chosen.allow_incomplete;
+        settings.options.trusted_hosts.extend_from_slice(&chosen.trusted_hosts);
+        settings.options.excluded_paths.extend_from_slice(&chosen.excluded_paths);
+        settings.set_limits(&chosen.limits);
         settings.policy.mention_expired();
         Ok(settings)
     }
 
-    fn set_limits(&mut self, chosen: &LimitArgs) {
+    fn set_limits(&mut self, chosen: &ChosenLimits) {
         let (limits, budget) = (&mut self.options.limits, &mut self.budget);
         limits.file_bytes = chosen.max_file_size.unwrap_or(limits.file_bytes);
         limits.total_bytes = chosen.max_total_size.unwrap_or(limits.total_bytes);
@@ -68,12 +69,12 @@ impl Settings {
     }
 
     /// Everything here that can change what a worker returns.
-    pub(crate) fn analysis_identity(&self) -> String {
+    pub fn analysis_identity(&self) -> String {
         format!("{:?} {:?}", self.options, self.budget)
     }
 
-    pub(crate) fn unused(&self) -> UnusedSettings {
-        UnusedSettings::beside(self.file.as_deref())
+    pub fn unused(&self) -> UnusedSettings {
+        UnusedSettings::beside(self.file.as_deref(), self.policy.notices.clone())
     }
 }
 
@@ -83,18 +84,19 @@ fn read<T>(path: &Path, interpret: impl FnOnce(&str, &str) -> Checked<T>) -> any
     interpret(&files::read_text(path)?, &name).map_err(|mistake| anyhow!("{name}:{mistake}"))
 }
 
-fn default_file() -> Option<PathBuf> {
+/// The file that the environment names, or else the user's own if there is one.
+pub fn default_file() -> Option<PathBuf> {
     let named = std::env::var_os(FILE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
     named.or_else(|| Some(user_folder()?.join(FILE_NAME)).filter(|path| path.exists()))
 }
 
 /// Where the user keeps `skillaudit.toml`.
-pub(crate) fn user_folder() -> Option<PathBuf> {
+pub fn user_folder() -> Option<PathBuf> {
     own_folder("XDG_CONFIG_HOME", "APPDATA", ".config")
 }
 
 /// Where `--cache` keeps its entries by default.
-pub(crate) fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     own_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
 }
 

@@ -8,18 +8,19 @@ use skillaudit_model::{Audit, Finding, Severity};
 
 use super::baseline::Baseline;
 use super::suppression::{Grounds, Suppression};
-use crate::console;
+use crate::notices::Notices;
 
 #[derive(Debug, Default)]
-pub(crate) struct Policy {
+pub struct Policy {
     pub(super) severities: BTreeMap<&'static str, Severity>,
     pub(super) suppressions: Vec<Suppression>,
     pub(super) baseline: Option<Baseline>,
+    pub(super) notices: Notices,
 }
 
 impl Policy {
     /// Sets severities, then moves findings to `suppressed`. The audit must be concluded again afterwards.
-    pub(crate) fn apply(&self, audit: &mut Audit) {
+    pub fn apply(&self, audit: &mut Audit) {
         if !self.severities.is_empty() {
             for finding in &mut audit.findings {
                 finding.severity = self.severities.get(finding.rule.as_str()).copied().unwrap_or(finding.severity);
@@ -46,7 +47,7 @@ impl Policy {
     }
 
     /// Everything here that can change an audit.
-    pub(crate) fn identity(&self) -> String {
+    pub fn identity(&self) -> String {
         let expired = self.expired().count();
         format!("{self:?} {expired}")
     }
@@ -58,7 +59,7 @@ impl Policy {
                 0 => String::new(),
                 count => format!(" ({count} more expired too)"),
             };
-            console::note(format_args!(
+            self.notices.note(format_args!(
                 "{by}:{line}: this entry expired after {last}, so its findings count again{others}"
             ));
         }
@@ -76,7 +77,7 @@ impl Policy {
         {
             let Grounds { by, line, .. } = &entry.grounds;
             MENTIONED.call_once(|| {
-                console::note(format_args!(
+                self.notices.note(format_args!(
                     "{by}:{line}: `path` starts inside the skill; name the skill's folder in `skill`"
                 ));
             });

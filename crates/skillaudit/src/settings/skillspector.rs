@@ -3,7 +3,7 @@
 use super::file;
 use super::node::{Checked, Node};
 use super::suppression::{Glob, Suppression, Test};
-use crate::console;
+use crate::notices::Notices;
 
 const OWN_KEYS: [&str; 3] = ["scanner_version", "rules", "fingerprints"];
 
@@ -13,13 +13,13 @@ pub(super) fn is_baseline(root: &Node) -> bool {
     !has("accepted") && (OWN_KEYS.into_iter().any(has) || is_version_2)
 }
 
-pub(super) fn rules(root: &Node, name: &str) -> Checked<Vec<Suppression>> {
+pub(super) fn rules(root: &Node, name: &str, notices: &Notices) -> Checked<Vec<Suppression>> {
     if let Some(version) = root.get("version") {
         version.choice("version", &[("1", ()), ("2", ())])?;
     }
     root.allow_keys(&[&["version"], OWN_KEYS.as_slice()].concat())?;
     if let Some(first) = root.list("fingerprints").first() {
-        console::note(format_args!(
+        notices.note(format_args!(
             "{name}:{}: only SkillSpector can match its fingerprints, so they accept nothing here; \
              `skillaudit baseline` makes new ones",
             first.line

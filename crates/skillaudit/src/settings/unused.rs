@@ -6,21 +6,22 @@ use std::path::{Path, PathBuf};
 use skillaudit_model::Audit;
 
 use super::FILE_NAME;
-use crate::console;
+use crate::notices::Notices;
 
-pub(crate) struct UnusedSettings {
+pub struct UnusedSettings {
     used: Option<PathBuf>,
     searched: HashSet<PathBuf>,
     found: Option<PathBuf>,
+    notices: Notices,
 }
 
 impl UnusedSettings {
-    pub(super) fn beside(used: Option<&Path>) -> Self {
-        Self { used: used.and_then(|path| path.canonicalize().ok()), searched: HashSet::new(), found: None }
+    pub(super) fn beside(used: Option<&Path>, notices: Notices) -> Self {
+        Self { used: used.and_then(|path| path.canonicalize().ok()), searched: HashSet::new(), found: None, notices }
     }
 
     /// Looks in the skill and in the folders that its path leads through.
-    pub(crate) fn look_around(&mut self, audit: &Audit) {
+    pub fn look_around(&mut self, audit: &Audit) {
         if self.found.is_some() {
             return;
         }
@@ -33,10 +34,10 @@ impl UnusedSettings {
         self.found = shipped.chain(above).find(is_unused);
     }
 
-    pub(crate) fn mention(self) {
+    pub fn mention(self) {
         if let Some(path) = self.found {
             let path = path.strip_prefix(".").unwrap_or(&path).display();
-            console::note(format_args!(
+            self.notices.note(format_args!(
                 "{path} was not used, since settings never come unasked from the tree under audit; \
                  if you trust it, pass --config {path}"
             ));

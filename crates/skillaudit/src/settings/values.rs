@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::civil::Date;
 
 /// Bytes, or a number with KB, MB or GB. Units count in 1024s however they are spelled.
-pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+pub fn parse_size(text: &str) -> Result<u64, String> {
     let lower = text.trim().to_ascii_lowercase();
     let (number, unit) = lower.split_at(lower.find(|c: char| c.is_alphabetic()).unwrap_or(lower.len()));
     let scale = match unit {
@@ -20,7 +20,7 @@ pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     bytes.map(|bytes| bytes as u64).ok_or_else(|| "expected a size above zero, such as 500KB, 20MB or 1GB".to_owned())
 }
 
-pub(super) fn parse_seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.trim().parse::<f64>().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected seconds, from 0.001 to 86400".to_owned())
 }
@@ -37,7 +37,7 @@ pub(super) fn parse_date(text: &str) -> Result<Date, String> {
 }
 
 /// A host in lower case. `*.` in front changes nothing, since subdomains always count.
-pub(super) fn parse_host(text: &str) -> Result<String, String> {
+pub fn parse_host(text: &str) -> Result<String, String> {
     let host = text.trim().trim_start_matches("*.").trim_matches('.').to_lowercase();
     let is_name = host
         .split('.')
@@ -50,7 +50,7 @@ pub(super) fn parse_host(text: &str) -> Result<String, String> {
 }
 
 /// A glob with `/` between names, on every system.
-pub(super) fn parse_glob(text: &str) -> Result<String, String> {
+pub fn parse_glob(text: &str) -> Result<String, String> {
     Some(text.trim().replace('\\', "/")).filter(|glob| !glob.is_empty()).ok_or_else(|| "expected a glob".to_owned())
 }
 

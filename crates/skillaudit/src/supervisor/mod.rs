@@ -10,37 +10,32 @@ use std::time::Instant;
 
 use skillaudit_core::{Inspection, Options, Source};
 
-pub(crate) use self::pool::HeadStart;
+pub use self::pool::HeadStart;
 use self::pool::Pool;
-pub(crate) use self::protocol::Budget;
+pub use self::protocol::Budget;
 use self::protocol::Request;
 use self::recovery::Recovery;
-pub(crate) use self::worker::{is_worker, serve};
+pub use self::worker::{is_worker, serve};
 
-pub(crate) struct Supervisor {
+pub struct Supervisor {
     pool: Pool,
     budget: Budget,
 }
 
-pub(crate) struct Supervised {
-    pub(crate) inspection: Inspection,
+pub struct Supervised {
+    pub inspection: Inspection,
     /// False if a worker failed on the way, since the next run may then see more.
-    pub(crate) is_repeatable: bool,
+    pub is_repeatable: bool,
 }
 
 impl Supervisor {
     /// Workers start when first needed, at most `workers` at a time.
-    pub(crate) fn new(workers: usize, budget: Budget) -> Self {
+    pub fn new(workers: usize, budget: Budget) -> Self {
         Self { pool: Pool::new(workers), budget }
     }
 
     /// Inspects a skill, trying again with less depth for each file that breaks a worker.
-    pub(crate) fn inspect(
-        &self,
-        source: &Source,
-        options: &Options,
-        deadline: Option<Instant>,
-    ) -> anyhow::Result<Supervised> {
+    pub fn inspect(&self, source: &Source, options: &Options, deadline: Option<Instant>) -> anyhow::Result<Supervised> {
         let mut recovery = Recovery::new(options.clone());
         loop {
             let attempt = self.pool.attempt(|| Request {

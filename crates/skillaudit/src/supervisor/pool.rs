@@ -21,10 +21,10 @@ const DEBUG_VARIABLE: &str = "SKILLAUDIT_DEBUG_WORKERS";
 static SPARE: Mutex<Option<Worker>> = Mutex::new(None);
 
 /// Starts the first worker now, so that it loads while the arguments are parsed. Dropping this ends it if unused.
-pub(crate) struct HeadStart;
+pub struct HeadStart;
 
 impl HeadStart {
-    pub(crate) fn new() -> Self {
+    pub fn new() -> Self {
         *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Worker::start().ok();
         Self
     }

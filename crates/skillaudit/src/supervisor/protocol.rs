@@ -9,10 +9,10 @@ use skillaudit_core::{Inspection, Options, Source};
 
 /// What a worker may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Budget {
-    pub(crate) memory_bytes: u64,
+pub struct Budget {
+    pub memory_bytes: u64,
     /// CPU time for one stage of one file. It is not the clock's, so a busy machine changes no result.
-    pub(crate) cpu_per_file: Duration,
+    pub cpu_per_file: Duration,
 }
 
 impl Default for Budget {

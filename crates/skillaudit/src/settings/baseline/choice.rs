@@ -7,15 +7,15 @@ use skillaudit_model::{Audit, Finding};
 use crate::paths;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Choice {
+pub struct Choice {
     /// As typed, without the reason.
     name: String,
-    pub(crate) reason: Option<String>,
+    pub reason: Option<String>,
 }
 
 impl Choice {
     /// From `FINDING` or `FINDING=REASON`.
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         let (name, reason) = text.split_once('=').map_or((text, None), |(name, reason)| (name, Some(reason.trim())));
         match (name.trim(), reason) {
             ("", _) => Err("name a rule, a place or a fingerprint".to_owned()),

@@ -11,14 +11,14 @@ use crate::settings::node::Node;
 use crate::settings::suppression::Grounds;
 
 /// Which findings join those that are accepted already.
-pub(crate) enum Wanted {
+pub enum Wanted {
     /// The baseline becomes the findings of these targets, and nothing else.
     All { reason: String, notes: bool },
     /// Each with its reason. The rest of the baseline stays as it is.
     Chosen(Vec<(Choice, String)>),
 }
 
-pub(crate) struct Draft {
+pub struct Draft {
     root: PathBuf,
     wanted: Wanted,
     previous: Option<Baseline>,
@@ -47,7 +47,7 @@ impl Record {
 
 impl Draft {
     /// Findings that the baseline at `replacing` accepts keep their reasons, unless they are chosen again.
-    pub(crate) fn new(wanted: Wanted, replacing: Option<&Path>) -> anyhow::Result<Self> {
+    pub fn new(wanted: Wanted, replacing: Option<&Path>) -> anyhow::Result<Self> {
         let has_content = |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
         let read = |path| crate::settings::read(path, |text, name| Baseline::parse(&Node::from_yaml(text)?, name));
         Ok(Self {
@@ -61,7 +61,7 @@ impl Draft {
         })
     }
 
-    pub(crate) fn add(&mut self, audit: &Audit) {
+    pub fn add(&mut self, audit: &Audit) {
         let skill = skill_key(audit, &self.root);
         let mut unclaimed = self.previous.as_ref().map(|baseline| baseline.of(audit));
         for finding in &audit.findings {
@@ -96,7 +96,7 @@ impl Draft {
     }
 
     /// The first choice that named no finding.
-    pub(crate) fn unmet_choice(&self) -> Option<&Choice> {
+    pub fn unmet_choice(&self) -> Option<&Choice> {
         let Wanted::Chosen(choices) = &self.wanted else { return None };
         choices.iter().enumerate().find(|(at, _)| !self.met.contains(at)).map(|(_, (choice, _))| choice)
     }
@@ -107,22 +107,22 @@ impl Draft {
         entries.filter(|(at, _)| !self.renewed.contains(at)).map(|(_, entry)| entry)
     }
 
-    pub(crate) fn dropped(&self) -> usize {
+    pub fn dropped(&self) -> usize {
         if matches!(self.wanted, Wanted::All { .. }) { self.unmet_entries().count() } else { 0 }
     }
 
     /// How many findings were not chosen, and ask for review or block.
-    pub(crate) fn alarms_left(&self) -> usize {
+    pub fn alarms_left(&self) -> usize {
         self.alarms_left
     }
 
     /// How many of the findings would alone give this outcome.
-    pub(crate) fn count(&self, outcome: Outcome) -> usize {
+    pub fn count(&self, outcome: Outcome) -> usize {
         self.accepted.iter().filter(|record| record.finding.outcome == outcome).count()
     }
 
     /// Sorted and without lines or times, so that it changes only when the findings do.
-    pub(crate) fn into_json(mut self) -> serde_json::Result<String> {
+    pub fn into_json(mut self) -> serde_json::Result<String> {
         #[derive(Serialize)]
         struct Saved {
             version: u32,
@@ -137,6 +137,6 @@ impl Draft {
         }
         accepted.sort();
         let json = serde_json::to_string_pretty(&Saved { version: VERSION, accepted })?;
-        Ok(crate::console::harmless_json(&json) + "\n")
+        Ok(crate::files::harmless_json(&json) + "\n")
     }
 }

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use skillaudit_model::{Audit, Finding, Outcome};
 
-pub(crate) use self::choice::Choice;
-pub(crate) use self::draft::{Draft, Wanted};
+pub use self::choice::Choice;
+pub use self::draft::{Draft, Wanted};
 use super::node::{Checked, Node};
 use super::policy::Policy;
 use super::suppression::Grounds;
@@ -51,7 +51,7 @@ pub(super) fn load(path: &Path, policy: &mut Policy) -> anyhow::Result<()> {
     super::read(path, |text, name| {
         let root = Node::from_yaml(text)?;
         if skillspector::is_baseline(&root) {
-            policy.suppressions.extend(skillspector::rules(&root, name)?);
+            policy.suppressions.extend(skillspector::rules(&root, name, &policy.notices)?);
         } else {
             policy.baseline = Some(Baseline::parse(&root, name)?);
         }

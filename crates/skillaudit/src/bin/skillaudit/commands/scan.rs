@@ -1,0 +1,34 @@
+use std::process::ExitCode;
+
+use skillaudit::pipeline::Shard;
+
+use crate::args::AuditArgs;
+use crate::reporting::{ReportArgs, Reports};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A skill, a folder of skills, a Markdown file, an archive or a remote source
+    #[arg(value_name = "TARGET", default_value = ".", value_hint = clap::ValueHint::AnyPath)]
+    targets: Vec<String>,
+
+    #[command(flatten)]
+    reports: ReportArgs,
+
+    /// Audit only part I of N of the skills, counting from 1
+    #[arg(long, value_name = "I/N", help_heading = "Speed")]
+    shard: Option<Shard>,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let pipeline = args.audit.pipeline()?;
+    let mut plan = pipeline.plan(&args.targets);
+    if let Some(shard) = args.shard {
+        plan.keep_shard(shard);
+    }
+    let mut reports = Reports::open(&args.reports, &pipeline, plan.len())?;
+    pipeline.run(&plan, |audit| reports.add(&audit))?;
+    reports.finish()
+}

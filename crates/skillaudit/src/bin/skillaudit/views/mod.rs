@@ -1,0 +1,4 @@
+//! How commands draw what is not an audit.
+
+pub(crate) mod checks;
+pub(crate) mod installed;
