@@ -93,12 +93,13 @@ pub(super) fn discover(path: &Path, label: &str, limits: &Limits) -> Result<Vec<
     Ok(sources)
 }
 
-/// All beneath the deepest folder that holds every member.
+/// All beneath the deepest folder that holds every member. A manifest's own folder is part of its plugin.
 pub(super) fn everything(path: &Path, limits: &Limits) -> Result<Part, SourceError> {
     let (bytes, packing) = open(path, limits)?;
     let names = list(&bytes, packing, &stem(path), limits)?;
     let mut roots = names.iter().take(1).flat_map(|name| name.rmatch_indices('/').map(|(at, _)| &name[..=at]));
-    let root = roots.find(|root| names.iter().all(|name| name.starts_with(root)));
+    let holds_manifest = |root: &str| layout::MANIFEST_FOLDERS.contains(&layout::file_name(root.trim_end_matches('/')));
+    let root = roots.find(|root| !holds_manifest(root) && names.iter().all(|name| name.starts_with(root)));
     Ok(Part::Skill(root.unwrap_or_default().to_owned()))
 }
 
