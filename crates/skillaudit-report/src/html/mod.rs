@@ -38,6 +38,13 @@ pub fn page(audit: &Audit, frame: &Frame) -> String {
     layout(&title(audit), &view::Sheet::new(audit, "", &frame.aside).to_string(), frame)
 }
 
+/// The audit page of a registry: under the trusted HTML `banner`, headed by the audit's `path` and not by the name that
+/// the skill claims, and with its rules and hosts linked to the registry's search.
+pub fn registry_page(audit: &Audit, frame: &Frame, banner: &str) -> String {
+    let sheet = view::Sheet::new(audit, "", &frame.aside).in_registry();
+    layout(&short(&audit.path), &format!("{banner}{sheet}"), frame)
+}
+
 /// Any other page in the same dress. `title` is escaped; `body` is trusted HTML.
 pub fn layout(title: &str, body: &str, frame: &Frame) -> String {
     Layout { title, body, frame, standalone: false }.to_string()

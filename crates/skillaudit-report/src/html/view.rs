@@ -23,6 +23,7 @@ pub(super) struct Sheet<'a> {
     prefix: &'a str,
     /// Trusted HTML.
     aside: &'a str,
+    is_in_registry: bool,
     alarms: Vec<Card<'a>>,
     notes: Vec<Card<'a>>,
     powers: Vec<Section<'a>>,
@@ -52,6 +53,7 @@ impl<'a> Sheet<'a> {
             audit,
             prefix,
             aside,
+            is_in_registry: false,
             checklists: checklist::checklists(audit, &alarms, &notes),
             alarms,
             notes,
@@ -61,6 +63,15 @@ impl<'a> Sheet<'a> {
             engines: engines.collect(),
             gaps: group::gaps(audit),
         }
+    }
+
+    pub(super) fn in_registry(self) -> Self {
+        Self { is_in_registry: true, ..self }
+    }
+
+    /// Whether a registry can be searched for this entry of the sheet.
+    fn is_searchable(&self, section: &Section<'_>, value: &str) -> bool {
+        self.is_in_registry && matches!(section.label, "contacts" | "mentions") && !value.starts_with(['*', '$'])
     }
 
     fn was_audited(&self) -> bool {
