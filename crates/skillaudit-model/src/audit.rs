@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Authority, Coverage, EngineReport, Finding, Power};
+use crate::{Authority, Component, Coverage, EngineReport, Finding, Power, Signature};
 
 /// The version of the audit's JSON form. Fields are only ever added within a version.
 pub const SCHEMA: u32 = 1;
@@ -29,6 +29,12 @@ pub struct Audit {
     /// The agents that load it. Only `installed` gives this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub installed: Vec<Installation>,
+    /// What it is to those agents, and where it came from. Only `installed` gives this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub component: Option<Component>,
+    /// The publisher's signature, if the skill ships one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signature>,
     pub outcome: Outcome,
     /// The cause, when the outcome is `error`.
     pub error: Option<String>,

@@ -5,6 +5,7 @@
 
 mod audit;
 mod authority;
+mod component;
 mod coverage;
 mod diff;
 mod engine;
@@ -13,11 +14,13 @@ mod finding;
 mod material;
 mod printable;
 mod rule;
+mod signature;
 
 pub use audit::{Audit, Installation, Outcome, Provenance, Risk, SCHEMA, Suppressed};
 pub use authority::{
     Action, Authority, DataClass, DataFlow, Detail, Invocation, Invoker, Package, Place, Power, SHEET_EDITION, Verb,
 };
+pub use component::{Component, ComponentKind, Origin, Server};
 pub use coverage::{Coverage, FileRecord, Gap};
 pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
@@ -26,3 +29,4 @@ pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
 pub use material::Material;
 pub use printable::printable;
 pub use rule::RuleInfo;
+pub use signature::{Signature, SignatureStatus};
