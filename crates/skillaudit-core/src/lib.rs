@@ -19,6 +19,8 @@
 
 mod bundle;
 mod document;
+#[doc(hidden)]
+pub mod exposure;
 mod facts;
 mod flow;
 mod knowledge;

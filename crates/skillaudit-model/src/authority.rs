@@ -48,6 +48,8 @@ pub struct Authority {
     pub actions: Vec<Action>,
     /// Who may call up each skill and command.
     pub invocation: Vec<Invocation>,
+    /// Environment variables that it reads or declares, other than its secrets.
+    pub variables: Vec<Power>,
     /// Addresses that stand in the skill's bytes, and that nothing was seen to contact.
     pub mentions: Vec<Power>,
     /// Power that stands only in what the skill labels an example or a warning.

@@ -85,13 +85,18 @@ pub(crate) fn default_registry(ecosystem: Ecosystem) -> Option<&'static str> {
     })
 }
 
+static TENANTS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let table = rows(include_str!("../../data/knowledge/tenants.txt"));
+    table.flat_map(|(hosts, patterns)| hosts.split(' ').map(move |host| (host, patterns))).collect()
+});
+
+pub(crate) fn has_tenants(host: &str) -> bool {
+    TENANTS.contains_key(host)
+}
+
 /// Whose part of a shared host an address lies in.
 pub(crate) fn tenant<'a>(host: &str, url: &'a str) -> Option<&'a str> {
-    static PATTERNS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        let table = rows(include_str!("../../data/knowledge/tenants.txt"));
-        table.flat_map(|(hosts, patterns)| hosts.split(' ').map(move |host| (host, patterns))).collect()
-    });
-    let patterns = PATTERNS.get(host)?;
+    let patterns = TENANTS.get(host)?;
     let after = &url[url.to_ascii_lowercase().find(host)? + host.len()..];
     // `git@host:owner/name` has no slash before its owner.
     let after = after.strip_prefix(':').map_or(after, |rest| rest.strip_prefix("443/").unwrap_or(rest));

@@ -37,6 +37,9 @@ pub(super) struct Sheet {
     actions: Vec<Action>,
     /// Who may call up each skill and command.
     invocation: Vec<Invocation>,
+    /// Environment variables that it reads or declares, other than its secrets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<Power>,
     /// Addresses that stand in the skill's bytes, and that nothing was seen to contact.
     mentions: Vec<Power>,
     /// Power that stands only in what the skill labels an example or a warning.
@@ -88,6 +91,7 @@ impl From<Authority> for Sheet {
             pinned: authority.pinned,
             actions: authority.actions,
             invocation: authority.invocation,
+            variables: authority.variables,
             mentions: authority.mentions,
             examples: authority.examples,
         }
@@ -123,6 +127,7 @@ impl From<Sheet> for Authority {
             pinned: sheet.pinned,
             actions: sheet.actions,
             invocation: sheet.invocation,
+            variables: sheet.variables,
             mentions: sheet.mentions,
             examples: sheet.examples,
             details,

@@ -131,6 +131,7 @@ impl Recorder<'_> {
                 self.draft_unless(is_stand_in).secret(&name, class, span);
             }
             (None, Source::File(path) | Source::Listing(path)) => self.path(Section::Reads, path),
+            (None, Source::Variable(name)) if self.fact.trigger > Trigger::Example => self.draft().variable(name, span),
             (None, Source::Device(_)) => {
                 self.draft().add(Section::Reads, &source.phrase(), span).detail.class = Some(DataClass::Device);
             }

@@ -19,7 +19,7 @@ const LONGEST_VALUE: usize = 200;
 const OPAQUE_TENANT: usize = 18;
 const MOST_ENTRIES: usize = 10_000;
 
-/// In the order of `Authority::sections`, then the mentions.
+/// In the order of `Authority::sections`, then the variables and the mentions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {
     Contacts,
@@ -32,6 +32,7 @@ pub(super) enum Section {
     Schedules,
     Unprompted,
     Grants,
+    Variables,
     Mentions,
 }
 
@@ -85,7 +86,7 @@ impl Target {
 
 #[derive(Default)]
 pub(super) struct Draft {
-    sections: [BTreeMap<String, Entry>; 11],
+    sections: [BTreeMap<String, Entry>; 12],
     actions: BTreeMap<Target, BTreeMap<Verb, Doings>>,
     flows: BTreeMap<(String, String), (bool, Span)>,
     pinned: BTreeMap<(&'static str, String, String), Span>,
@@ -165,6 +166,13 @@ impl Draft {
         self.add(Section::Secrets, name, span).detail.class = Some(class);
     }
 
+    /// A setting from the environment. A name that is only known at run time is none.
+    pub(super) fn variable(&mut self, name: &str, span: Span) {
+        if name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            self.add(Section::Variables, name, span);
+        }
+    }
+
     pub(super) fn entries(&mut self, section: Section) -> impl Iterator<Item = (&String, &mut Entry)> {
         self.sections[section as usize].iter_mut()
     }
@@ -229,8 +237,9 @@ impl Draft {
             }
         }
         details.into_iter().for_each(|(section, value, detail)| sheet.set_detail(section, &value, detail));
-        let mentions = sections.flatten();
-        sheet.mentions = mentions.map(|(value, entry)| Power { value, places: placed(&entry.spans) }).collect();
+        for (powers, entries) in [&mut sheet.variables, &mut sheet.mentions].into_iter().zip(sections) {
+            powers.extend(entries.into_iter().map(|(value, entry)| Power { value, places: placed(&entry.spans) }));
+        }
         for (target, verbs) in self.actions {
             for (verb, Doings { by, spans }) in verbs {
                 let mut action = Action::new(verb, safe(&target.name));

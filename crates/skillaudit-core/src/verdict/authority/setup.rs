@@ -20,6 +20,8 @@ pub(super) fn record(skill: &Skill<'_>, draft: &mut Draft) {
     for name in &manifest.required_variables {
         if classes::holds_secret(&name.text) && !classes::is_placeholder(&name.text) {
             draft.secret(&name.text, classes::of_secret(&name.text), name.span);
+        } else if !classes::holds_secret(&name.text) {
+            draft.variable(&name.text, name.span);
         }
     }
     for step in &manifest.unprompted {
