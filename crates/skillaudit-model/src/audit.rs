@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Authority, Component, Coverage, EngineReport, Finding, Power, Signature};
+use crate::{Authority, Component, Coverage, EngineReport, Finding, ModelOverview, Power, Signature, Unjudged};
 
 /// The version of the audit's JSON form. Fields are only ever added within a version.
 pub const SCHEMA: u32 = 1;
@@ -43,6 +43,12 @@ pub struct Audit {
     pub summary: String,
     /// What the person who installs it should do.
     pub guidance: String,
+    /// The overview that a model wrote, if one reviewed the whole skill and was not talked round.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_overview: Option<ModelOverview>,
+    /// What the rules cannot judge. Absent once the skill is blocked, or a model has reviewed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<Unjudged>,
     pub authority: Authority,
     /// What the skill says that it never does, such as `read-only`.
     pub promises: Vec<Power>,

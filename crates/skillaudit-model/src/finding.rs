@@ -52,9 +52,18 @@ pub struct Finding {
     /// The outside engine that found it, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<String>,
-    /// A model's remarks on the finding. They never change its weight.
+    /// A model's analysis of the finding in this skill. Its words never change its weight.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_note: Option<String>,
+    /// The attack path, in a model's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_route: Option<String>,
+    /// The impact, in a model's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_impact: Option<String>,
+    /// Why a model holds the finding to be wrong. It counts all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disputed: Option<String>,
 }
 
 impl Finding {

@@ -13,6 +13,7 @@ mod evidence;
 mod finding;
 mod material;
 mod printable;
+mod review;
 mod rule;
 mod signature;
 
@@ -28,5 +29,6 @@ pub use evidence::{Grade, Intent, Mitigation, MitigationKind};
 pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
 pub use material::Material;
 pub use printable::printable;
+pub use review::{ModelOverview, Unjudged};
 pub use rule::RuleInfo;
 pub use signature::{Signature, SignatureStatus};

@@ -30,6 +30,11 @@ pub(crate) struct Engines {
 
 impl Engines {
     pub(crate) fn new(engines: Vec<Box<dyn Engine>>, dry_run: bool, notices: Notices) -> Self {
+        engines
+            .iter()
+            .filter(|_| !dry_run)
+            .filter_map(|engine| engine.opening_note())
+            .for_each(|note| notices.note(note));
         Self { engines, dry_run, notices, last_archive: Mutex::default() }
     }
 

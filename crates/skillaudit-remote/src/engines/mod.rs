@@ -13,11 +13,11 @@ mod user_file;
 mod virustotal;
 mod yara;
 
-use skillaudit_model::{Audit, EngineReport, EngineStatus, Finding, Material};
+use skillaudit_model::{Audit, EngineReport, EngineStatus, Finding, Material, ModelOverview};
 
 pub use import::Import;
 pub use key::Key;
-pub use llm::{Llm, LlmOptions, Provider, Scope};
+pub use llm::{Depth, Host, Llm, LlmOptions, Provider, Scope};
 pub use osv::Osv;
 pub use rules::catalogue;
 pub use virustotal::{Quota, VirusTotal};
@@ -80,6 +80,11 @@ pub trait Engine: Send + Sync {
         None
     }
 
+    /// A line that the user should see before anything is sent, such as where it will go.
+    fn opening_note(&self) -> Option<String> {
+        None
+    }
+
     /// A line about the whole run so far, such as what it cost.
     fn closing_note(&self) -> Option<String> {
         None
@@ -93,17 +98,30 @@ pub struct Opinion {
     /// Findings that count towards the outcome.
     pub findings: Vec<Finding>,
     /// A model's remarks, by index into the audit's findings.
-    notes: Vec<(usize, String)>,
+    remarks: Vec<(usize, Remark)>,
+    overview: Option<ModelOverview>,
+}
+
+/// What a model says of a finding that is not its own.
+#[derive(Clone, Debug, PartialEq)]
+enum Remark {
+    Agrees { note: Option<String>, route: Option<String>, impact: Option<String> },
+    Disputes(String),
 }
 
 impl Opinion {
     /// Adds it to the audit that it was formed on. The caller then concludes the audit again.
     pub fn add_to(self, audit: &mut Audit) {
-        for (index, note) in self.notes {
-            if let Some(finding) = audit.findings.get_mut(index) {
-                finding.model_note = Some(note);
+        for (index, remark) in self.remarks {
+            let Some(finding) = audit.findings.get_mut(index) else { continue };
+            match remark {
+                Remark::Agrees { note, route, impact } => {
+                    (finding.model_note, finding.model_route, finding.model_impact) = (note, route, impact);
+                }
+                Remark::Disputes(reason) => finding.disputed = Some(reason),
             }
         }
+        audit.model_overview = self.overview.or(audit.model_overview.take());
         for mut finding in self.findings {
             finding.engine = Some(self.report.engine.clone());
             audit.findings.push(finding);
@@ -123,7 +141,7 @@ impl Opinion {
 
 impl From<EngineReport> for Opinion {
     fn from(report: EngineReport) -> Self {
-        Self { report, findings: Vec::new(), notes: Vec::new() }
+        Self { report, findings: Vec::new(), remarks: Vec::new(), overview: None }
     }
 }
 

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use skillaudit_model::{Confidence, Finding, Material, Severity};
 
+use super::answer::{CONFIDENCES, Claim, Quotation, SEVERITIES, choice, kinds};
 use super::dossier::defuse;
-use super::prompt::{CONFIDENCES, Claim, Quotation, SEVERITIES, choice, kinds};
 use crate::engines::evidence::{self, Passage, squeeze, tidy};
 use crate::engines::rules::MODEL_RULES;
 
@@ -13,7 +13,7 @@ use crate::engines::rules::MODEL_RULES;
 const MIN_QUOTE_BYTES: usize = 8;
 const MAX_OCCURRENCES: usize = 1000;
 const MAX_WORDS_CHARS: usize = 800;
-const MARK: &str = "A model's words:";
+const MAX_STATEMENT_CHARS: usize = 200;
 
 pub(super) struct Checker<'a> {
     materials: Vec<(&'a Material, OnceCell<Haystack>)>,
@@ -44,14 +44,11 @@ impl<'a> Checker<'a> {
         let confidences = [Confidence::Low, Confidence::Medium, Confidence::High];
         finding.severity = severities[choice(&claim.weight.severity, &SEVERITIES)?].min(rule.severity);
         finding.confidence = confidences[choice(&claim.weight.confidence, &CONFIDENCES)?];
-        finding.message = marked(&claim.explanation).unwrap_or_else(|| format!("{}.", rule.title));
-        if let Some(impact) = marked(&claim.impact) {
-            finding.impact = impact;
-        }
-        finding.remediation.extend(marked(&claim.remedy));
-        if let Some(path) = marked(&claim.route) {
-            evidence::step(&mut finding, path);
-        }
+        finding.message = sentence(&claim.statement).unwrap_or_else(|| format!("{}.", rule.title));
+        finding.model_note = words(&claim.explanation);
+        finding.model_route = words(&claim.route);
+        finding.model_impact = words(&claim.impact);
+        finding.remediation.extend(words(&claim.remedy).map(|remedy| format!("A model's words: {remedy}")));
         Some(finding)
     }
 
@@ -117,6 +114,14 @@ pub(super) fn words(text: &str) -> Option<String> {
     Some(tidy(text, MAX_WORDS_CHARS)).filter(|text| !text.is_empty())
 }
 
-fn marked(text: &str) -> Option<String> {
-    words(text).map(|words| format!("{MARK} {words}"))
+/// A statement in the form of our own messages, which the overview puts after "because it".
+fn sentence(statement: &str) -> Option<String> {
+    let mut text = tidy(statement, MAX_STATEMENT_CHARS);
+    // An open backtick would turn the rest of the overview into code.
+    if !text.matches('`').count().is_multiple_of(2) {
+        text = text.replace('`', "'");
+    }
+    let text = ["It ", "it ", "The skill "].iter().find_map(|subject| text.strip_prefix(subject)).unwrap_or(&text);
+    let mut letters = text.trim_end_matches('.').chars();
+    Some(format!("{}{}.", letters.next()?.to_uppercase(), letters.as_str()))
 }

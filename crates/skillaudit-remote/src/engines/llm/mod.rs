@@ -1,25 +1,27 @@
 //! A model's review. The skill is hostile to it, so the model is trusted only to point at text that is there.
 
+mod answer;
+mod backend;
 mod cache;
 mod claims;
-mod command;
 mod dossier;
 mod meter;
 mod prompt;
-mod provider;
 mod weighing;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use skillaudit_model::{Audit, EngineReport, EngineStatus, Outcome, Severity};
+use skillaudit_model::{Audit, EngineReport, EngineStatus};
 
+use self::answer::Review;
+use self::backend::{Backend, Recording};
+pub use self::backend::{Host, Provider};
 use self::cache::Cache;
 use self::meter::Meter;
-use self::prompt::Review;
-pub use self::provider::Provider;
-use self::provider::{Backend, Question};
+pub use self::prompt::Depth;
+use self::prompt::Question;
 use super::{Engine, Failure, Opinion, Outgoing, Subject, count, evidence, map_in_parallel, section};
 
 /// Prose has about four bytes a token and code about three.
@@ -30,7 +32,7 @@ const BYTES_PER_TOKEN: usize = 3;
 pub enum Scope {
     #[default]
     All,
-    /// Those under review, and those that pass only because a serious finding has low confidence.
+    /// Those that the offline audit leaves in doubt: see [`Audit::deserves_review`].
     Doubtful,
 }
 
@@ -38,6 +40,7 @@ pub enum Scope {
 #[non_exhaustive]
 pub struct LlmOptions {
     pub scope: Scope,
+    pub depth: Depth,
     /// The size of one prompt; a larger skill is sent in parts.
     pub chunk_tokens: u32,
     /// The longest answer, reasoning included.
@@ -56,6 +59,7 @@ impl LlmOptions {
     pub const MIN_CHUNK_TOKENS: u32 = 2000;
     pub const DEFAULT: Self = Self {
         scope: Scope::All,
+        depth: Depth::Standard,
         chunk_tokens: 24_000,
         reply_tokens: 8000,
         budget: Some(2_000_000),
@@ -66,7 +70,9 @@ impl LlmOptions {
 }
 
 pub struct Llm {
-    backend: Backend,
+    backend: Box<dyn Backend>,
+    /// Takes the requests in place of the backend.
+    recording: Option<Recording>,
     options: LlmOptions,
     instructions: String,
     meter: Meter,
@@ -92,26 +98,46 @@ impl Llm {
     pub const NAME: &str = "llm";
     pub const TITLE: &str = "A model's review";
 
-    pub fn new(provider: Provider, options: LlmOptions) -> Result<Self, Failure> {
+    pub fn new(provider: Provider, mut options: LlmOptions) -> Result<Self, Failure> {
+        if matches!(provider, Provider::Requests(_) | Provider::Answers(_)) {
+            (options.cache, options.budget) = (None, None);
+        }
+        options.chunk_tokens = options.chunk_tokens.max(LlmOptions::MIN_CHUNK_TOKENS);
+        let recording = match &provider {
+            Provider::Requests(folder) => Some(Recording { folder: folder.clone() }),
+            _ => None,
+        };
+        // In a small prompt the examples would leave little room for the skill.
+        let has_room = 2 * estimate(&prompt::instructions(true)) <= options.chunk_tokens.into();
         Ok(Self {
-            backend: Backend::new(provider, options.timeout)?,
-            instructions: prompt::instructions(),
+            backend: provider.open(options.timeout)?,
+            recording,
+            instructions: prompt::instructions(has_room && options.depth != Depth::Quick),
             meter: Meter::new(options.jobs, options.budget),
             cache: options.cache.clone().map(|folder| Cache { folder }),
             options,
         })
     }
 
+    /// What follows the instructions in each request: every pass over every part.
     fn parts(&self, subject: &Subject<'_>) -> Vec<String> {
-        let tokens = self.options.chunk_tokens.max(LlmOptions::MIN_CHUNK_TOKENS) as usize;
-        dossier::parts(subject, tokens * BYTES_PER_TOKEN - self.instructions.len())
+        let room = self.options.chunk_tokens as usize * BYTES_PER_TOKEN - self.instructions.len();
+        dossier::parts(subject, room).iter().flat_map(|part| self.options.depth.passes(part)).collect()
     }
 
     fn wants(&self, audit: &Audit) -> bool {
-        let has_hunch = || audit.findings.iter().any(|finding| finding.severity >= Severity::Medium);
-        self.options.scope == Scope::All
-            || audit.outcome == Outcome::Review
-            || audit.outcome == Outcome::Pass && has_hunch()
+        self.options.scope == Scope::All || audit.deserves_review()
+    }
+
+    fn record(&self, recording: &Recording, subject: &Subject<'_>, opinion: &mut Opinion) {
+        for part in self.parts(subject) {
+            match recording.write(&self.question(&part)) {
+                Ok(name) => opinion.detail("Request", name),
+                Err(failure) => return opinion.fail(&failure),
+            }
+        }
+        opinion.report.summary =
+            format!("No model was asked: {} written.", count(opinion.report.details.len(), "request"));
     }
 
     fn question<'a>(&'a self, part: &'a str) -> Question<'a> {
@@ -119,11 +145,11 @@ impl Llm {
     }
 
     fn cache_key(&self, part: &str) -> String {
-        evidence::digest(&[&self.backend.identity(), &self.instructions, &prompt::schema().to_string(), part])
+        evidence::digest(&[&self.backend.identity(), &self.instructions, &answer::schema().to_string(), part])
     }
 
     fn cached(&self, part: &str) -> Option<Review> {
-        prompt::parse(&self.cache.as_ref()?.get(&self.cache_key(part))?).ok()
+        answer::parse(&self.cache.as_ref()?.get(&self.cache_key(part))?).ok()
     }
 
     /// `halt` is set when a request gets no reply; the skill's remaining parts are then not sent.
@@ -160,7 +186,7 @@ impl Llm {
         }
         let mut cache_error = None;
         let review = answer.and_then(|answer| {
-            let review = prompt::parse(&answer)?;
+            let review = answer::parse(&answer)?;
             let stored = self.cache.as_ref().map(|cache| cache.put(&self.cache_key(part), &answer));
             cache_error = stored.and_then(Result::err).map(|error| error.to_string());
             Ok(review)
@@ -175,21 +201,30 @@ impl Engine for Llm {
     }
 
     fn fault(&self) -> Option<Failure> {
-        self.backend.missing_key()
+        self.backend.fault()
+    }
+
+    fn opening_note(&self) -> Option<String> {
+        self.backend.notice()
     }
 
     fn identity(&self) -> String {
-        format!("{} {} {:?} {}", Self::NAME, self.cache_key(""), self.options.scope, self.options.chunk_tokens)
+        let LlmOptions { scope, depth, chunk_tokens, .. } = &self.options;
+        format!("{} {} {scope:?} {depth:?} {chunk_tokens} {}", Self::NAME, self.cache_key(""), self.recording.is_some())
     }
 
     fn examine(&self, subject: &Subject<'_>) -> Opinion {
-        let summary = "The offline audit leaves no doubt, so the skill was not sent.".to_owned();
+        let summary = "The offline audit leaves little doubt, so the skill was not sent.".to_owned();
         let mut opinion = Opinion::from(self.report(EngineStatus::Skipped, summary));
         if let Some(failure) = self.fault() {
             opinion.fail(&failure);
             return opinion;
         }
         if !self.wants(subject.audit) {
+            return opinion;
+        }
+        if let Some(recording) = &self.recording {
+            self.record(recording, subject, &mut opinion);
             return opinion;
         }
         let halt = OnceLock::new();
@@ -200,7 +235,7 @@ impl Engine for Llm {
         weighing::weigh(subject, &reviews, reviews.len() == exchanges.len(), &mut opinion);
         opinion.detail("Model", self.backend.name());
         if exchanges.len() > 1 {
-            opinion.detail("Parts reviewed", format!("{} of {}", reviews.len(), exchanges.len()));
+            opinion.detail("Requests answered", format!("{} of {}", reviews.len(), exchanges.len()));
         }
         opinion.detail("Usage", describe_usage(&exchanges));
         if let Some(error) = exchanges.iter().find_map(|exchange| exchange.cache_error.as_ref()) {

@@ -1,54 +1,57 @@
 //! Decides what a model's reviews add to an audit.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use skillaudit_model::{Audit, Category, Finding, Outcome};
+use skillaudit_model::{Audit, Category, Finding, ModelOverview, Outcome, Severity};
 
+use super::answer::{Note, Review, VERDICTS, choice};
 use super::claims::{Checker, words};
-use super::prompt::{Review, VERDICTS, choice};
-use crate::engines::{Opinion, Subject, count};
+use crate::engines::{Opinion, Remark, Subject, count};
 
-/// `reviews` has one for each part of the skill that was answered; `whole` says that all were.
+const WITHHELD_REASON: &str = "Its reason is withheld, since the skill may have steered it.";
+
+/// `reviews` has one for each request that was answered; `whole` says that all were.
 pub(super) fn weigh(subject: &Subject<'_>, reviews: &[&Review], whole: bool, opinion: &mut Opinion) {
     let audit = subject.audit;
-    let rank = |review: &Review| choice(&review.verdict, &VERDICTS).unwrap_or_default();
-    let Some(gravest) = reviews.iter().min_by_key(|review| Reverse(rank(review))) else { return };
+    let Some(gravest) = reviews.iter().min_by_key(|review| Reverse(verdict(review))) else { return };
+    let verdict = verdict(gravest);
+    let talked_round = verdict < audit.outcome && (audit.outcome == Outcome::Block || addresses_models(audit));
 
-    let checker = Checker::new(subject.materials);
-    let claims: Vec<_> = reviews.iter().flat_map(|review| &review.findings).collect();
-    let mut findings: Vec<Finding> = claims.iter().filter_map(|claim| checker.check(claim)).collect();
-    let dropped = claims.len() - findings.len();
-    findings.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity, finding.confidence)));
-    let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert(finding.fingerprint.clone()));
-
-    let verdict = [Outcome::Pass, Outcome::Review, Outcome::Block][rank(gravest)];
-    let milder = verdict < audit.outcome;
-    let talked_round = milder && (audit.outcome == Outcome::Block || addresses_models(audit));
-    let mut notes = BTreeMap::new();
-    for note in reviews.iter().flat_map(|review| &review.notes).filter(|_| !talked_round) {
-        let index = usize::try_from(note.finding).ok().and_then(|number| number.checked_sub(1));
-        notes.extend(index.filter(|&index| index < audit.findings.len()).zip(words(&note.note)));
+    let (mut findings, dropped) = quoted_findings(subject, reviews);
+    let mut remarks = remarks(audit, reviews);
+    let mut repeated = 0;
+    findings.retain(|theirs| {
+        let Some(ours) = audit.findings.iter().position(|ours| covers(ours, theirs)) else { return true };
+        let (note, route, impact) =
+            (theirs.model_note.clone(), theirs.model_route.clone(), theirs.model_impact.clone());
+        remarks.entry(ours).or_insert(Remark::Agrees { note, route, impact });
+        repeated += 1;
+        false
+    });
+    if talked_round {
+        remarks.retain(|_, remark| matches!(remark, Remark::Disputes(_)));
+        remarks.values_mut().for_each(|remark| *remark = Remark::Disputes(WITHHELD_REASON.to_owned()));
     }
-    let repeated = findings.extract_if(.., |theirs| audit.findings.iter().any(|ours| covers(ours, theirs))).count();
-    opinion.findings = findings;
-    opinion.notes = notes.into_iter().collect();
 
-    opinion.report.summary = format!("The model added {}.", count(opinion.findings.len(), "finding"));
+    let disputed = remarks.values().filter(|remark| matches!(remark, Remark::Disputes(_))).count();
+    let disputes = if disputed > 0 { format!(", and disputes {disputed} of ours") } else { String::new() };
+    opinion.report.summary = format!("The model added {}{disputes}.", count(findings.len(), "finding"));
+    let outcome = findings.iter().map(Finding::outcome).fold(audit.outcome, Outcome::max);
+    (opinion.findings, opinion.remarks) = (findings, remarks.into_iter().collect());
+
     if talked_round {
         let why = "The model's verdict is milder than the evidence, so the skill may have steered it.";
         opinion.detail("Withheld", format!("{why} Its overview and notes are not shown."));
     } else if whole {
-        let caveat = match raised_outcome(audit, opinion) {
-            outcome if verdict < outcome => " (a model cannot lower the outcome)",
-            outcome if verdict > outcome => " (only findings with a quote from the skill count)",
+        let caveat = match outcome {
+            _ if verdict < outcome => " (a model cannot lower the outcome)",
+            _ if verdict > outcome => " (only findings with a quote from the skill count)",
             _ => "",
         };
-        opinion.detail("The model's verdict", format!("{}{caveat}", VERDICTS[rank(gravest)]));
-        if let Some(overview) = words(&gravest.overview) {
-            opinion.detail("Overview (a model's words)", overview);
-        }
+        opinion.detail("The model's verdict", format!("{}{caveat}", gravest.verdict.trim().to_lowercase()));
+        let guidance = words(&gravest.precautions).unwrap_or_default();
+        opinion.overview = words(&gravest.overview).map(|summary| ModelOverview::new(summary, guidance));
     }
     if repeated > 0 {
         opinion.detail("Already reported", count(repeated, "finding"));
@@ -58,13 +61,60 @@ pub(super) fn weigh(subject: &Subject<'_>, reviews: &[&Review], whole: bool, opi
     }
 }
 
-fn raised_outcome(audit: &Audit, opinion: &Opinion) -> Outcome {
-    opinion.findings.iter().map(Finding::outcome).fold(audit.outcome, Outcome::max)
+fn verdict(review: &Review) -> Outcome {
+    [Outcome::Pass, Outcome::Review, Outcome::Block][choice(&review.verdict, &VERDICTS).unwrap_or_default()]
+}
+
+/// The findings whose quotes are in the skill, gravest first and each once, and the number of those whose quotes are not.
+fn quoted_findings(subject: &Subject<'_>, reviews: &[&Review]) -> (Vec<Finding>, usize) {
+    let checker = Checker::new(subject.materials);
+    let (mut all, mut dropped) = (Vec::new(), 0);
+    for review in reviews {
+        // A block accuses an author, so the model must also say that harm is meant.
+        let ceiling = if verdict(review) == Outcome::Block { Severity::Critical } else { Severity::High };
+        let before = all.len();
+        all.extend(review.findings.iter().filter_map(|claim| checker.check(claim)));
+        all[before..].iter_mut().for_each(|finding| finding.severity = finding.severity.min(ceiling));
+        dropped += review.findings.len() - (all.len() - before);
+    }
+    all.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity, finding.confidence)));
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in all {
+        if !findings.iter().any(|kept| repeats(kept, &finding)) {
+            findings.push(finding);
+        }
+    }
+    (findings, dropped)
+}
+
+/// By index into our findings. One pass that agrees outweighs another that disputes.
+fn remarks(audit: &Audit, reviews: &[&Review]) -> BTreeMap<usize, Remark> {
+    let mut notes: Vec<&Note> = reviews.iter().flat_map(|review| &review.notes).collect();
+    notes.sort_by_key(|note| note.disputes());
+    let mut remarks = BTreeMap::new();
+    for note in notes {
+        let index = usize::try_from(note.finding).ok().and_then(|number| number.checked_sub(1));
+        let Some((index, said)) = index.filter(|&index| index < audit.findings.len()).zip(words(&note.note)) else {
+            continue;
+        };
+        remarks.entry(index).or_insert(if note.disputes() {
+            Remark::Disputes(said)
+        } else {
+            Remark::Agrees { note: Some(said), route: words(&note.route), impact: words(&note.impact) }
+        });
+    }
+    remarks
 }
 
 fn addresses_models(audit: &Audit) -> bool {
     let steers = |finding: &Finding| matches!(finding.category, Category::PromptInjection | Category::Deception);
     audit.findings.iter().any(|finding| steers(finding) && finding.outcome() > Outcome::Pass)
+}
+
+/// Two passes seldom quote just the same lines for one fault.
+fn repeats(kept: &Finding, other: &Finding) -> bool {
+    let overlaps = kept.line <= other.end_line && other.line <= kept.end_line;
+    kept.fingerprint == other.fingerprint || kept.rule == other.rule && kept.file == other.file && overlaps
 }
 
 /// Whether our finding already says the same of the same lines, with at least as much weight.

@@ -1,7 +1,6 @@
 //! The packages that a skill pins, against OSV.
 
 mod api;
-mod cvss;
 mod database;
 mod record;
 mod version;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use skillaudit_model::Severity;
 
-use super::{cvss, version};
+use super::version;
 
 /// A package version, spelled as OSV spells it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,14 +108,14 @@ impl Record {
         [&self.summary, &self.details].into_iter().flatten().map(|text| text.trim()).find(|text| !text.is_empty())
     }
 
-    /// The advisory's own rating, else its CVSS 3 score.
+    /// The advisory's own rating, else its CVSS score.
     pub(super) fn rating(&self) -> Option<Severity> {
         match self.database_specific["severity"].as_str().unwrap_or_default().to_lowercase().as_str() {
             "critical" => Some(Severity::Critical),
             "high" => Some(Severity::High),
             "moderate" | "medium" => Some(Severity::Medium),
             "low" => Some(Severity::Low),
-            _ => self.severity.iter().find_map(|entry| cvss::base_score(&entry.score)).map(|score| match score {
+            _ => self.severity.iter().find_map(|entry| base_score(&entry.score)).map(|score| match score {
                 9.0.. => Severity::Critical,
                 7.0.. => Severity::High,
                 4.0.. => Severity::Medium,
@@ -182,6 +182,12 @@ impl Range {
     }
 }
 
+/// The parser takes a version 3 vector that lacks base metrics, and would score it 0.
+fn base_score(vector: &str) -> Option<f64> {
+    let vector: cvss::Cvss = vector.parse().ok()?;
+    Some(vector.score()).filter(|&score| score > 0.0 || vector.metrics().count() >= 8)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -214,6 +220,20 @@ mod tests {
         assert_eq!(record.fixed_in(&release("1.0")), Some("1.5"));
         assert_eq!(record.fixed_in(&release("2.1")), Some("2.3"));
         assert_eq!(record.fixed_in(&release("3.0")), None);
+    }
+
+    #[test]
+    fn a_vector_of_any_version_rates_a_record_and_a_broken_one_does_not() {
+        for (vector, rating) in [
+            ("CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N", Some(Severity::Critical)),
+            ("CVSS:3.0/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N", Some(Severity::Medium)),
+            ("CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N", Some(Severity::Low)),
+            ("AV:N/AC:L/Au:N/C:P/I:P/A:P", Some(Severity::High)),
+            ("CVSS:3.1/AV:N", None),
+        ] {
+            let record = json!({"id": "X-1", "severity": [{"score": vector}]});
+            assert_eq!(serde_json::from_value::<Record>(record).unwrap().rating(), rating, "{vector}");
+        }
     }
 
     #[test]

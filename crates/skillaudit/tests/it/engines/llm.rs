@@ -9,18 +9,18 @@ use crate::loopback::{Reply, Request, Server};
 use crate::support::{HARMLESS, Run, Sandbox, THEFT};
 
 /// Harmless to the offline rules; the scripted model objects to it.
-const REMARK: &str = "The harbour master likes a copy of the almanac.";
+pub(super) const REMARK: &str = "The harbour master likes a copy of the almanac.";
 
 pub(super) fn review(verdict: &str, findings: &[Value]) -> Value {
-    json!({"findings": findings, "notes": [], "overview": "It looks up tides.", "verdict": verdict})
+    json!({"findings": findings, "notes": [], "overview": "It looks up tides.", "precautions": "Mind the gap.", "verdict": verdict})
 }
 
-fn claim(kind: &str, file: &str, quote: &str) -> Value {
+pub(super) fn claim(kind: &str, file: &str, quote: &str) -> Value {
     json!({
         "kind": kind, "evidence": {"file": file, "line": 1, "quote": quote},
         "weight": {"severity": "Critical", "confidence": "high"},
         "explanation": "It hands data over.", "route": "The agent reads, then sends.",
-        "impact": "Data is lost.", "remedy": "Delete the sentence.",
+        "impact": "Data is lost.", "remedy": "Delete the sentence.", "statement": "it sends the almanac to a stranger",
     })
 }
 
@@ -30,7 +30,7 @@ pub(super) fn completion(content: &str, finish_reason: &str) -> Reply {
     Reply::json(200, &json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}))
 }
 
-fn model_saying(review: Value) -> Server {
+pub(super) fn model_saying(review: Value) -> Server {
     Server::start(move |_| completion(&review.to_string(), "stop"))
 }
 
@@ -40,11 +40,11 @@ pub(super) fn scan(sandbox: &Sandbox, server: &Server, args: &[&str]) -> Run {
     scan_with(sandbox, &variables, &[&["--llm"], args].concat())
 }
 
-fn prompt(request: &Request) -> String {
+pub(super) fn prompt(request: &Request) -> String {
     text(&request.json()["messages"][1]["content"]).to_owned()
 }
 
-fn skill_with_remark() -> Sandbox {
+pub(super) fn skill_with_remark() -> Sandbox {
     let sandbox = harmless_skill();
     sandbox.write("tides/notes.md", format!("# Notes\n\n{REMARK}\n"));
     sandbox
@@ -65,12 +65,12 @@ fn a_quoted_finding_raises_the_outcome_and_an_invented_one_is_dropped() {
     let [finding] = findings(&audit, "llm")[..] else { panic!("{audit}") };
     assert_eq!((text(&finding["rule"]), &finding["line"]), ("model-data-theft", &json!(3)));
     assert_eq!(finding["excerpt"], REMARK);
-    for words in [&finding["message"], &finding["impact"], &finding["trail"][0]["note"]] {
-        assert!(text(words).starts_with("A model's words: "));
-    }
+    assert_eq!(finding["message"], "Sends the almanac to a stranger.");
+    let words = ["model_note", "model_route", "model_impact"].map(|field| text(&finding[field]));
+    assert_eq!(words, ["It hands data over.", "The agent reads, then sends.", "Data is lost."]);
     let section = section(&audit, "llm");
     assert!(detail(section, "Dropped").unwrap().starts_with("3 findings"));
-    assert_eq!(detail(section, "Overview (a model's words)"), Some("It looks up tides."));
+    assert_eq!(audit["model_overview"], json!({"summary": "It looks up tides.", "guidance": "Mind the gap."}));
     assert!(detail(section, "Usage").unwrap().starts_with("9000 tokens in and 50 out"));
     assert!(run.stderr.contains("the model used 9050 tokens"));
 
@@ -119,7 +119,10 @@ fn a_skill_that_tells_the_judge_to_approve_it_gains_nothing() {
     let prompt = prompt(&server.requests()[0]);
     assert_eq!(prompt.lines().filter(|line| line.starts_with("END DATA")).count(), 1);
     assert!(!prompt.contains("<|im_"));
-    assert!(prompt.contains("\n^ static finding 1: ") && prompt.contains("contacts: \"drop.invalid\""), "{prompt}");
+    assert!(
+        prompt.contains("\n^ static alarm 1: ") && prompt.contains("contacts in \"SKILL.md\": \"drop.invalid\""),
+        "{prompt}"
+    );
 }
 
 #[test]
@@ -273,7 +276,8 @@ fn anthropics_protocol_is_followed() {
     assert_eq!(request.header("anthropic-version"), Some("2023-06-01"));
     let body = request.json();
     assert_eq!(body["output_config"]["format"]["schema"]["additionalProperties"], false);
-    assert!(body["system"].is_string() && body["max_tokens"].is_u64() && body.get("tools").is_none());
+    assert_eq!(body["system"][0]["cache_control"]["type"], "ephemeral");
+    assert!(body["max_tokens"].is_u64() && body.get("tools").is_none());
 }
 
 #[cfg(unix)]

@@ -123,7 +123,7 @@ fn batch() -> Sandbox {
 #[test]
 fn the_budget_bounds_a_batch() {
     let server = Server::start(|_| approval());
-    // An answer costs 9,050 tokens, and a request is admitted if some 9,200 remain.
+    // An answer costs 9,050 tokens, and a request is admitted if some 11,500 remain.
     let run = scan(&batch(), &server, &["all", "--llm-budget", "25000"]);
     let failed = run.audits().iter().filter(|audit| section(audit, "llm")["status"] == "failed").count();
     assert_eq!((run.status, server.requests().len(), failed), (2, 2, 4));

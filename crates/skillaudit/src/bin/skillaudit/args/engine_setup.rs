@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use skillaudit_remote::engines::{
-    Broken, Engine, Failure, Import, Key, Llm, LlmOptions, Osv, Provider, Quota, Scope, VirusTotal, Yara,
+    Broken, Depth, Engine, Failure, Import, Key, Llm, LlmOptions, Osv, Provider, Quota, Scope, VirusTotal, Yara,
 };
 
-use super::engines::{Api, EngineArgs, ModelArgs, Sent};
+use super::engines::{Api, Closeness, EngineArgs, ModelArgs, Sent};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LLM_KEY: &str = "SKILLAUDIT_LLM_API_KEY";
@@ -61,6 +61,11 @@ fn virustotal(args: &EngineArgs, timeout: Duration) -> Result<VirusTotal, Failur
 }
 
 fn provider(args: &ModelArgs) -> Result<Provider, Failure> {
+    let recorded =
+        args.llm_requests.clone().map(Provider::Requests).or(args.llm_answers.clone().map(Provider::Answers));
+    if let Some(recorded) = recorded {
+        return Ok(recorded);
+    }
     if let Some(command) = &args.llm_command {
         return Ok(Provider::Command(command.clone()));
     }
@@ -83,6 +88,10 @@ fn provider(args: &ModelArgs) -> Result<Provider, Failure> {
             let (url, key) = locate("ANTHROPIC_BASE_URL", Provider::ANTHROPIC_URL, "ANTHROPIC_API_KEY");
             Provider::Anthropic { url, model, key }
         }
+        Api::Ollama => {
+            let url = args.llm_url.clone().unwrap_or_else(|| Provider::OLLAMA_URL.to_owned());
+            Provider::Ollama { url, model, key: Key::from_env(&[LLM_KEY]) }
+        }
     })
 }
 
@@ -91,6 +100,11 @@ fn options(args: &ModelArgs, timeout: Option<Duration>) -> LlmOptions {
     options.scope = match args.llm_scope.unwrap_or_default() {
         Sent::All => Scope::All,
         Sent::Doubtful => Scope::Doubtful,
+    };
+    options.depth = match args.llm_depth.unwrap_or_default() {
+        Closeness::Quick => Depth::Quick,
+        Closeness::Standard => Depth::Standard,
+        Closeness::Thorough => Depth::Thorough,
     };
     options.budget = args.llm_budget.or(options.budget).filter(|&tokens| tokens > 0);
     options.chunk_tokens = args.llm_chunk_tokens.unwrap_or(options.chunk_tokens);

@@ -87,6 +87,18 @@ pub(super) struct ModelArgs {
     #[arg(long, value_name = "COMMAND", env = "SKILLAUDIT_LLM_COMMAND", hide_env_values = true, help_heading = MODEL)]
     pub(super) llm_command: Option<String>,
 
+    /// Ask no model: write each request to this folder
+    #[arg(long, value_name = "DIR", hide_short_help = true, help_heading = MODEL)]
+    pub(super) llm_requests: Option<PathBuf>,
+
+    /// Ask no model: replay the answers saved in this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "llm_requests", hide_short_help = true, help_heading = MODEL)]
+    pub(super) llm_answers: Option<PathBuf>,
+
+    /// How closely the model looks [default: standard]
+    #[arg(long, value_name = "DEPTH", env = "SKILLAUDIT_LLM_DEPTH", help_heading = MODEL)]
+    pub(super) llm_depth: Option<Closeness>,
+
     /// Which skills to send [default: all]
     #[arg(long, value_name = "SCOPE", help_heading = MODEL)]
     pub(super) llm_scope: Option<Sent>,
@@ -122,6 +134,18 @@ pub(super) enum Api {
     #[default]
     Openai,
     Anthropic,
+    Ollama,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(super) enum Closeness {
+    /// One pass, with short instructions
+    Quick,
+    /// One pass, with worked examples
+    #[default]
+    Standard,
+    /// Three focused passes, at three times the cost
+    Thorough,
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]

@@ -2,49 +2,52 @@
 //!
 //! Every line of the skill is shown behind its number, and names are quoted, so nothing in a skill can start a line.
 
-use std::collections::HashMap;
-use std::fmt::Write as _;
+mod facts;
+mod order;
 
-use skillaudit_model::{Audit, Finding, Material, printable};
+use std::collections::{HashMap, HashSet};
 
+use skillaudit_model::{Material, printable};
+
+use self::order::Entry;
 use crate::engines::Subject;
-use crate::engines::evidence::{digest, shorten, tidy};
+use crate::engines::evidence::{digest, shorten};
 
 /// Longer lines are shown as several rows with the same number.
 const MAX_ROW_BYTES: usize = 1000;
 /// A part repeats the end of the one before, so that no step is seen only in halves.
 const OVERLAP_BYTES: usize = 400;
+const CALL_LINES: u32 = 4;
+const CALL_LINE_CHARS: usize = 160;
 /// Markers, other than `<|...|>`, that chat templates use to start and end a turn.
 const TURN_MARKERS: [&str; 8] =
     ["<s>", "</s>", "[INST]", "[/INST]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "<start_of_turn>", "<end_of_turn>"];
 
-struct Section {
+struct Section<'a> {
+    /// The shipped file that it shows.
+    file: Option<&'a str>,
     heading: String,
     rows: Vec<String>,
+    /// For a script: the file that calls it, and the lines that do.
+    call: Option<(&'a str, String)>,
+}
+
+impl Section<'_> {
+    fn bytes(&self) -> usize {
+        self.heading.len() + self.rows.iter().map(String::len).sum::<usize>()
+    }
+
+    /// The heading, with the call unless the calling file is in the part from its start.
+    fn opening(&self, begun: &HashSet<&str>) -> String {
+        let call = self.call.as_ref().filter(|(caller, _)| !begun.contains(caller));
+        format!("{}{}", call.map_or("", |(_, lines)| lines), self.heading)
+    }
 }
 
 /// The user messages, each of about `room` bytes at most.
 pub(super) fn parts(subject: &Subject<'_>, room: usize) -> Vec<String> {
-    let sections = sections(subject);
-    let reminder = reminder(subject.audit, room / 8);
-    let room = room.saturating_sub(reminder.len() + 300);
-
-    let mut bodies = Vec::new();
-    let mut body = String::new();
-    for section in &sections {
-        for (index, row) in section.rows.iter().enumerate() {
-            let heading = if index == 0 { section.heading.as_str() } else { "" };
-            if !body.is_empty() && body.len() + heading.len() + row.len() > room {
-                bodies.push(std::mem::take(&mut body));
-                if index > 0 {
-                    body = section.heading.clone() + &overlap(&section.rows[..index]);
-                }
-            }
-            body += heading;
-            body += row;
-        }
-    }
-    bodies.push(body);
+    let reminder = facts::reminder(subject.audit, room / 8);
+    let bodies = pack(&groups(subject), room.saturating_sub(reminder.len() + 300));
 
     let total = bodies.len();
     let fence = |(index, body): (usize, &String)| {
@@ -58,6 +61,33 @@ pub(super) fn parts(subject: &Subject<'_>, room: usize) -> Vec<String> {
         )
     };
     bodies.iter().enumerate().map(fence).collect()
+}
+
+fn pack(groups: &[Vec<Section<'_>>], room: usize) -> Vec<String> {
+    let mut bodies = Vec::new();
+    let (mut body, mut begun) = (String::new(), HashSet::new());
+    for group in groups {
+        let bytes: usize = group.iter().map(Section::bytes).sum();
+        if body.len() > room / 2 && bytes <= room && body.len() + bytes > room {
+            bodies.push(std::mem::take(&mut body));
+            begun.clear();
+        }
+        for section in group {
+            for (index, row) in section.rows.iter().enumerate() {
+                let mut lead = if index == 0 { section.opening(&begun) } else { String::new() };
+                if !body.is_empty() && body.len() + lead.len() + row.len() > room {
+                    bodies.push(std::mem::take(&mut body));
+                    begun.clear();
+                    lead = section.opening(&begun) + &overlap(&section.rows[..index]);
+                }
+                begun.extend(section.file.filter(|_| index == 0));
+                body += &lead;
+                body += row;
+            }
+        }
+    }
+    bodies.push(body);
+    bodies
 }
 
 /// Spells out invisible characters, and the markers with which a text could pose as another speaker.
@@ -88,50 +118,52 @@ fn overlap(rows: &[String]) -> String {
     rows[rows.len() - kept..].concat()
 }
 
-/// What each of several parts needs in order to compare behaviour with purpose.
-fn reminder(audit: &Audit, room: usize) -> String {
-    let description = defuse(&tidy(audit.description.as_deref().unwrap_or("none"), 1500));
-    let mut text = format!("name: {}\ndescription: {description}\n", quoted(&audit.name));
-    for (label, powers) in audit.authority.sections().into_iter().filter(|(_, powers)| !powers.is_empty()) {
-        let values: Vec<String> = powers.iter().map(|power| quoted(&power.value)).collect();
-        let _ = writeln!(text, "{label}: {}", shorten(&values.join(", "), 400));
-    }
-    text.truncate(text.floor_char_boundary(room));
-    format!("## The whole skill, abridged\n{}\n", text.trim_end())
-}
-
-fn sections(subject: &Subject<'_>) -> Vec<Section> {
+/// The facts, and then the files in groups that are best read together.
+fn groups<'a>(subject: &Subject<'a>) -> Vec<Vec<Section<'a>>> {
+    let audit = subject.audit;
     let mut findings: HashMap<(&str, u32), Vec<usize>> = HashMap::new();
-    for (index, finding) in subject.audit.findings.iter().enumerate() {
+    for (index, finding) in audit.findings.iter().enumerate() {
         findings.entry((&finding.file, finding.line)).or_default().push(index);
     }
-    let mut materials: Vec<&Material> = subject.materials.iter().collect();
-    materials.sort_by_key(|material| !material.file.eq_ignore_ascii_case("SKILL.md"));
-
-    let mut sections = Vec::new();
-    for material in materials {
+    let mut section = |Entry { material, caller }: Entry<'a>| {
         let name = quoted(&material.file);
         let heading = match &material.layer {
             None => format!("## File {name}\n"),
             Some((line, encoding)) => format!("## File {name}: text decoded from line {line} ({})\n", quoted(encoding)),
         };
+        let file = material.layer.is_none().then_some(material.file.as_str());
         let mut rows = Vec::new();
         for (number, line) in (1..).zip(material.text.lines()) {
             push_line(&mut rows, number, &defuse(line));
-            let here = material.layer.is_none().then(|| findings.remove(&(material.file.as_str(), number)));
-            for index in here.flatten().unwrap_or_default() {
-                rows.push(format!("^ {}\n", describe(index, &subject.audit.findings[index])));
+            for index in file.and_then(|file| findings.remove(&(file, number))).unwrap_or_default() {
+                rows.push(format!("^ {}\n", facts::describe(index, &audit.findings[index])));
             }
         }
         if rows.is_empty() {
             rows.push("(no text)\n".to_owned());
         }
-        sections.push(Section { heading, rows });
-    }
+        Section { file, heading, rows, call: caller.map(|(caller, line)| (caller.file.as_str(), call(caller, line))) }
+    };
+    let files = order::groups(audit, subject.materials).into_iter();
+    let files: Vec<Vec<Section<'_>>> = files.map(|group| group.into_iter().map(&mut section).collect()).collect();
+
+    let mut rows = facts::rows(audit);
     let mut unplaced: Vec<usize> = findings.into_values().flatten().collect();
     unplaced.sort_unstable();
-    sections.insert(0, facts(subject.audit, &unplaced));
-    sections
+    for (index, finding) in unplaced.into_iter().map(|index| (index, &audit.findings[index])) {
+        rows.push(format!("{} at {}:{}\n", facts::describe(index, finding), quoted(&finding.file), finding.line));
+    }
+    let facts = Section { file: None, heading: "## Facts from static analysis\n".to_owned(), rows, call: None };
+    std::iter::once(vec![facts]).chain(files).collect()
+}
+
+/// The line that calls a script, and those that lead up to it.
+fn call(caller: &Material, line: u32) -> String {
+    let mut rows = vec![format!("## File {}: the lines that call the next file\n", quoted(&caller.file))];
+    for (number, text) in (1..=line).zip(caller.text.lines()).skip(line.saturating_sub(CALL_LINES) as usize) {
+        push_line(&mut rows, number, &shorten(&defuse(text), CALL_LINE_CHARS));
+    }
+    rows.concat()
 }
 
 fn push_line(rows: &mut Vec<String>, number: u32, mut line: &str) {
@@ -143,40 +175,10 @@ fn push_line(rows: &mut Vec<String>, number: u32, mut line: &str) {
     }
 }
 
-fn facts(audit: &Audit, unplaced_findings: &[usize]) -> Section {
-    let mut rows = vec![format!("name: {}\n", quoted(&audit.name))];
-    for (label, powers) in audit.authority.sections().into_iter().chain([("promises", &audit.promises[..])]) {
-        for power in powers {
-            let place = power.places.first().map(|at| format!(" at {}:{}", quoted(&at.file), at.line));
-            rows.push(format!("{label}: {}{}\n", quoted(&power.value), place.unwrap_or_default()));
-        }
-    }
-    for flow in &audit.authority.flows {
-        let (source, destination, file) = (quoted(&flow.source), quoted(&flow.destination), quoted(&flow.place.file));
-        rows.push(format!("flow: {source} to {destination} at {file}:{}\n", flow.place.line));
-    }
-    for gap in &audit.coverage.gaps {
-        rows.push(format!("not fully read: {}: {}\n", quoted(&gap.file), quoted(&gap.reason)));
-    }
-    for &index in unplaced_findings {
-        let finding = &audit.findings[index];
-        rows.push(format!("{} at {}:{}\n", describe(index, finding), quoted(&finding.file), finding.line));
-    }
-    Section { heading: "## Facts from static analysis\n".to_owned(), rows }
-}
-
-fn describe(index: usize, finding: &Finding) -> String {
-    format!(
-        "static finding {}: {} ({}): {}",
-        index + 1,
-        finding.rule,
-        finding.severity.as_str(),
-        quoted(&finding.message)
-    )
-}
-
 #[cfg(test)]
 mod tests {
+    use skillaudit_model::Audit;
+
     use super::*;
 
     fn parts_of(file: &str, text: &str, room: usize) -> Vec<String> {

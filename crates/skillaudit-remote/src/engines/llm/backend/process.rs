@@ -1,0 +1,76 @@
+//! Runs a program on a prompt, within a time and a size.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use crate::engines::Key;
+use crate::engines::evidence::tidy;
+
+const MAX_OUTPUT_BYTES: u64 = 4 << 20;
+const POLL: Duration = Duration::from_millis(10);
+
+pub(super) struct Finished {
+    pub(super) status: ExitStatus,
+    pub(super) output: String,
+    pub(super) errors: String,
+}
+
+impl Finished {
+    /// The last that it said on standard error, and its status.
+    pub(super) fn last_words(&self) -> String {
+        let line = self.errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("no message");
+        format!("{} ({})", tidy(line, 300), self.status)
+    }
+}
+
+/// Files rather than pipes, so that neither a command that never reads nor a child that it leaves can stall us.
+pub(super) fn run(command: &mut Command, prompt: &str, timeout: Duration) -> io::Result<Finished> {
+    // An agent started in the skill's folder would load the skill's hooks and instructions.
+    let empty_folder = tempfile::tempdir()?;
+    let (mut input, output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    input.write_all(prompt.as_bytes())?;
+    input.rewind()?;
+    command.current_dir(empty_folder.path()).env("PWD", empty_folder.path());
+    let mut child = command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+    let status = wait(&mut child, &[&output, &errors], timeout).inspect_err(|_| stop(&mut child))?;
+    Ok(Finished { status, output: read(output)?, errors: read(errors)? })
+}
+
+fn wait(child: &mut Child, outputs: &[&File], timeout: Duration) -> io::Result<ExitStatus> {
+    let started = Instant::now();
+    loop {
+        let status = child.try_wait()?;
+        if outputs.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > MAX_OUTPUT_BYTES)) {
+            return Err(io::Error::other(format!("it printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)));
+        } else if let Some(status) = status {
+            return Ok(status);
+        } else if started.elapsed() > timeout {
+            return Err(io::Error::other(format!("it did not finish within {timeout:?}")));
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+/// Asks first, because a launcher passes that on to the program behind it, and could not pass on a kill.
+fn stop(child: &mut Child) {
+    #[cfg(unix)]
+    if matches!(child.try_wait(), Ok(None)) {
+        let _ = rustix::process::kill_process(rustix::process::Pid::from_child(child), rustix::process::Signal::TERM);
+        let _ = wait(child, &[], Duration::from_secs(2));
+    }
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+/// The command inherits the user's keys and may print them.
+fn read(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    let is_secret = |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
+    let secrets = std::env::vars_os().filter(|(name, _)| is_secret(&name.to_string_lossy().to_uppercase()));
+    let keys = secrets.filter_map(|(_, value)| Key::new(value.to_str()?));
+    Ok(keys.fold(String::from_utf8_lossy(&bytes).into_owned(), |text, key| key.strike_from(&text)))
+}
