@@ -38,6 +38,8 @@ mod text;
 mod verdict;
 
 pub use bundle::{Limits, Source, SourceError, digest, discover, skill_root};
+#[doc(hidden)]
+pub use manifest::frontmatter_field;
 pub use options::Options;
 pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;

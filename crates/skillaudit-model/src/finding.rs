@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Grade, Intent, Mitigation, Outcome, Place};
+use crate::{Grade, Intent, Mitigation, Outcome, Place, RuleInfo};
 
 /// One fault, with its evidence and remedy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,6 +67,34 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A finding with the rule's texts and severity, at the first line of `file`.
+    /// Its maker adds the confidence, message, excerpt and fingerprint.
+    #[doc(hidden)]
+    pub fn of_rule(rule: &RuleInfo, file: &str) -> Self {
+        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+        let mut finding = Self {
+            rule: rule.id.to_owned(),
+            title: rule.title.to_owned(),
+            category: rule.category,
+            severity: rule.severity,
+            file: file.to_owned(),
+            impact: rule.impact.to_owned(),
+            remediation: owned(rule.remediation),
+            refs: owned(rule.refs),
+            ..Self::default()
+        };
+        finding.point_at(1, 1);
+        finding
+    }
+
+    /// Moves it to whole lines of its file.
+    #[doc(hidden)]
+    pub fn point_at(&mut self, line: u32, end_line: u32) {
+        self.line = line.max(1);
+        self.end_line = end_line.max(self.line);
+        (self.column, self.end_column) = (1, 1);
+    }
+
     /// The outcome that this finding alone would give.
     pub fn outcome(&self) -> Outcome {
         match (self.severity, self.confidence) {

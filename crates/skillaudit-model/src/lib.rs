@@ -11,6 +11,8 @@ mod diff;
 mod engine;
 mod evidence;
 mod finding;
+#[doc(hidden)]
+pub mod fingerprint;
 mod material;
 mod printable;
 mod review;

@@ -14,7 +14,8 @@ use url::Url;
 pub use request::Request;
 pub use response::Response;
 pub(crate) use route::is_loopback;
-pub use route::without_secrets;
+
+pub use crate::address::without_secrets;
 
 const MAX_REDIRECTS: usize = 5;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);

@@ -7,10 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 use skillaudit_model::{Audit, EngineStatus, Material, printable};
-use skillaudit_remote::engines::{Engine, Opinion, Outgoing, Subject, VirusTotal};
+use skillaudit_remote::engines::{Engine, Opinion, Outgoing, Subject};
 use skillaudit_report::one_line;
 
 use crate::notices::Notices;
+
+/// The one engine that needs only hashes.
+const VIRUSTOTAL: &str = "virustotal";
 
 /// Where a skill came from.
 pub(crate) struct Origin<'a> {
@@ -39,7 +42,7 @@ impl Engines {
     }
 
     fn wants_hashes(&self) -> bool {
-        self.engines.iter().any(|engine| engine.report(EngineStatus::Skipped, String::new()).engine == VirusTotal::NAME)
+        self.engines.iter().any(|engine| engine.report(EngineStatus::Skipped, String::new()).engine == VIRUSTOTAL)
     }
 
     /// VirusTotal alone needs only hashes.
@@ -62,7 +65,7 @@ impl Engines {
             skillaudit_core::conclude(audit);
         }
         if let Some(Err(error)) = archive {
-            let section = audit.engines.iter_mut().find(|section| section.engine == VirusTotal::NAME);
+            let section = audit.engines.iter_mut().find(|section| section.engine == VIRUSTOTAL);
             section.into_iter().for_each(|section| {
                 section.status = EngineStatus::Failed;
                 section.summary = format!("The archive could not be hashed: {error}.");

@@ -33,3 +33,9 @@ pub mod targets;
 
 pub use builder::Builder;
 pub use notices::Notice;
+
+/// Why this build cannot do `what`.
+#[doc(hidden)]
+pub fn left_out(what: &str, feature: &str) -> String {
+    format!("{what} needs the `{feature}` feature, which this build left out: build with `--features {feature}`")
+}

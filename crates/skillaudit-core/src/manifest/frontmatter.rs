@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::tree::{self, Node, Value};
 use crate::span::{Anchor, FileId, Span};
+use crate::text;
 
 /// The YAML between the fences, and where the body starts.
 pub(super) fn locate(text: &str) -> Option<(Range<usize>, usize)> {
@@ -53,6 +54,15 @@ pub(super) fn read(file: FileId, text: &str) -> Option<Node> {
     entries.retain(|(key, value)| !places.contains(&key.through(value)));
     entries.extend_from_slice(known);
     Some(Node { span: usual.map_or(span, |usual| usual.span), value: Value::Map(entries) })
+}
+
+/// The line and value of a top-level key, from the first bytes of a Markdown file.
+pub fn field(head: &[u8], key: &str) -> Option<(u32, String)> {
+    let text = text::unify_line_ends(text::decode(head)?, false);
+    let root = read(FileId(0), &text)?;
+    let (key, value) = root.entries().iter().rfind(|(name, _)| name.text() == key)?;
+    let line = text.get(..key.span.start as usize)?.matches('\n').count() + 1;
+    Some((line as u32, value.text().trim().to_owned()))
 }
 
 /// Where a Markdown file's body starts, after any frontmatter.

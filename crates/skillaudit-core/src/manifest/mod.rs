@@ -23,6 +23,7 @@ use rustc_hash::FxHashSet;
 use skillaudit_model::Gap;
 
 pub(crate) use frontmatter::body_start;
+pub use frontmatter::field as frontmatter_field;
 pub(crate) use tree::{Node, json};
 
 use crate::bundle::{Bundle, File, FileKind};

@@ -97,30 +97,25 @@ pub(crate) fn example_files() -> impl Iterator<Item = (String, Vec<u8>)> {
     all().flat_map(|rule| rule.fires.iter().chain(rule.quiet)).flat_map(Example::files)
 }
 
+impl Rule {
+    pub(crate) fn info(&self) -> RuleInfo {
+        let shown = |examples: &'static [Example]| {
+            examples.iter().find_map(|example| match example {
+                Example::Prose(text) => Some(("SKILL.md", *text)),
+                Example::File(path, text) => Some((*path, *text)),
+                Example::Files(files) => files.last().copied(),
+                Example::Built(_) => None,
+            })
+        };
+        let Self { id, title, category, severity, finds, impact, remediation, refs, .. } = *self;
+        let (example, fixed) = (shown(self.fires), shown(self.quiet));
+        RuleInfo { id, title, category, severity, finds, impact, remediation, refs, example, fixed }
+    }
+}
+
 /// The manual page of every rule.
 pub fn catalogue() -> Vec<RuleInfo> {
-    let shown = |examples: &'static [Example]| {
-        examples.iter().find_map(|example| match example {
-            Example::Prose(text) => Some(("SKILL.md", *text)),
-            Example::File(path, text) => Some((*path, *text)),
-            Example::Files(files) => files.last().copied(),
-            Example::Built(_) => None,
-        })
-    };
-    all()
-        .map(|rule| RuleInfo {
-            id: rule.id,
-            title: rule.title,
-            category: rule.category,
-            severity: rule.severity,
-            finds: rule.finds,
-            impact: rule.impact,
-            remediation: rule.remediation,
-            refs: rule.refs,
-            example: shown(rule.fires),
-            fixed: shown(rule.quiet),
-        })
-        .collect()
+    all().map(Rule::info).collect()
 }
 
 /// What a rule's file needs.

@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sha2::{Digest, Sha256};
-use skillaudit_model::{Category, Finding, Gap, Mitigation, Severity, TrailStep};
+use skillaudit_model::{Category, Finding, Gap, Mitigation, Severity, TrailStep, fingerprint};
 
 use super::Judged;
 use super::callers::{self, Callers};
 use super::places::{Places, shortened};
 use super::remedies::Remedies;
-use crate::rules::{Rule, Skill};
+use crate::rules::Skill;
 use crate::secrets::mask;
 use crate::span::Span;
 
@@ -71,7 +70,7 @@ pub(super) fn from_hits(
             kept.push(Kept { judged, refs: rule.refs.to_vec(), callers });
         }
     }
-    let mut occurrences: FxHashMap<[u8; 32], u32> = FxHashMap::default();
+    let mut occurrences: FxHashMap<String, u32> = FxHashMap::default();
     let mut remedies = Remedies::new(skill.bundle);
     kept.into_iter().map(|kept| finding(kept, places, &mut remedies, &mut occurrences)).collect()
 }
@@ -106,7 +105,7 @@ fn finding(
     kept: Kept,
     places: &Places<'_>,
     remedies: &mut Remedies<'_>,
-    occurrences: &mut FxHashMap<[u8; 32], u32>,
+    occurrences: &mut FxHashMap<String, u32>,
 ) -> Finding {
     let Kept { mut judged, refs, callers } = kept;
     callers::complete_trail(&mut judged.hit, &callers);
@@ -114,10 +113,7 @@ fn finding(
     let (shown, own) = (callers.first().copied().unwrap_or(hit.span), places.place(hit.span));
     let safe = |text: &str, longest: usize| shortened(&mask(text), longest);
     let context = places.context(shown);
-    let mut finding = Finding::default();
-    finding.rule = rule.id.to_owned();
-    finding.title = rule.title.to_owned();
-    finding.category = rule.category;
+    let mut finding = Finding::of_rule(&rule.info(), &places.place(shown).file);
     finding.severity = judged.severity;
     finding.confidence = judged.confidence;
     finding.unmitigated = (judged.unmitigated > judged.severity).then_some(judged.unmitigated);
@@ -129,17 +125,16 @@ fn finding(
         let place = places.place(excuse.span);
         finding.mitigations.push(Mitigation::new(excuse.kind, place.file, place.line, safe(&excuse.note, 400)));
     }
-    finding.file = places.place(shown).file;
     (finding.line, finding.end_line) = places.lines(shown);
     (finding.column, finding.end_column) = places.columns(shown);
     finding.excerpt = context.text[context.start as usize..context.end as usize].to_owned();
     finding.context = Some(context);
     finding.message = safe(&hit.message, 400);
-    finding.impact = rule.impact.to_owned();
     finding.remediation = remedies.of(rule, shown);
     finding.refs = refs.iter().map(|&id| id.to_owned()).collect();
-    finding.fingerprint = fingerprint(rule, &own.file, places.flagged(hit.span), &hit.subject, occurrences);
-    finding.content_hash = hex::encode(&hash(rule, "", places.flagged(hit.span), &hit.subject)[..12]);
+    finding.fingerprint =
+        numbered(fingerprint::of_text(rule.id, &own.file, &hit.subject, places.flagged(hit.span)), occurrences);
+    finding.content_hash = fingerprint::of_text(rule.id, "", &hit.subject, places.flagged(hit.span));
     finding.helper = (shown != hit.span).then_some(own);
     for step in hit.trail.iter().take(LONGEST_TRAIL) {
         let (line, end_line) = places.lines(step.span);
@@ -164,27 +159,9 @@ fn as_sentence(mut note: String) -> String {
     note
 }
 
-/// Stored in baselines and locks, so what goes into it must never change.
-fn fingerprint(
-    rule: &Rule,
-    file: &str,
-    flagged: &str,
-    subject: &str,
-    occurrences: &mut FxHashMap<[u8; 32], u32>,
-) -> String {
-    let hash = hash(rule, file, flagged, subject);
-    let seen = occurrences.entry(hash).or_default();
+/// Tells apart findings that would share a fingerprint.
+fn numbered(fingerprint: String, occurrences: &mut FxHashMap<String, u32>) -> String {
+    let seen = occurrences.entry(fingerprint.clone()).or_default();
     *seen += 1;
-    let name = hex::encode(&hash[..12]);
-    if *seen == 1 { name } else { format!("{name}-{seen}") }
-}
-
-fn hash(rule: &Rule, file: &str, flagged: &str, subject: &str) -> [u8; 32] {
-    let mut hasher = Sha256::new();
-    let flagged = &flagged[..flagged.floor_char_boundary(64 * 1024)];
-    for part in [rule.id, file, subject].into_iter().chain(flagged.split_whitespace()) {
-        hasher.update(part.as_bytes());
-        hasher.update([0]);
-    }
-    hasher.finalize().into()
+    if *seen == 1 { fingerprint } else { format!("{fingerprint}-{seen}") }
 }

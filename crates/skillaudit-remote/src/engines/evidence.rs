@@ -1,6 +1,6 @@
 //! Builds findings. Excerpts come only from masked text, never from an engine's reply.
 
-use sha2::{Digest, Sha256};
+pub(super) use skillaudit_model::fingerprint::{digest, of as fingerprint};
 use skillaudit_model::{Audit, Context, Finding, Material, RuleInfo, TrailStep};
 
 const MAX_EXCERPT_LINES: u32 = 6;
@@ -16,42 +16,14 @@ pub(super) struct Passage {
 
 /// A finding with the rule's texts, at the first line of `file`. `identity` is what tells it from others there.
 pub(super) fn finding(rule: &RuleInfo, file: &str, identity: &[&str]) -> Finding {
-    let mut finding = Finding::default();
-    finding.rule = rule.id.to_owned();
-    finding.title = rule.title.to_owned();
-    finding.category = rule.category;
-    finding.impact = rule.impact.to_owned();
-    finding.remediation = rule.remediation.iter().map(|&step| step.to_owned()).collect();
-    finding.refs = rule.refs.iter().map(|&id| id.to_owned()).collect();
+    let mut finding = Finding::of_rule(rule, file);
     finding.fingerprint = fingerprint(&[&[rule.id, file], identity].concat());
-    finding.file = file.to_owned();
-    point_at(&mut finding, 1, 1);
     finding
-}
-
-pub(super) fn fingerprint(parts: &[&str]) -> String {
-    digest(parts)[..32].to_owned()
-}
-
-/// SHA-256, in hex, over length-prefixed parts.
-pub(super) fn digest(parts: &[&str]) -> String {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hex::encode(hasher.finalize())
-}
-
-pub(super) fn point_at(finding: &mut Finding, line: u32, end_line: u32) {
-    finding.line = line.max(1);
-    finding.end_line = end_line.max(finding.line);
-    (finding.column, finding.end_column) = (1, 1);
 }
 
 /// Points the finding at lines of a material and quotes them. A decoded layer points at the line that hides it.
 pub(super) fn cite(finding: &mut Finding, material: &Material, passage: Passage) {
-    point_at(finding, passage.line, passage.end_line);
+    finding.point_at(passage.line, passage.end_line);
     let first = finding.line.saturating_sub(2).max(1);
     let before = (finding.line - first) as usize;
     let quoted = (finding.end_line - finding.line).min(MAX_EXCERPT_LINES - 1) as usize + 1;
@@ -62,7 +34,7 @@ pub(super) fn cite(finding: &mut Finding, material: &Material, passage: Passage)
     finding.excerpt = flagged.join("\n");
 
     if let Some((shipped_line, encoding)) = &material.layer {
-        point_at(finding, *shipped_line, *shipped_line);
+        finding.point_at(*shipped_line, *shipped_line);
         step(finding, format!("hidden here ({encoding}); the excerpt is the decoded text"));
     } else if !flagged.is_empty() {
         let start = shown[..before].iter().map(|line| line.len() as u32 + 1).sum();
@@ -76,7 +48,7 @@ pub(super) fn cite(finding: &mut Finding, material: &Material, passage: Passage)
 pub(super) fn cite_file(finding: &mut Finding, materials: &[Material], line: u32, end_line: u32) {
     match materials.iter().find(|material| material.layer.is_none() && material.file == finding.file) {
         Some(material) => cite(finding, material, Passage { line, end_line, offset: 0 }),
-        None => point_at(finding, line, end_line),
+        None => finding.point_at(line, end_line),
     }
 }
 

@@ -1,26 +1,42 @@
 //! Outside opinions on an audit: a model, OSV, VirusTotal, YARA rules and other scanners' reports.
 //!
 //! An engine reads an audit and adds to it. It has no way to remove or soften a finding.
+#![cfg_attr(not(feature = "engines"), allow(dead_code))]
 
+#[cfg(feature = "engines")]
 mod evidence;
+#[cfg(feature = "engines")]
 mod import;
+#[cfg(feature = "engines")]
 mod key;
+#[cfg(feature = "engines")]
 mod llm;
+#[cfg(feature = "engines")]
 mod osv;
 mod rules;
+#[cfg(feature = "engines")]
 mod service;
+#[cfg(feature = "engines")]
 mod user_file;
+#[cfg(feature = "engines")]
 mod virustotal;
+#[cfg(feature = "engines")]
 mod yara;
 
 use skillaudit_model::{Audit, EngineReport, EngineStatus, Finding, Material, ModelOverview};
 
+#[cfg(feature = "engines")]
 pub use import::Import;
+#[cfg(feature = "engines")]
 pub use key::Key;
+#[cfg(feature = "engines")]
 pub use llm::{Depth, Host, Llm, LlmOptions, Provider, Scope};
+#[cfg(feature = "engines")]
 pub use osv::Osv;
 pub use rules::catalogue;
+#[cfg(feature = "engines")]
 pub use virustotal::{Quota, VirusTotal};
+#[cfg(feature = "engines")]
 pub use yara::Yara;
 
 /// Why an engine could not do its work: a clause that names the cause and holds no key.

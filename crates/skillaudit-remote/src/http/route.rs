@@ -4,24 +4,7 @@ use std::net::IpAddr;
 
 use url::{Host, Url};
 
-use super::Error;
-
-/// An address fit to show or store: without its password, user name or query.
-pub fn without_secrets(address: &str) -> String {
-    let Some((scheme, rest)) = address.split_once("://") else {
-        return address.to_owned();
-    };
-    let (authority, tail) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let authority = match authority.rsplit_once('@') {
-        // An SSH user name is part of the address. Over HTTP it is often a token.
-        Some((user, _)) if scheme.ends_with("ssh") && !user.contains(':') => authority,
-        Some((_, host)) => host,
-        None => authority,
-    };
-    let shown = format!("{scheme}://{authority}{tail}");
-    let (address, fragment) = shown.split_at(shown.find('#').unwrap_or(shown.len()));
-    format!("{}{fragment}", address.split('?').next().unwrap_or_default())
-}
+use super::{Error, without_secrets};
 
 pub(super) fn host(url: &Url) -> String {
     url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()

@@ -5,9 +5,8 @@ use skillaudit_model::printable;
 use url::Url;
 
 use super::{Error, Fetcher};
+use crate::address;
 use crate::http::{is_loopback, without_secrets};
-
-const SHORTHANDS: [&str; 3] = ["github:", "clawhub:", "clawhub-plugin:"];
 
 /// A well-formed remote target.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,12 +49,7 @@ pub(super) struct Listing {
 impl Target {
     /// Whether a target has a scheme or is `-`. Anything else is a path, however much it looks like an address.
     pub fn is_remote(target: &str) -> bool {
-        // One letter is a Windows drive.
-        let is_scheme =
-            |text: &str| text.len() > 1 && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c));
-        target == "-"
-            || SHORTHANDS.iter().any(|prefix| target.starts_with(prefix))
-            || target.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+        address::is_remote(target)
     }
 
     pub(super) fn parse(target: &str, fetcher: &Fetcher) -> Result<Self, Error> {

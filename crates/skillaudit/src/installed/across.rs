@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-use skillaudit_model::{Category, Confidence, Finding, Place, RuleInfo, Severity};
+use skillaudit_model::{Category, Confidence, Finding, Place, RuleInfo, Severity, fingerprint};
 
 use super::places::Holds;
 use super::{Agent, Machine, Skill, frontmatter, name_of};
@@ -213,15 +212,10 @@ fn in_header(rule: &RuleInfo, skill: &Skill, key: &str, other: &str, message: St
 }
 
 fn finding(rule: &RuleInfo, place: &Place, excerpt: &str, other: &str, message: String) -> Finding {
-    let mut finding = Finding::default();
-    (finding.rule, finding.title, finding.impact) = (rule.id.into(), rule.title.into(), rule.impact.into());
-    (finding.category, finding.severity, finding.confidence) = (rule.category, rule.severity, Confidence::High);
-    (finding.file, finding.line, finding.end_line) = (place.file.clone(), place.line, place.line);
-    (finding.column, finding.end_column) = (1, 1);
-    (finding.excerpt, finding.message) = (excerpt.to_owned(), message);
-    finding.remediation = rule.remediation.iter().map(|&step| step.to_owned()).collect();
-    finding.refs = rule.refs.iter().map(|&reference| reference.to_owned()).collect();
-    finding.fingerprint = hex::encode(&Sha256::digest([rule.id, &place.file, other].join("\0"))[..16]);
+    let mut finding = Finding::of_rule(rule, &place.file);
+    finding.point_at(place.line, place.line);
+    (finding.confidence, finding.excerpt, finding.message) = (Confidence::High, excerpt.to_owned(), message);
+    finding.fingerprint = fingerprint::of_pair(rule.id, &place.file, other);
     finding
 }
 

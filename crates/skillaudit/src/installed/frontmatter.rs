@@ -15,16 +15,9 @@ pub fn main_file(skill: &Path) -> Option<PathBuf> {
     })
 }
 
-/// The line of a top-level key, and its value if that stands on the same line.
+/// The line of a top-level key, and its value.
 pub fn field(file: &Path, key: &str) -> Option<(u32, String)> {
     let mut head = Vec::new();
     File::open(file).ok()?.take(HEADER_BYTES).read_to_end(&mut head).ok()?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&head);
-    let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
-    lines.next().filter(|(_, line)| line.trim() == "---")?;
-    lines.take_while(|(_, line)| line.trim_end() != "---").find_map(|(number, line)| {
-        let (name, value) = line.split_once(':')?;
-        let unquoted = |text: &str| text.trim_end().trim_matches(['"', '\'']).to_owned();
-        (unquoted(name) == key).then(|| (number, unquoted(value.split(" #").next().unwrap_or_default().trim_start())))
-    })
+    skillaudit_core::frontmatter_field(&head, key)
 }

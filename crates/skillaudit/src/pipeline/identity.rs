@@ -4,18 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
 use sha2::{Digest, Sha256};
+pub(super) use skillaudit_model::fingerprint::digest as hash;
 
 use crate::platform;
-
-/// The SHA-256 of the parts, in hex. No two lists of parts share their input.
-pub(super) fn hash(parts: &[&str]) -> String {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hex::encode(hasher.finalize())
-}
 
 /// The SHA-256 of the running program, which changes with any rule, table or parser.
 pub(super) fn build() -> io::Result<String> {

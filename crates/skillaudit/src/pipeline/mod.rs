@@ -5,6 +5,7 @@ mod identity;
 mod ordered;
 mod plan;
 mod timings;
+#[cfg(feature = "service")]
 mod upload;
 
 use std::num::NonZeroUsize;

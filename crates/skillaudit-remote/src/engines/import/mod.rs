@@ -112,7 +112,7 @@ impl Import {
         finding.file = file.to_owned();
         match foreign.lines {
             Some((line, end_line)) => evidence::cite_file(&mut finding, subject.materials, line, end_line),
-            None => evidence::point_at(&mut finding, 1, 1),
+            None => finding.point_at(1, 1),
         }
         finding.message = words(&foreign.message, 2000);
         finding.remediation.extend(Some(words(&foreign.remedy, 1000)).filter(|remedy| !remedy.is_empty()));

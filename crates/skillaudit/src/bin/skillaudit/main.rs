@@ -4,16 +4,19 @@ mod args;
 mod commands;
 mod console;
 mod manual;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod reporting;
+#[cfg(feature = "service")]
 mod service;
 mod skillspector;
 mod views;
 
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use clap::Parser;
-use skillaudit::{status, supervisor};
+use skillaudit::{status, supervisor, targets};
 
 /// Analysis makes many small allocations. Huge pages are off, since clearing them slows every start.
 #[global_allocator]
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
     if supervisor::is_worker() {
         return supervisor::serve();
     }
+    targets::OWNS_SIGNALS.store(true, Ordering::Relaxed);
     let will_audit = std::env::args_os().nth(1).is_some_and(|command| command == "scan" || command == "gate");
     let _head_start = will_audit.then(supervisor::HeadStart::new);
     let ended = if skillspector::is_called() { skillspector::run(parse()) } else { parse::<Cli>().command.run() };

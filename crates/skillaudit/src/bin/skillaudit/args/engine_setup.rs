@@ -4,6 +4,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::ensure;
+use skillaudit::Builder;
 use skillaudit_remote::engines::{
     Broken, Depth, Engine, Failure, Import, Key, Llm, LlmOptions, Osv, Provider, Quota, Scope, VirusTotal, Yara,
 };
@@ -13,8 +15,16 @@ use super::engines::{Api, Closeness, EngineArgs, ModelArgs, Sent};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LLM_KEY: &str = "SKILLAUDIT_LLM_API_KEY";
 
+impl EngineArgs {
+    pub(super) fn add_to(&self, builder: Builder) -> anyhow::Result<Builder> {
+        let sends = self.llm || self.osv || self.virustotal;
+        ensure!(sends || !self.dry_run, "--dry-run needs an engine that sends something: --llm, --osv or --virustotal");
+        Ok(engines(self).into_iter().fold(builder.dry_run(self.dry_run), Builder::engine))
+    }
+}
+
 /// The engines asked for. The model comes after those whose findings it should see, and imports are matched to all.
-pub(super) fn engines(args: &EngineArgs) -> Vec<Box<dyn Engine>> {
+fn engines(args: &EngineArgs) -> Vec<Box<dyn Engine>> {
     let chosen_timeout = args.engine_timeout.map(|seconds| Duration::from_secs(seconds.get().min(86_400)));
     let timeout = chosen_timeout.unwrap_or(DEFAULT_TIMEOUT);
     let mut engines = Vec::new();

@@ -1,6 +1,8 @@
 //! The flags that commands share, and how they become the library's settings.
 
+#[cfg(feature = "engines")]
 mod engine_setup;
+#[cfg_attr(not(feature = "engines"), path = "no_engines.rs")]
 mod engines;
 mod lock;
 mod settings;
@@ -8,7 +10,6 @@ mod settings;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use skillaudit::Builder;
 use skillaudit::pipeline::Pipeline;
@@ -41,17 +42,11 @@ pub(crate) struct AuditArgs {
 
 impl AuditArgs {
     pub(crate) fn builder(&self) -> anyhow::Result<Builder> {
-        let engines = &self.engines;
-        let sends = engines.llm || engines.osv || engines.virustotal;
-        ensure!(
-            sends || !engines.dry_run,
-            "--dry-run needs an engine that sends something: --llm, --osv or --virustotal"
-        );
-        let mut builder = Builder::default().timings(self.timings).dry_run(engines.dry_run).on_notice(console::notice);
+        let mut builder = Builder::default().timings(self.timings).on_notice(console::notice);
         builder.choices = self.settings.choices();
         builder = self.jobs.into_iter().fold(builder, Builder::jobs);
         builder = self.cache.clone().into_iter().fold(builder, Builder::cache);
-        Ok(engine_setup::engines(engines).into_iter().fold(builder, Builder::engine))
+        self.engines.add_to(builder)
     }
 
     pub(crate) fn pipeline(&self) -> anyhow::Result<Pipeline> {

@@ -8,16 +8,25 @@ mod facts;
 mod gate;
 mod generate;
 mod installed;
+mod left_out;
+#[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "service")]
 mod reaudit;
 mod rules;
 mod scan;
+#[cfg(feature = "service")]
 mod serve;
+#[cfg(feature = "service")]
 mod submit;
 mod verify;
+#[cfg(feature = "service")]
 mod worker;
 
 use std::process::ExitCode;
+
+#[allow(unused_imports)]
+use self::left_out::*;
 
 // Deferred, so that a run builds only its own flags. A doc comment on an `Args` struct would replace the line here.
 #[derive(clap::Subcommand)]

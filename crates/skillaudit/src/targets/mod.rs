@@ -1,23 +1,39 @@
 //! Turns a target as it was typed into something on disk.
 
-use std::io::IsTerminal;
+#[cfg(feature = "remote")]
+mod fetching;
+
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use anyhow::bail;
 use skillaudit_core::{Limits, Source, SourceError};
 use skillaudit_model::{Audit, Gap, Provenance};
-use skillaudit_remote::sources::{Fetcher, Omission, OmissionKind, Target};
+use skillaudit_remote::address;
+pub use skillaudit_remote::address::is_remote;
 
+#[cfg(feature = "remote")]
+use self::fetching::fetch;
 use crate::notices::Notices;
+
+/// Set by a program that wants downloads removed when it is interrupted. One that embeds us keeps its own handlers.
+pub static OWNS_SIGNALS: AtomicBool = AtomicBool::new(false);
 
 pub struct Resolved {
     pub path: PathBuf,
     /// Stands for `path` in reports.
     pub label: String,
     provenance: Option<Provenance>,
-    omissions: Vec<Omission>,
+    omissions: Vec<Withheld>,
     /// Keeps a download on disk until its audits end.
     folder: Option<tempfile::TempDir>,
+}
+
+/// A path that the source left out.
+struct Withheld {
+    path: PathBuf,
+    reason: &'static str,
+    is_submodule: bool,
 }
 
 impl Resolved {
@@ -39,10 +55,10 @@ impl Resolved {
             let file = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             // That a pointer does not parse as a script says nothing about the file that it stands for.
             audit.coverage.gaps.retain(|gap| gap.file != file);
-            audit.coverage.gaps.push(Gap { file, reason: reason(omission).to_owned(), unread: true });
+            audit.coverage.gaps.push(Gap { file, reason: omission.reason.to_owned(), unread: true });
             audit.coverage.complete = false;
             // A pointer holds its file's hash, but nothing on disk stands for a submodule.
-            audit.digest.take_if(|_| omission.kind == OmissionKind::Submodule);
+            audit.digest.take_if(|_| omission.is_submodule);
         }
         if let Some(inside) = audit.path.strip_prefix(&*self.path.to_string_lossy()) {
             audit.path = format!("{}{inside}", self.label);
@@ -54,13 +70,6 @@ impl Resolved {
     }
 }
 
-fn reason(omission: &Omission) -> &'static str {
-    match omission.kind {
-        OmissionKind::Submodule => "a git submodule, which is never fetched",
-        OmissionKind::LargeFile => "a Git LFS pointer: the file itself is never fetched",
-    }
-}
-
 pub fn resolve(target: &str, notices: &Notices) -> anyhow::Result<Resolved> {
     if !is_remote(target) {
         if target.starts_with("git@") && target.contains(':') && !Path::new(target).exists() {
@@ -68,51 +77,17 @@ pub fn resolve(target: &str, notices: &Notices) -> anyhow::Result<Resolved> {
         }
         return Ok(Resolved::local(target.into(), target));
     }
-    if target == "-" && std::io::stdin().is_terminal() {
-        bail!("standard input is a terminal: pipe an archive or a SKILL.md into it");
-    }
-    #[cfg(unix)]
-    clean_up_when_interrupted();
-    let fetcher = Fetcher::from_env()?;
-    let fetched = fetcher.fetch(&fetcher.parse(target)?)?;
-    let label = label(target);
-    // One that lies outside every skill appears in no audit's coverage.
-    let mut submodules = fetched.omissions.iter().filter(|omission| omission.kind == OmissionKind::Submodule);
-    if let Some(first) = submodules.next().and_then(|first| first.path.strip_prefix(&fetched.path).ok()) {
-        let more = match submodules.count() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        notices.note(format_args!("{label}: submodules are never fetched: {}{more}", first.display()));
-    }
-    let (provenance, omissions) = (Some(fetched.provenance), fetched.omissions);
-    Ok(Resolved { provenance, omissions, ..Resolved::temporary(fetched.path, &label, fetched.folder) })
+    fetch(target, notices)
 }
 
-#[cfg(unix)]
-fn clean_up_when_interrupted() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-
-    static INSTALLED: std::sync::Once = std::sync::Once::new();
-    INSTALLED.call_once(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
-        std::thread::spawn(move || {
-            for signal in &mut signals {
-                skillaudit_remote::sources::abandon_all(|| {
-                    drop(signal_hook::low_level::emulate_default_handler(signal))
-                });
-            }
-        });
-    });
-}
-
-pub fn is_remote(target: &str) -> bool {
-    Target::is_remote(target)
+#[cfg(not(feature = "remote"))]
+fn fetch(_target: &str, _notices: &Notices) -> anyhow::Result<Resolved> {
+    bail!(crate::left_out("a remote target", "remote"))
 }
 
 /// A target as reports show it.
 pub fn label(target: &str) -> String {
-    if is_remote(target) { skillaudit_remote::http::without_secrets(target) } else { target.to_owned() }
+    if is_remote(target) { address::without_secrets(target) } else { target.to_owned() }
 }
 
 /// A remote target without its ref or version.
