@@ -57,6 +57,9 @@ pub struct Audit {
     pub claims: Vec<Power>,
     /// Gravest first.
     pub findings: Vec<Finding>,
+    /// The closest known skill, and what this one adds to it. Only `--index` and the service give this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lineage: Option<crate::Lineage>,
     pub coverage: Coverage,
     pub engines: Vec<EngineReport>,
     /// Findings that the user's settings, baseline or lock set aside.

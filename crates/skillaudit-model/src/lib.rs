@@ -13,6 +13,7 @@ mod evidence;
 mod finding;
 #[doc(hidden)]
 pub mod fingerprint;
+mod lineage;
 mod material;
 mod printable;
 mod review;
@@ -29,6 +30,7 @@ pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
 pub use evidence::{Grade, Intent, Mitigation, MitigationKind};
 pub use finding::{Category, Confidence, Context, Finding, Severity, TrailStep};
+pub use lineage::{AddedLines, Addition, AdditionKind, KnownSkill, Lineage, Relation, Relative};
 pub use material::Material;
 pub use printable::printable;
 pub use review::{ModelOverview, Unjudged};

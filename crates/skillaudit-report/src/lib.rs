@@ -19,6 +19,7 @@ mod gravest;
 mod group;
 pub mod html;
 mod json;
+mod lineage;
 pub mod markdown;
 mod sarif;
 mod sheet;

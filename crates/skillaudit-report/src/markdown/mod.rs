@@ -1,6 +1,7 @@
 //! The report for pull requests and job summaries, and its escaping.
 
 mod escape;
+mod lineage;
 mod skill;
 
 use skillaudit_model::{Audit, Outcome};

@@ -15,7 +15,7 @@ const ROWS_SHOWN: usize = 10;
 pub(super) fn report(audit: &Audit, budget: Option<usize>) -> String {
     let cap = if budget.is_some() { ROWS_SHOWN } else { usize::MAX };
     let (alarms, notes) = group::alarms_and_notes(&audit.findings);
-    let mut text = overview(audit) + &authority(audit, cap);
+    let mut text = overview(audit) + &authority(audit, cap) + &super::lineage::section(audit, cap);
     let rest = [self::notes(&notes, cap), suppressed(audit, cap), coverage(audit, cap), engines(audit, cap)].concat();
 
     let room = budget.map_or(usize::MAX, |budget| budget.saturating_sub(rest.len()));

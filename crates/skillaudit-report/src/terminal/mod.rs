@@ -2,6 +2,7 @@
 
 mod authority;
 mod finding;
+mod lineage;
 mod screen;
 
 use skillaudit_model::{Audit, EngineStatus, Finding, Outcome};
@@ -82,6 +83,7 @@ fn whole(screen: &mut Screen, audit: &Audit) {
     } else {
         authority::brief(screen, audit);
     }
+    lineage::show(screen, audit);
 
     let (mut shown, mut folded) = group::alarms_and_notes(&audit.findings);
     if screen.verbose {
