@@ -1,0 +1,144 @@
+//! Picks a skill's closest relative among known ones, and says how they are related.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use skillaudit_model::{KnownSkill, Lineage, Relation, Relative};
+
+use crate::sample::Overlap;
+use crate::sketch::{SAMPLE_SIZE, is_close};
+use crate::{Known, Profile, Search, changes, names};
+
+/// Text that this many different skills hold is boilerplate.
+const COMMON: usize = 5;
+/// A skill with no more than this percentage of its own is itself the text that the others share.
+const OWN_OF_A_SOURCE: usize = 6;
+
+/// A skill under audit. Who owns it and when it came are the operator's word, never its own.
+pub struct Subject<'a> {
+    pub skill: &'a KnownSkill,
+    pub profile: &'a Profile,
+}
+
+#[derive(Clone, Copy)]
+struct Match<'a> {
+    known: &'a Known,
+    likeness: u8,
+    kept: u8,
+}
+
+impl Subject<'_> {
+    pub fn search(&self) -> Search {
+        Search::new(&self.profile.text.outline, Some(&self.skill.name))
+    }
+
+    /// `candidates` are the skills on the shortlist of its [`search`](Self::search).
+    pub fn trace(&self, candidates: &[Known]) -> Lineage {
+        let common = common(candidates);
+        let others = || candidates.iter().filter(|known| !self.is_itself(&known.skill));
+        let (own, foreign): (Vec<_>, Vec<_>) = others()
+            .filter_map(|known| self.compare(known, &common))
+            .partition(|it| self.shares_owner(&it.known.skill));
+        let itself = candidates.iter().map(|known| &known.skill).filter(|known| self.is_itself(known));
+        let ours: Vec<&KnownSkill> = own.iter().map(|it| &it.known.skill).chain(itself).chain([self.skill]).collect();
+        // An owner's work dates from its first version, whoever copied that meanwhile.
+        let since = ours.iter().filter_map(|skill| first_date(skill)).min();
+        let seen = ours.iter().filter_map(|skill| skill.published.as_deref()).min();
+        let is_original = ours.iter().any(|skill| skill.original);
+        let is_later = |known: &KnownSkill| seen.zip(first_date(known)).is_some_and(|(ours, theirs)| ours < theirs);
+        let is_earlier = |known: &KnownSkill| match known.published.as_deref().zip(since) {
+            Some((theirs, ours)) if theirs != ours => theirs < ours,
+            _ => known.original && !is_original,
+        };
+
+        let earlier = self.baseline(foreign.iter().filter(|it| is_earlier(&it.known.skill)));
+        let version = closest(own.iter().filter(|it| it.known.skill.name == self.skill.name));
+        let undated = || self.baseline(foreign.iter().filter(|it| !is_later(&it.known.skill)));
+        let chosen = (earlier.map(|it| (it, Relation::Copy)))
+            .or(version.map(|it| (it, Relation::Version)))
+            .or_else(|| Some((undated()?, Relation::Alike)))
+            .or_else(|| Some((closest(own.iter())?, Relation::SameOwner)))
+            .or_else(|| Some((closest(foreign.iter())?, Relation::Source)));
+
+        let mut lineage = Lineage::default();
+        lineage.owner.clone_from(&self.skill.owner);
+        lineage.closest = chosen.map(|(it, relation)| self.relative(it, relation));
+        lineage.imitates = others()
+            .map(|known| &known.skill)
+            .filter(|known| (seen.is_some() || !is_original) && !self.shares_owner(known) && !is_later(known))
+            .find(|known| names::imitates(&self.skill.name, &known.name))
+            .cloned();
+        lineage
+    }
+
+    fn is_itself(&self, known: &KnownSkill) -> bool {
+        let is_same_place = !known.path.is_empty() && known.path == self.skill.path;
+        let is_same_release = self.shares_owner(known) && known.name == self.skill.name;
+        known.digest == self.skill.digest && (is_same_place || is_same_release)
+    }
+
+    fn shares_owner(&self, known: &KnownSkill) -> bool {
+        match (&known.owner, &self.skill.owner) {
+            (Some(theirs), Some(ours)) => theirs.eq_ignore_ascii_case(ours),
+            // What now lies where a known skill lay is its next version.
+            _ => !known.path.is_empty() && known.path == self.skill.path,
+        }
+    }
+
+    fn compare<'k>(&self, known: &'k Known, common: &BTreeSet<u32>) -> Option<Match<'k>> {
+        let theirs = known.sketch.outline.smallest(SAMPLE_SIZE);
+        let own = theirs.iter().filter(|hash| !common.contains(hash)).count();
+        // Otherwise a flood of copies would turn their original into boilerplate.
+        let is_source = own * 100 <= theirs.len() * OWN_OF_A_SOURCE;
+        let outline = &self.profile.text.outline;
+        let overlaps = outline.overlaps(&known.sketch.outline, |hash| is_source || !common.contains(&hash));
+        let best: Overlap = overlaps.into_iter().filter(|it| is_close(*it)).max_by_key(|it| it.likeness())?;
+        let is_identical = known.skill.digest.is_some() && known.skill.digest == self.skill.digest;
+        Some(Match { known, likeness: if is_identical { 100 } else { best.likeness().min(99) }, kept: best.kept() })
+    }
+
+    /// The closest, unless that may be a sibling with the same thing planted in it: then one that lacks the thing.
+    fn baseline<'m, 'k: 'm>(&self, matches: impl Iterator<Item = &'m Match<'k>> + Clone) -> Option<Match<'k>> {
+        let nearest = closest(matches.clone())?;
+        let near = matches.filter(|it| it.kept + 15 >= nearest.kept && it.likeness + 25 >= nearest.likeness);
+        let (lacking, holding): (Vec<&Match>, Vec<_>) =
+            near.partition(|it| !changes::additions(self.profile, &it.known.sketch).is_empty());
+        // It was not added to a skill whose owner has it too, or that came after one which has it.
+        let rules_out = |holder: &Match, it: &Match| {
+            let (holder, skill) = (&holder.known.skill, &it.known.skill);
+            (skill.owner.is_some() && holder.owner == skill.owner)
+                || (holder.published.is_some() && holder.published < skill.published)
+        };
+        let unexplained = lacking.into_iter().filter(|it| !holding.iter().any(|holder| rules_out(holder, it)));
+        closest(unexplained).or_else(|| closest(holding.into_iter()))
+    }
+
+    fn relative(&self, found: Match<'_>, relation: Relation) -> Relative {
+        let mut relative = Relative::new(found.known.skill.clone(), relation);
+        (relative.likeness, relative.kept) = (found.likeness, found.kept);
+        if found.likeness < 100 {
+            changes::describe(&mut relative, self, &found.known.sketch);
+        }
+        relative
+    }
+}
+
+fn first_date(skill: &KnownSkill) -> Option<&str> {
+    skill.first_published.as_deref().or(skill.published.as_deref())
+}
+
+/// Among equals, the earliest and then the shortest.
+fn closest<'m, 'k: 'm>(matches: impl Iterator<Item = &'m Match<'k>>) -> Option<Match<'k>> {
+    matches.min_by_key(|it| (Reverse(it.likeness), &it.known.skill.published, it.known.sketch.length)).copied()
+}
+
+/// The hashes that many of the candidates hold. The versions of one skill count once.
+fn common(candidates: &[Known]) -> BTreeSet<u32> {
+    let mut holders: HashMap<u32, BTreeSet<_>> = HashMap::new();
+    for Known { skill, sketch } in candidates {
+        for hash in sketch.outline.smallest(SAMPLE_SIZE) {
+            holders.entry(hash).or_default().insert((&skill.owner, &skill.name));
+        }
+    }
+    holders.into_iter().filter(|(_, holders)| holders.len() >= COMMON).map(|(hash, _)| hash).collect()
+}
