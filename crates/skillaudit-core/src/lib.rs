@@ -40,6 +40,11 @@ mod verdict;
 pub use bundle::{Limits, Source, SourceError, digest, discover, skill_root};
 #[doc(hidden)]
 pub use manifest::frontmatter_field;
+/// What is known of hosts, for those who compare skills.
+#[doc(hidden)]
+pub mod hosts {
+    pub use crate::knowledge::hosts::{HostKind, domain, is_placeholder, kind};
+}
 pub use options::Options;
 pub use pipeline::{Inspection, audit, inspect};
 pub use rules::catalogue;

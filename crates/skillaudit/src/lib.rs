@@ -15,6 +15,8 @@ pub mod gate;
 #[doc(hidden)]
 pub mod installed;
 #[doc(hidden)]
+pub mod lineage;
+#[doc(hidden)]
 pub mod lock;
 #[doc(hidden)]
 pub mod paths;

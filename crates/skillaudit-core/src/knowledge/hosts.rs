@@ -8,7 +8,7 @@ use super::rows;
 pub(super) const VENDORS: &str = include_str!("../../data/knowledge/vendors.txt");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum HostKind {
+pub enum HostKind {
     /// This machine or its network.
     Local,
     BareAddress,
@@ -30,7 +30,7 @@ static STOCK_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
     rows(include_str!("../../data/knowledge/placeholders.txt")).flat_map(|(_, words)| words.split(' ')).collect()
 });
 
-pub(crate) fn kind(host: &str) -> HostKind {
+pub fn kind(host: &str) -> HostKind {
     let host = host.rsplit('@').next().unwrap_or(host);
     if let Ok(address) = host.parse::<Ipv4Addr>() {
         let is_shared = address.octets()[0] == 100 && address.octets()[1] & 0xc0 == 64;
@@ -64,7 +64,7 @@ pub(crate) fn kind(host: &str) -> HostKind {
 
 /// Whether it is written for a reader to replace: stock words alone, as in `my-server.com`, or a well-known
 /// service's name for "your" account. Anyone can put such a word before a name of their own.
-pub(crate) fn is_placeholder(host: &str) -> bool {
+pub fn is_placeholder(host: &str) -> bool {
     let name = host.rsplit_once('.').map_or(host, |(name, _)| name);
     let words = || name.split(['.', '-', '_', '@']);
     let is_stock = |word: &str| {
@@ -94,7 +94,7 @@ pub(crate) fn is_under(host: &str, domain: &str) -> bool {
 }
 
 /// The name that someone registered: `b.example` for `a.b.example`.
-pub(crate) fn domain(host: &str) -> &str {
+pub fn domain(host: &str) -> &str {
     let host = host.rsplit('@').next().unwrap_or(host);
     psl::domain_str(host).unwrap_or(host)
 }

@@ -5,6 +5,7 @@ mod identity;
 mod ordered;
 mod plan;
 mod timings;
+mod tracing;
 #[cfg(feature = "service")]
 mod upload;
 
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use skillaudit_core::{Limits, Source};
+use skillaudit_lineage::Profile;
 use skillaudit_model::{Audit, Material};
 
 use self::cache::Cache;
@@ -21,6 +23,7 @@ use self::plan::Entry;
 pub use self::plan::{Plan, Shard};
 use self::timings::Timings;
 use crate::engines::{Engines, Origin};
+use crate::lineage::{Depth, Traced, Tracer};
 use crate::notices::Notices;
 use crate::settings::{Settings, UnusedSettings};
 use crate::status::{FailOn, Tally};
@@ -38,6 +41,9 @@ pub struct Pipeline {
     jobs: usize,
     deadline: Option<Instant>,
     identity: OnceLock<String>,
+    /// How much of a profile the workers make of each skill.
+    depth: Option<Depth>,
+    tracer: Option<Tracer>,
 }
 
 impl Pipeline {
@@ -65,6 +71,8 @@ impl Pipeline {
             jobs,
             deadline: None,
             identity: OnceLock::new(),
+            depth: None,
+            tracer: None,
         })
     }
 
@@ -157,33 +165,42 @@ impl Pipeline {
     }
 
     fn audit_entry(&self, entry: &Entry, alone: bool) -> Audit {
+        self.examine(entry, alone).0
+    }
+
+    fn examine(&self, entry: &Entry, alone: bool) -> (Audit, Option<Traced>) {
         let inspection = match &entry.source {
             Ok(source) => {
                 self.inspect(source).map_err(|error| format!("{error:#}").replace(source.label(), &entry.path))
             }
             Err(cause) => Err(cause.clone()),
         };
-        let (mut audit, materials) = match inspection {
+        let (mut audit, materials, profile) = match inspection {
             Ok(inspection) => inspection,
-            Err(cause) => return Audit::failed(&entry.path, cause),
+            Err(cause) => return (Audit::failed(&entry.path, cause), None),
         };
         if let Some(target) = &entry.target {
             target.amend(&mut audit);
         }
+        let traced = match profile.map(|profile| self.trace(entry, &mut audit, *profile)).transpose() {
+            Ok(traced) => traced,
+            Err(error) => return (Audit::failed(&entry.path, format!("{error:#}")), None),
+        };
         let archive = entry.target.as_ref().map(|target| target.path.as_path()).filter(|path| is_archive(path));
         self.timings.of("engines", || self.engines.apply(&mut audit, &materials, Origin { archive, alone }));
         self.timings.of("settings", || self.settle(&mut audit));
-        audit
+        (audit, traced)
     }
 
-    fn inspect(&self, source: &Source) -> anyhow::Result<(Audit, Vec<Material>)> {
+    fn inspect(&self, source: &Source) -> anyhow::Result<(Audit, Vec<Material>, Option<Box<Profile>>)> {
         let options = &self.settings.options;
         let slot = self.cache.as_ref().and_then(|cache| self.timings.of("digest", || cache.slot(source, options)));
         if let Some(audit) = slot.as_ref().and_then(|slot| self.timings.of("cache", || slot.load(source))) {
-            return Ok((audit, Vec::new()));
+            return Ok((audit, Vec::new(), None));
         }
         let start = Instant::now();
-        let Supervised { inspection, is_repeatable } = self.supervisor.inspect(source, options, self.deadline)?;
+        let Supervised { inspection, profile, is_repeatable } =
+            self.supervisor.inspect(source, options, self.depth, self.deadline)?;
         self.timings.add_inspection(&inspection.stages, start.elapsed());
         if let Some(cause) = inspection.audit.error {
             anyhow::bail!(cause);
@@ -191,7 +208,7 @@ impl Pipeline {
         if let Some(slot) = slot.filter(|_| is_repeatable) {
             self.timings.of("cache", || slot.store(&inspection.audit));
         }
-        Ok((inspection.audit, inspection.materials))
+        Ok((inspection.audit, inspection.materials, profile))
     }
 }
 

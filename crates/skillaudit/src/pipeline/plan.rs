@@ -112,6 +112,11 @@ impl Plan {
         self.in_other_shards += before - self.entries.len();
     }
 
+    /// Where each skill lies within its target.
+    pub(crate) fn paths_within_targets(&self) -> Vec<&Path> {
+        self.entries.iter().filter_map(|it| Path::new(&it.path).strip_prefix(&it.target.as_ref()?.label).ok()).collect()
+    }
+
     pub(super) fn has_one_skill(&self) -> bool {
         self.entries.len() + self.in_other_shards == 1
     }

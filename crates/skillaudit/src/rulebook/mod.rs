@@ -12,6 +12,7 @@ static RULES: LazyLock<Vec<RuleInfo>> = LazyLock::new(|| {
     skillaudit_core::catalogue()
         .into_iter()
         .chain(across::RULES)
+        .chain(crate::lineage::rules::RULES)
         .chain(skillaudit_remote::engines::catalogue())
         .collect()
 });

@@ -9,6 +9,7 @@ mod worker;
 use std::time::Instant;
 
 use skillaudit_core::{Inspection, Options, Source};
+use skillaudit_lineage::Profile;
 
 pub use self::pool::HeadStart;
 use self::pool::Pool;
@@ -16,6 +17,7 @@ pub use self::protocol::Budget;
 use self::protocol::Request;
 use self::recovery::Recovery;
 pub use self::worker::{is_worker, serve};
+use crate::lineage::Depth;
 
 pub struct Supervisor {
     pool: Pool,
@@ -24,6 +26,7 @@ pub struct Supervisor {
 
 pub struct Supervised {
     pub inspection: Inspection,
+    pub profile: Option<Box<Profile>>,
     /// False if a worker failed on the way, since the next run may then see more.
     pub is_repeatable: bool,
 }
@@ -35,20 +38,27 @@ impl Supervisor {
     }
 
     /// Inspects a skill, trying again with less depth for each file that breaks a worker.
-    pub fn inspect(&self, source: &Source, options: &Options, deadline: Option<Instant>) -> anyhow::Result<Supervised> {
+    pub(crate) fn inspect(
+        &self,
+        source: &Source,
+        options: &Options,
+        profile: Option<Depth>,
+        deadline: Option<Instant>,
+    ) -> anyhow::Result<Supervised> {
         let mut recovery = Recovery::new(options.clone());
         loop {
             let attempt = self.pool.attempt(|| Request {
                 source: source.clone(),
                 options: recovery.options.clone(),
+                profile,
                 budget: self.budget,
                 time_left: deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())),
                 trace: recovery.trace,
             })?;
             match attempt {
-                Ok(mut inspection) => {
+                Ok((mut inspection, profile)) => {
                     recovery.disclose(&mut inspection.audit.coverage);
-                    return Ok(Supervised { inspection, is_repeatable: recovery.is_undisturbed() });
+                    return Ok(Supervised { inspection, profile, is_repeatable: recovery.is_undisturbed() });
                 }
                 Err(failure) => recovery.learn(failure)?,
             }

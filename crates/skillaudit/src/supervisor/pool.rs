@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use skillaudit_core::Inspection;
+use skillaudit_lineage::Profile;
 
 use super::protocol::{self, Cause, Reply, Request};
 use super::recovery::Failure;
@@ -17,6 +18,8 @@ use crate::platform;
 
 /// Set to see why workers crash. Their messages can quote the skill unescaped.
 const DEBUG_VARIABLE: &str = "SKILLAUDIT_DEBUG_WORKERS";
+
+type Attempt = Result<(Inspection, Option<Box<Profile>>), Failure>;
 
 static SPARE: Mutex<Option<Worker>> = Mutex::new(None);
 
@@ -56,7 +59,7 @@ impl Pool {
     }
 
     /// Waits for a seat, then makes the request and runs it once.
-    pub(super) fn attempt(&self, request: impl FnOnce() -> Request) -> anyhow::Result<Result<Inspection, Failure>> {
+    pub(super) fn attempt(&self, request: impl FnOnce() -> Request) -> anyhow::Result<Attempt> {
         let mut seat = self.free.lock().unwrap_or_else(PoisonError::into_inner).recv()?;
         let attempt = run(&mut seat, &request());
         let _ = self.release.send(seat);
@@ -64,7 +67,7 @@ impl Pool {
     }
 }
 
-fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Result<Inspection, Failure>> {
+fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Attempt> {
     let mut failure = Failure { cause: Cause::Crash, file: None, seen: BTreeSet::new() };
     if request.time_left == Some(Duration::ZERO) {
         return Ok(Err(Failure { cause: Cause::Deadline, ..failure }));
@@ -76,9 +79,9 @@ fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Result<Inspec
     }
     loop {
         match protocol::receive(&mut worker.output) {
-            Some(Reply::Done { inspection, reusable }) => {
+            Some(Reply::Done { inspection, profile, reusable }) => {
                 *seat = reusable.then_some(worker);
-                return Ok(Ok(*inspection));
+                return Ok(Ok((*inspection, profile)));
             }
             Some(Reply::File(file)) => {
                 failure.seen.insert(file.clone());

@@ -6,6 +6,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use skillaudit_core::{Inspection, Options, Source};
+use skillaudit_lineage::Profile;
+
+use crate::lineage::Depth;
 
 /// What a worker may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +30,7 @@ impl Default for Budget {
 pub(super) struct Request {
     pub(super) source: Source,
     pub(super) options: Options,
+    pub(super) profile: Option<Depth>,
     pub(super) budget: Budget,
     pub(super) time_left: Option<Duration>,
     /// Whether to send `Reply::File`. First attempts do not, which saves a system call a file.
@@ -39,6 +43,7 @@ pub(super) enum Reply {
     File(String),
     Done {
         inspection: Box<Inspection>,
+        profile: Option<Box<Profile>>,
         /// False when the worker holds so much memory that the next skill would not get its share.
         reusable: bool,
     },

@@ -41,9 +41,13 @@ fn answer(request: Request) {
             reply(&Reply::File(file.to_owned()));
         }
     };
-    let inspect = || skillaudit_core::inspect(&request.source, &request.options, &mut on_file);
+    let inspect = || crate::lineage::inspect(&request.source, &request.options, request.profile, &mut on_file);
     match catch_unwind(AssertUnwindSafe(inspect)) {
-        Ok(inspection) => reply(&Reply::Done { inspection: Box::new(inspection), reusable: WATCHDOG.end() }),
+        Ok((inspection, profile)) => reply(&Reply::Done {
+            inspection: Box::new(inspection),
+            profile: profile.map(Box::new),
+            reusable: WATCHDOG.end(),
+        }),
         Err(_) => stop((Cause::Crash, WATCHDOG.file())),
     }
 }

@@ -12,6 +12,7 @@ mod engines;
 mod gate;
 mod generate;
 mod installed;
+mod lineage;
 mod lock;
 mod loopback;
 mod manual;

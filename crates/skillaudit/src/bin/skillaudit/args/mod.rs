@@ -5,6 +5,7 @@ mod engine_setup;
 #[cfg_attr(not(feature = "engines"), path = "no_engines.rs")]
 mod engines;
 mod lock;
+mod owners;
 mod settings;
 
 use std::num::NonZeroUsize;
@@ -16,6 +17,7 @@ use skillaudit::pipeline::Pipeline;
 
 use self::engines::EngineArgs;
 pub(crate) use self::lock::LockArgs;
+pub(crate) use self::owners::OwnerArgs;
 use self::settings::SettingsArgs;
 use crate::console;
 

@@ -2,11 +2,13 @@
 
 mod approve;
 mod baseline;
+mod campaigns;
 mod diff;
 mod explain;
 mod facts;
 mod gate;
 mod generate;
+mod index;
 mod installed;
 mod left_out;
 #[cfg(feature = "mcp")]
@@ -46,6 +48,10 @@ pub(crate) enum Command {
     Verify(verify::Args),
     /// Accept today's findings, so that only new ones fail
     Baseline(baseline::Args),
+    /// Build an index of known skills, against which `scan --index` tells copies
+    Index(index::Args),
+    /// Group skills by the links, addresses, payloads and passages that were planted in them
+    Campaigns(campaigns::Args),
     /// List the rules
     Rules(rules::Args),
     /// Explain a rule, by its id or an outside id such as SC1
@@ -76,6 +82,8 @@ impl Command {
             Self::Approve(args) => approve::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Baseline(args) => baseline::run(args),
+            Self::Index(args) => index::run(args),
+            Self::Campaigns(args) => campaigns::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Gate(args) => gate::run(args),

@@ -1,8 +1,11 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
+use skillaudit::lineage::{Index, Tracer};
 use skillaudit::pipeline::Shard;
 
-use crate::args::AuditArgs;
+use crate::args::{AuditArgs, OwnerArgs};
 use crate::reporting::{ReportArgs, Reports};
 
 #[derive(clap::Args)]
@@ -20,10 +23,22 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     audit: AuditArgs,
+
+    /// Compare each skill with the known ones in this file, which `skillaudit index` wrote
+    #[arg(long, value_name = "FILE", help_heading = "Lineage")]
+    index: Option<PathBuf>,
+
+    #[command(flatten)]
+    owners: OwnerArgs,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let pipeline = args.audit.pipeline()?;
+    let mut pipeline = args.audit.pipeline()?;
+    if let Some(index) = &args.index {
+        pipeline = pipeline.with_tracer(Tracer::new(args.owners.resolve()?, Some(Index::open(index)?)));
+    } else {
+        ensure!(args.owners == OwnerArgs::default(), "owners and dates only bear on lineage, which needs --index");
+    }
     let mut plan = pipeline.plan(&args.targets);
     if let Some(shard) = args.shard {
         plan.keep_shard(shard);

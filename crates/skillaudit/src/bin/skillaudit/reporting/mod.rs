@@ -144,7 +144,7 @@ impl Reports {
     }
 }
 
-fn progress_bar(count: usize) -> ProgressBar {
+pub(crate) fn progress_bar(count: usize) -> ProgressBar {
     if count < 2 || !stderr().is_terminal() {
         return ProgressBar::hidden();
     }
