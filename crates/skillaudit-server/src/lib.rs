@@ -6,6 +6,7 @@
 mod db;
 mod error;
 mod http;
+mod lineage;
 mod metrics;
 mod names;
 mod options;
@@ -15,7 +16,8 @@ mod service;
 mod store;
 mod worker;
 
-use skillaudit_model::Audit;
+use skillaudit_lineage::Profile;
+use skillaudit_model::{Audit, Lineage};
 
 pub use error::Error;
 pub use options::{ServeOptions, WorkOptions};
@@ -30,6 +32,18 @@ pub trait Auditor: Send + Sync + 'static {
     /// An archive that cannot be read gives an audit whose outcome is `error`. An empty `name` is filled in with the
     /// name under which the skill was submitted.
     fn audit(&self, archive: &[u8], packing: Packing) -> Audit;
+
+    /// Like [`audit`](Self::audit), with the profile by which the service compares uploads. Without one it compares none.
+    #[doc(hidden)]
+    fn examine(&self, archive: &[u8], packing: Packing) -> (Audit, Option<Profile>) {
+        (self.audit(archive, packing), None)
+    }
+
+    /// Gives an audit its lineage, and whatever findings and outcome follow from that.
+    #[doc(hidden)]
+    fn add_lineage(&self, audit: &mut Audit, lineage: Lineage) {
+        audit.lineage = Some(lineage);
+    }
 
     /// Names the engine and its settings. An audit made under another name is out of date.
     fn engine(&self) -> &str;

@@ -63,7 +63,7 @@ pub fn reaudit(
 async fn refresh(service: Arc<Service>, stale: Stale, scope: Scope, total: usize) -> Result<Option<Reaudited>> {
     let store = &service.store;
     let Some(archive) = store.archive(stale.upload, stale.revision).await? else { return Ok(None) };
-    let audit = service.audit(archive).await;
+    let audit = crate::lineage::audit(&service, stale.upload, archive, !scope.preview).await?;
     let before = stale.state.outcome().unwrap_or_default();
     let failure = failure(&audit).filter(|_| before != Outcome::Error);
     let keep = failure.is_none() && !scope.preview;

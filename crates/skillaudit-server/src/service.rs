@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillaudit_model::Audit;
 use tokio::net::TcpListener;
 use tokio::sync::{Notify, broadcast, watch};
 
@@ -11,7 +10,7 @@ use crate::db::{Db, Missing};
 use crate::error::{Error, Result, log};
 use crate::metrics::Metrics;
 use crate::store::Store;
-use crate::{Auditor, Packing, ServeOptions, WorkOptions, http, worker};
+use crate::{Auditor, ServeOptions, WorkOptions, http, worker};
 
 /// How long a stopping process waits for requests and audits under way.
 pub(crate) const GRACE: Duration = Duration::from_secs(10);
@@ -38,13 +37,6 @@ impl Service {
             audited: broadcast::Sender::new(256),
             stopping: watch::Sender::new(false),
         }))
-    }
-
-    /// Runs the auditor off the runtime's threads. A panic costs only this audit.
-    pub(crate) async fn audit(&self, archive: Vec<u8>) -> Audit {
-        let (auditor, packing) = (Arc::clone(&self.auditor), Packing::of(&archive).unwrap_or(Packing::Zip));
-        let audited = tokio::task::spawn_blocking(move || auditor.audit(&archive, packing)).await;
-        audited.unwrap_or_else(|_| Audit::failed("", "the auditor crashed"))
     }
 
     /// Returns once the process has been asked to stop.

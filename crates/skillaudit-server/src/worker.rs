@@ -127,7 +127,7 @@ async fn audit_upload(service: &Service, upload: i64, attempt: usize) -> Result<
         Audit::failed("", format!("its audit was cut short {MAX_ATTEMPTS} times"))
     } else {
         let Some(archive) = service.store.archive(upload, 0).await? else { return Ok(()) };
-        service.audit(archive).await
+        crate::lineage::audit(service, upload, archive, true).await?
     };
     // The signal that stops this process may have reached the auditor's processes too, and spoilt their work.
     if service.is_stopping() && (audit.error.is_some() || !audit.coverage.gaps.is_empty()) {

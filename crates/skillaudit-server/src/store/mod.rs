@@ -4,6 +4,10 @@
 //! has one audit. A transaction locks a skill, then an upload, then releases, and always in that order.
 
 mod audits;
+#[allow(dead_code, reason = "the desk's pages are yet to call it")]
+mod indicators;
+#[allow(dead_code, reason = "the desk's pages are yet to call it")]
+mod lineage;
 mod releases;
 mod search;
 mod submit;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use skillaudit_core::{Source, skill_root};
-use skillaudit_model::{Audit, FileRecord, Outcome};
+use skillaudit_lineage::Profile;
+use skillaudit_model::{Audit, FileRecord, Lineage, Outcome};
 use skillaudit_server::{Auditor, Packing};
 
 use super::Pipeline;
 use super::plan::Entry;
+use crate::lineage::{Depth, rules};
 use crate::targets::Resolved;
 
 /// Versions with the same bytes share an audit, so it must not depend on the name that any of them was given.
@@ -20,7 +22,9 @@ struct Uploads {
 }
 
 impl Pipeline {
-    pub fn into_auditor(self) -> Arc<dyn Auditor> {
+    pub fn into_auditor(mut self) -> Arc<dyn Auditor> {
+        // The service compares uploads by their text, which the cache does not hold.
+        (self.depth, self.cache) = (Some(Depth::Text), None);
         let outside = self.engines.identity();
         let outside: String =
             outside.lines().filter_map(|line| line.split(' ').next()).map(|name| format!(" +{name}")).collect();
@@ -31,14 +35,24 @@ impl Pipeline {
 
 impl Auditor for Uploads {
     fn audit(&self, archive: &[u8], packing: Packing) -> Audit {
-        let mut audit = match spool(archive, packing) {
+        self.examine(archive, packing).0
+    }
+
+    fn add_lineage(&self, audit: &mut Audit, lineage: Lineage) {
+        rules::add(audit, lineage);
+        self.pipeline.settle(audit);
+    }
+
+    fn examine(&self, archive: &[u8], packing: Packing) -> (Audit, Option<Profile>) {
+        let (mut audit, traced) = match spool(archive, packing) {
             Ok(target) => {
                 // One bundle, so that no file lies outside the audit, and only a supervised worker opens it.
                 let source = Ok(Source::whole(&target.path));
-                self.pipeline
-                    .audit_entry(&Entry { path: LABEL.to_owned(), source, target: Some(Arc::new(target)) }, false)
+                self.pipeline.examine(&Entry { path: LABEL.to_owned(), source, target: Some(Arc::new(target)) }, false)
             }
-            Err(error) => Audit::failed(LABEL, format!("it cannot be held in a temporary file: {}", error.kind())),
+            Err(error) => {
+                (Audit::failed(LABEL, format!("it cannot be held in a temporary file: {}", error.kind())), None)
+            }
         };
         if lacks_skill(&audit) {
             audit =
@@ -47,7 +61,7 @@ impl Auditor for Uploads {
         if audit.name == LABEL {
             audit.name.clear();
         }
-        audit
+        (audit, traced.map(|traced| traced.profile))
     }
 
     fn engine(&self) -> &str {

@@ -6,6 +6,7 @@ mod browser;
 mod commands;
 mod faults;
 mod harness;
+mod lineage;
 mod pages;
 mod postgres;
 mod uploads;
