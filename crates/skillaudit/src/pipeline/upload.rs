@@ -58,6 +58,10 @@ impl Auditor for Uploads {
             audit =
                 Audit::failed(LABEL, "the archive must hold one skill, with SKILL.md or a plugin manifest at its top");
         }
+        // The guidance must not take the label for a folder of the reader's.
+        let label = std::mem::take(&mut audit.path);
+        skillaudit_core::conclude(&mut audit);
+        audit.path = label;
         if audit.name == LABEL {
             audit.name.clear();
         }

@@ -1,6 +1,6 @@
 //! What the person who installs the skill should do. What its author should do stands with each finding.
 
-use skillaudit_model::{Audit, Category, Finding, Outcome};
+use skillaudit_model::{Audit, Category, Finding, Outcome, Risk};
 
 use super::abilities::Ability;
 use super::phrases::{code, filled, joined};
@@ -56,7 +56,18 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
             |slot| evidence.slot(slot),
         ));
     }
+    steps.extend(confinement(audit));
     steps
+}
+
+/// The path is given only where a shell would read it as that folder and nothing else.
+fn confinement(audit: &Audit) -> Option<String> {
+    let path = audit.path.as_str();
+    let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) && !path.starts_with('-');
+    let folder = if is_plain && !path.is_empty() && audit.source.is_none() { path } else { "FOLDER" };
+    (audit.risk > Risk::Low).then(|| {
+        format!("To hold it to the hosts and paths that it needs, run `skillaudit confine {folder} --for claude`.")
+    })
 }
 
 /// The first line for the finding's rule whose slots can be filled; for an alarm, failing that, its category's.

@@ -1,4 +1,4 @@
-use skillaudit_model::{Action, Audit, DataClass, Detail, Place, Power, Verb};
+use skillaudit_model::{Action, Audit, DataClass, Detail, Place, Power, Risk, Verb};
 
 use crate::conclude;
 use crate::verdict::tests::audit;
@@ -41,6 +41,16 @@ fn the_summary_gives_the_purpose_the_gravest_power_and_the_reason_in_order() {
     let pieces = ["“Sums up what happened during the week.”", "read your private messages", "`left`", "It passes"];
     assert_in_order(&audit.summary, &pieces);
     assert!(!audit.summary.contains("npmjs") && audit.guidance.contains("may see all of them"), "{audit:?}");
+}
+
+#[test]
+fn real_power_comes_with_the_command_that_confines_it() {
+    let guidance = |path: &str, risk| with(|audit| (audit.path, audit.risk) = (path.to_owned(), risk)).guidance;
+    assert!(guidance("skills/tides", Risk::Medium).ends_with("`skillaudit confine skills/tides --for claude`."));
+    assert!(!guidance("skills/tides", Risk::Low).contains("confine"));
+    for hostile in ["a;id", "$(id)", "a`b", "--write", "a b", ""] {
+        assert!(guidance(hostile, Risk::High).contains("confine FOLDER --for"), "{hostile}");
+    }
 }
 
 #[test]
