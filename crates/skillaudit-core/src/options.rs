@@ -24,4 +24,7 @@ pub struct Options {
     /// Whether to return the files and decoded layers for outside engines.
     #[doc(hidden)]
     pub keep_materials: bool,
+    /// Whether to fill in the audit's `facts`.
+    #[serde(default)]
+    pub keep_facts: bool,
 }

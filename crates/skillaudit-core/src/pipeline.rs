@@ -54,6 +54,9 @@ pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)
         audit.coverage.files = bundle.records();
         audit.coverage.gaps = gaps;
         verdict::fill(&mut audit, skill, hits, &places);
+        if options.keep_facts {
+            audit.facts = verdict::facts(skill, &audit.authority, &places);
+        }
         if options.keep_materials { materials(&bundle, skill.layers, &places) } else { Vec::new() }
     });
     audit.coverage.gaps.sort();

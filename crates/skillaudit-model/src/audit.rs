@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::policy::Fact;
 use crate::{Authority, Component, Coverage, EngineReport, Finding, ModelOverview, Power, Signature, Unjudged};
 
 /// The version of the audit's JSON form. Fields are only ever added within a version.
@@ -55,6 +56,9 @@ pub struct Audit {
     /// What its manual says that it does, by topic, and the switches that it offers. Only the overview relies on these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Power>,
+    /// Each act with its trigger. Given only when the settings have rules of the user's own, which read these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
     /// Gravest first.
     pub findings: Vec<Finding>,
     /// The closest known skill, and what this one adds to it. Only `--index` and the service give this.

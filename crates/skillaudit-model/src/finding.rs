@@ -182,6 +182,8 @@ pub enum Category {
     InsecureCode,
     HiddenContent,
     Declarations,
+    /// Not a fault of the skill: the user's own policy does not allow it.
+    Policy,
     #[default]
     Other,
 }
@@ -202,6 +204,7 @@ impl Category {
             Self::InsecureCode => "Insecure code",
             Self::HiddenContent => "Hidden content",
             Self::Declarations => "Claims and declarations",
+            Self::Policy => "Your policy",
             Self::Other => "Other",
         }
     }

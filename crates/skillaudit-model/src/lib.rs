@@ -15,6 +15,7 @@ mod finding;
 pub mod fingerprint;
 mod lineage;
 mod material;
+pub mod policy;
 mod printable;
 mod review;
 mod rule;

@@ -13,6 +13,7 @@ mod tests;
 
 use skillaudit_model::{Audit, Finding, Outcome, Power};
 
+pub(crate) use authority::facts;
 pub use ceilings::{Precision, precision};
 pub(crate) use judgement::{Judged, judge};
 pub(crate) use overview::listed;

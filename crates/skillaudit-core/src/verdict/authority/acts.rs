@@ -19,6 +19,15 @@ use crate::rules::Skill;
 use crate::span::Span;
 
 pub(super) fn record(skill: &Skill<'_>, drafts: &mut Drafts) {
+    record_with(skill, drafts, |_, _| {});
+}
+
+/// Gives each fact with a sheet of that fact alone.
+pub(super) fn each(skill: &Skill<'_>, mut take: impl FnMut(&Fact, Drafts)) {
+    record_with(skill, &mut Drafts::default(), |fact, drafts| take(fact, std::mem::take(drafts)));
+}
+
+fn record_with(skill: &Skill<'_>, drafts: &mut Drafts, mut after: impl FnMut(&Fact, &mut Drafts)) {
     let programs = named_programs(skill);
     let of_file = |(id, file)| (junk::is_document(file), skill.is_in_test(Span::new(id, 0..0)));
     let files: Vec<(bool, bool)> = skill.bundle.iter().map(of_file).collect();
@@ -26,6 +35,7 @@ pub(super) fn record(skill: &Skill<'_>, drafts: &mut Drafts) {
         let (in_document, in_test) = files.get(fact.span.file.0 as usize).copied().unwrap_or_default();
         let is_aside = fact.trigger == Trigger::Unreferenced && (in_document || in_test);
         Recorder { drafts, fact, programs: &programs, in_document, is_aside }.record();
+        after(fact, drafts);
     }
 }
 

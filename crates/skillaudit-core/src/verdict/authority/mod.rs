@@ -6,6 +6,7 @@ mod context;
 mod draft;
 mod implied;
 mod junk;
+mod listing;
 mod orders;
 mod servers;
 mod setup;
@@ -20,6 +21,7 @@ use skillaudit_model::{Authority, DataClass, Power, Risk, Verb};
 
 use self::draft::Drafts;
 pub(super) use self::draft::KEPT;
+pub(crate) use self::listing::facts;
 use super::places::Places;
 use crate::facts::{Act, Trigger};
 use crate::knowledge::{Topic, hosts};

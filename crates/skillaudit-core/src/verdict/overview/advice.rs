@@ -26,6 +26,9 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     let precautions = |finding: &&Finding| precaution(finding, &evidence);
     let mut for_abilities = abilities.iter().filter_map(|ability| ability.advice.clone());
     let mut steps = Vec::new();
+    if audit.breaches().next().is_some() {
+        steps.push("Do not use it until it keeps to your policy, or the policy's owner makes an exception.".to_owned());
+    }
     if !audit.coverage.complete {
         steps.push("Read the files that went unread yourself, or raise the limit that stopped the audit.".to_owned());
     }

@@ -1,6 +1,6 @@
 //! Why this outcome, and what it does not rest on.
 
-use skillaudit_model::{Audit, Finding, Outcome, Severity};
+use skillaudit_model::{Audit, Category, Finding, Outcome, Severity};
 
 use super::phrases::{code, counted, lower_first};
 use crate::bundle::EXCLUDED;
@@ -9,10 +9,14 @@ use crate::flow::NOT_SUPPLIED;
 /// How many kinds of fault the summary spells out.
 const MOST_GIVEN: usize = 2;
 
-/// The gravest finding of each rule that counts, gravest first.
+/// The gravest finding of each rule that counts, gravest first. The user's policy is told apart.
 pub(super) fn alarms(audit: &Audit) -> Vec<&Finding> {
     let mut alarms: Vec<&Finding> = Vec::new();
-    for finding in audit.findings.iter().filter(|finding| finding.outcome() > Outcome::Pass) {
+    for finding in audit
+        .findings
+        .iter()
+        .filter(|finding| finding.outcome() > Outcome::Pass && finding.category != Category::Policy)
+    {
         if alarms.iter().all(|alarm| alarm.rule != finding.rule) {
             alarms.push(finding);
         }
@@ -49,6 +53,9 @@ pub(super) fn sentences(audit: &Audit) -> Vec<String> {
             format!("It needs review because it {}.", clause(first))
         }
         (_, Some(first)) => format!("Nothing proves it malicious, but it needs review because it {}.", clause(first)),
+        (Outcome::Review, None) if audit.coverage.complete => {
+            "No sign of harm, concealment or a serious weakness was found.".to_owned()
+        }
         (Outcome::Review, None) => "It needs review because part of it went unread; the rest shows no harm.".to_owned(),
         _ if is_partly_judged(audit) => "It passes: nothing in what was judged points to harm.".to_owned(),
         _ => "It passes: no sign of harm, concealment or a serious weakness was found.".to_owned(),
@@ -57,8 +64,21 @@ pub(super) fn sentences(audit: &Audit) -> Vec<String> {
     if alarms.len() > MOST_GIVEN {
         sentences.push(format!("The findings show {} of fault.", counted(alarms.len() - MOST_GIVEN, "more kind")));
     }
+    sentences.extend(against_policy(audit));
     sentences.extend(caveats(audit));
     sentences
+}
+
+/// A breach is a matter between the skill and its user, and says nothing of its author.
+fn against_policy(audit: &Audit) -> Option<String> {
+    let mut beyond = audit.findings.iter().filter(|it| it.category == Category::Policy && it.outcome() > Outcome::Pass);
+    let first = beyond.next()?;
+    let others = match beyond.count() {
+        0 => String::new(),
+        count => format!(" and in {}", counted(count, "other way")),
+    };
+    let verdict = if first.is_breach() { "Your policy does not allow it" } else { "Your policy asks for a review" };
+    Some(format!("{verdict}: it goes beyond {} at {}{others}.", code(first.clause()), place(first)))
 }
 
 fn caveats(audit: &Audit) -> Vec<String> {
