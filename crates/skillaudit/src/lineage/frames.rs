@@ -3,8 +3,8 @@
 //! A reader fetches only the frames that it needs, and checks each one that it fetches.
 
 use std::fs::File;
-use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
-use std::sync::{Mutex, PoisonError};
+use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
@@ -17,8 +17,6 @@ const HEADER: u64 = 20;
 const FRAME_HEAD: u64 = 8;
 const TRAILER: u64 = 16;
 const LARGEST_FRAME: u64 = 256 << 20;
-/// A file up to this size is checked whole when it is opened, which takes about a millisecond.
-const CHECKED_WHOLE: u64 = 2 << 20;
 const REMEDY: &str = "build it again with `skillaudit index`";
 
 pub(super) struct FrameWriter {
@@ -66,7 +64,7 @@ impl FrameReader {
         ensure!(metadata.is_file(), "it is not a file");
         let length = metadata.len();
         let reader = Self { file: Mutex::new(file), end: length.saturating_sub(TRAILER) };
-        let header = reader.bytes(0, HEADER.min(length))?;
+        let header = bytes(&mut *reader.at(0)?, HEADER.min(length))?;
         let Some(edition) = header.strip_prefix(MAGIC) else {
             bail!("it is not an index that `skillaudit index` wrote")
         };
@@ -78,37 +76,54 @@ impl FrameReader {
             }
             other => bail!("its format, version {other}, is older than this skillaudit's {EDITION}; {REMEDY}"),
         }
-        let trailer = reader.bytes(reader.end, TRAILER)?;
+        let trailer = bytes(&mut *reader.at(reader.end)?, TRAILER)?;
         let Some(place) = trailer.strip_suffix(END) else { bail!("it is cut short, or its end is damaged; {REMEDY}") };
-        let mut next = HEADER;
-        while length <= CHECKED_WHOLE && next < reader.end {
-            next += FRAME_HEAD + reader.body(next)?.len() as u64;
-        }
         let contents = reader.read(u64::from_le_bytes(place.try_into()?))?;
         Ok((reader, contents))
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self, place: u64) -> anyhow::Result<T> {
-        postcard::from_bytes(&self.body(place)?).map_err(|_| damage(place))
+    pub(super) fn size(&self) -> u64 {
+        self.end + TRAILER
     }
 
-    fn body(&self, place: u64) -> anyhow::Result<Vec<u8>> {
-        let room = self.end.checked_sub(place.saturating_add(FRAME_HEAD)).ok_or_else(|| damage(place))?;
-        let head = self.bytes(place, FRAME_HEAD)?;
+    pub(super) fn read<T: DeserializeOwned>(&self, place: u64) -> anyhow::Result<T> {
+        ensure!(place < self.end, damage(place));
+        let body = self.body(&mut *self.at(place)?, place)?;
+        postcard::from_bytes(&body).map_err(|_| damage(place))
+    }
+
+    /// Reads every frame for its checksum.
+    pub(super) fn check(&self) -> anyhow::Result<()> {
+        let (file, mut place) = (self.at(HEADER)?, HEADER);
+        let mut frames = BufReader::with_capacity(1 << 16, &*file);
+        while place < self.end {
+            place += FRAME_HEAD + self.body(&mut frames, place)?.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// `input` stands at `place`.
+    fn body(&self, input: &mut impl Read, place: u64) -> anyhow::Result<Vec<u8>> {
+        let room = self.end.checked_sub(place + FRAME_HEAD).ok_or_else(|| damage(place))?;
+        let head = bytes(input, FRAME_HEAD)?;
         let size = u64::from(u32::from_le_bytes(head[..4].try_into()?));
         ensure!(size <= room.min(LARGEST_FRAME), damage(place));
-        let body = self.bytes(place + FRAME_HEAD, size)?;
+        let body = bytes(input, size)?;
         ensure!(crc32fast::hash(&body).to_le_bytes() == head[4..], damage(place));
         Ok(body)
     }
 
-    fn bytes(&self, place: u64, count: u64) -> anyhow::Result<Vec<u8>> {
-        let mut bytes = vec![0; usize::try_from(count)?];
+    fn at(&self, place: u64) -> anyhow::Result<MutexGuard<'_, File>> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(place))?;
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
+        Ok(file)
     }
+}
+
+fn bytes(input: &mut impl Read, count: u64) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = vec![0; usize::try_from(count)?];
+    input.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn damage(place: u64) -> anyhow::Error {

@@ -10,6 +10,9 @@ use skillaudit_lineage::{Known, Search};
 use super::frames::FrameReader;
 use super::layout::Filing;
 
+/// How much of the file may be checked beforehand for each skill under audit. It takes about a millisecond.
+const CHECKED_PER_SKILL: u64 = 4 << 20;
+
 /// The index's last frame. Before it come a frame for each skill, and then the blocks.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Contents {
@@ -32,6 +35,14 @@ impl Index {
         let opened = File::open(path).map_err(anyhow::Error::from).and_then(FrameReader::open);
         let (frames, contents) = opened.with_context(|| refusal(path))?;
         Ok(Self { path: path.to_owned(), frames, contents })
+    }
+
+    /// Checks the whole file, if that costs little beside auditing so many skills. What is read later is checked anyway.
+    pub fn check_for(&self, skills: usize) -> anyhow::Result<()> {
+        if self.frames.size() > CHECKED_PER_SKILL.saturating_mul(skills.max(1) as u64) {
+            return Ok(());
+        }
+        self.frames.check().with_context(|| refusal(&self.path))
     }
 
     pub(super) fn filing(&self) -> Option<&Filing> {

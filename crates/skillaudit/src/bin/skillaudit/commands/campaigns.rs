@@ -46,6 +46,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let index = args.index.as_deref().map(Index::open).transpose()?;
     let pipeline = args.audit.pipeline()?;
     let plan = pipeline.plan(&args.folders);
+    index.iter().try_for_each(|index| index.check_for(plan.len()))?;
     let tracer = Tracer::new(args.owners.resolve_for(&plan)?, index);
     let (progress, mut survey) = (reporting::progress_bar(plan.len()), Survey::default());
     pipeline.with_tracer(tracer).run_traced(&plan, |audit, traced| {

@@ -33,15 +33,19 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut pipeline = args.audit.pipeline()?;
-    if let Some(index) = &args.index {
-        pipeline = pipeline.with_tracer(Tracer::new(args.owners.resolve()?, Some(Index::open(index)?)));
-    } else {
-        ensure!(args.owners == OwnerArgs::default(), "owners and dates only bear on lineage, which needs --index");
-    }
+    let index = args.index.as_deref().map(Index::open).transpose()?;
+    ensure!(
+        index.is_some() || args.owners == OwnerArgs::default(),
+        "owners and dates only bear on lineage, which needs --index"
+    );
+    let (mut pipeline, ownership) = (args.audit.pipeline()?, args.owners.resolve()?);
     let mut plan = pipeline.plan(&args.targets);
     if let Some(shard) = args.shard {
         plan.keep_shard(shard);
+    }
+    if let Some(index) = index {
+        index.check_for(plan.len())?;
+        pipeline = pipeline.with_tracer(Tracer::new(ownership, Some(index)));
     }
     let mut reports = Reports::open(&args.reports, &pipeline, plan.len())?;
     pipeline.run(&plan, |audit| reports.add(&audit))?;
