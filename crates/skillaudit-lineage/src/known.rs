@@ -22,6 +22,9 @@ const MOST_NAMESAKES: usize = 8;
 pub struct Known {
     pub skill: KnownSkill,
     pub sketch: Sketch,
+    /// Orders the skills that were published in the same second. 0 where nothing does.
+    #[serde(skip)]
+    pub arrival: i64,
 }
 
 impl Known {

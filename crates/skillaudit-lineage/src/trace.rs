@@ -18,6 +18,42 @@ const OWN_OF_A_SOURCE: usize = 6;
 pub struct Subject<'a> {
     pub skill: &'a KnownSkill,
     pub profile: &'a Profile,
+    /// As [`Known::arrival`].
+    pub arrival: i64,
+}
+
+/// When a skill came, in a form that sorts.
+#[derive(Clone, Copy)]
+struct Dates<'a> {
+    this_version: Option<(&'a str, i64)>,
+    first_version: Option<(&'a str, i64)>,
+    is_original: bool,
+}
+
+impl<'a> Dates<'a> {
+    fn new(skill: &'a KnownSkill, arrival: i64) -> Self {
+        let this_version = skill.published.as_deref().map(|date| (date, arrival));
+        let first_version = skill.first_published.as_deref().map(|date| (date, 0)).or(this_version);
+        Self { this_version, first_version, is_original: skill.original }
+    }
+
+    fn of(known: &'a Known) -> Self {
+        Self::new(&known.skill, known.arrival)
+    }
+
+    fn earliest(self, other: Self) -> Self {
+        Self {
+            this_version: self.this_version.into_iter().chain(other.this_version).min(),
+            first_version: self.first_version.into_iter().chain(other.first_version).min(),
+            is_original: self.is_original || other.is_original,
+        }
+    }
+
+    /// Whether this very text was out before any version of the other, if the dates tell.
+    fn predates(self, other: Self) -> Option<bool> {
+        let (ours, theirs) = self.this_version.zip(other.first_version)?;
+        (ours != theirs).then_some(ours < theirs)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -39,21 +75,17 @@ impl Subject<'_> {
         let (own, foreign): (Vec<_>, Vec<_>) = others()
             .filter_map(|known| self.compare(known, &common))
             .partition(|it| self.shares_owner(&it.known.skill));
-        let itself = candidates.iter().map(|known| &known.skill).filter(|known| self.is_itself(known));
-        let ours: Vec<&KnownSkill> = own.iter().map(|it| &it.known.skill).chain(itself).chain([self.skill]).collect();
+        let itself = candidates.iter().filter(|known| self.is_itself(&known.skill));
         // An owner's work dates from its first version, whoever copied that meanwhile.
-        let since = ours.iter().filter_map(|skill| first_date(skill)).min();
-        let seen = ours.iter().filter_map(|skill| skill.published.as_deref()).min();
-        let is_original = ours.iter().any(|skill| skill.original);
-        let is_later = |known: &KnownSkill| seen.zip(first_date(known)).is_some_and(|(ours, theirs)| ours < theirs);
-        let is_earlier = |known: &KnownSkill| match known.published.as_deref().zip(since) {
-            Some((theirs, ours)) if theirs != ours => theirs < ours,
-            _ => known.original && !is_original,
-        };
+        let ours = own.iter().map(|it| it.known).chain(itself).map(Dates::of);
+        let ours = ours.fold(Dates::new(self.skill, self.arrival), Dates::earliest);
+        let is_later = |known: &Known| ours.predates(Dates::of(known)) == Some(true);
+        let is_earlier =
+            |known: &Known| Dates::of(known).predates(ours).unwrap_or(known.skill.original && !ours.is_original);
 
-        let earlier = self.baseline(foreign.iter().filter(|it| is_earlier(&it.known.skill)));
+        let earlier = self.baseline(foreign.iter().filter(|it| is_earlier(it.known)));
         let version = closest(own.iter().filter(|it| it.known.skill.name == self.skill.name));
-        let undated = || self.baseline(foreign.iter().filter(|it| !is_later(&it.known.skill)));
+        let undated = || self.baseline(foreign.iter().filter(|it| !is_later(it.known)));
         let chosen = (earlier.map(|it| (it, Relation::Copy)))
             .or(version.map(|it| (it, Relation::Version)))
             .or_else(|| Some((undated()?, Relation::Alike)))
@@ -64,10 +96,10 @@ impl Subject<'_> {
         lineage.owner.clone_from(&self.skill.owner);
         lineage.closest = chosen.map(|(it, relation)| self.relative(it, relation));
         lineage.imitates = others()
-            .map(|known| &known.skill)
-            .filter(|known| (seen.is_some() || !is_original) && !self.shares_owner(known) && !is_later(known))
-            .find(|known| names::imitates(&self.skill.name, &known.name))
-            .cloned();
+            .filter(|_| ours.this_version.is_some() || !ours.is_original)
+            .filter(|known| !self.shares_owner(&known.skill) && !is_later(known))
+            .find(|known| names::imitates(&self.skill.name, &known.skill.name))
+            .map(|known| known.skill.clone());
         lineage
     }
 
@@ -105,9 +137,9 @@ impl Subject<'_> {
             near.partition(|it| !changes::additions(self.profile, &it.known.sketch).is_empty());
         // It was not added to a skill whose owner has it too, or that came after one which has it.
         let rules_out = |holder: &Match, it: &Match| {
-            let (holder, skill) = (&holder.known.skill, &it.known.skill);
-            (skill.owner.is_some() && holder.owner == skill.owner)
-                || (holder.published.is_some() && holder.published < skill.published)
+            let owner = &it.known.skill.owner;
+            let dates = Dates::of(holder.known).this_version.zip(Dates::of(it.known).this_version);
+            (owner.is_some() && holder.known.skill.owner == *owner) || dates.is_some_and(|(held, lacked)| held < lacked)
         };
         let unexplained = lacking.into_iter().filter(|it| !holding.iter().any(|holder| rules_out(holder, it)));
         closest(unexplained).or_else(|| closest(holding.into_iter()))
@@ -123,19 +155,15 @@ impl Subject<'_> {
     }
 }
 
-fn first_date(skill: &KnownSkill) -> Option<&str> {
-    skill.first_published.as_deref().or(skill.published.as_deref())
-}
-
 /// Among equals, the earliest and then the shortest.
 fn closest<'m, 'k: 'm>(matches: impl Iterator<Item = &'m Match<'k>>) -> Option<Match<'k>> {
-    matches.min_by_key(|it| (Reverse(it.likeness), &it.known.skill.published, it.known.sketch.length)).copied()
+    matches.min_by_key(|it| (Reverse(it.likeness), Dates::of(it.known).this_version, it.known.sketch.length)).copied()
 }
 
 /// The hashes that many of the candidates hold. The versions of one skill count once.
 fn common(candidates: &[Known]) -> BTreeSet<u32> {
     let mut holders: HashMap<u32, BTreeSet<_>> = HashMap::new();
-    for Known { skill, sketch } in candidates {
+    for Known { skill, sketch, .. } in candidates {
         for hash in sketch.outline.smallest(SAMPLE_SIZE) {
             holders.entry(hash).or_default().insert((&skill.owner, &skill.name));
         }

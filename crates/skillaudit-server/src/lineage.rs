@@ -18,9 +18,9 @@ pub(crate) async fn audit(service: &Service, upload: i64, archive: Vec<u8>, keep
     let Some((release, mut skill)) = service.store.first_submitter(upload).await? else { return Ok(audit) };
     skill.digest.clone_from(&audit.digest);
 
-    let search = Subject { skill: &skill, profile: &profile }.search();
-    let candidates = service.store.candidates(&search, upload, release).await?;
-    service.auditor.add_lineage(&mut audit, Subject { skill: &skill, profile: &profile }.trace(&candidates));
+    let subject = Subject { skill: &skill, profile: &profile, arrival: release };
+    let candidates = service.store.candidates(&subject.search(), upload, release).await?;
+    service.auditor.add_lineage(&mut audit, subject.trace(&candidates));
     if keep {
         profile.flag(&audit);
         service.store.remember(upload, skill, profile, &audit).await?;

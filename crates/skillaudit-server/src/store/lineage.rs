@@ -70,10 +70,8 @@ impl Store {
         }
         let mut candidates = Vec::new();
         for row in self.sketched(&uploads).await? {
-            let mut skill = known_skill(&row)?;
-            // Releases of the same second still have an order.
-            skill.original = row.get::<i64>("id")? < release;
-            candidates.extend(sketch(&row)?.map(|sketch| Known { skill, sketch }));
+            let (skill, arrival) = (known_skill(&row)?, row.get("id")?);
+            candidates.extend(sketch(&row)?.map(|sketch| Known { skill, sketch, arrival }));
         }
         Ok(candidates)
     }
@@ -99,7 +97,7 @@ impl Store {
     /// Puts an upload in the index, in place of whatever an earlier audit of it left there.
     pub(crate) async fn remember(&self, upload: i64, skill: KnownSkill, profile: Profile, audit: &Audit) -> Result<()> {
         let name = skill.label();
-        let known = Known { skill, sketch: profile.sketch };
+        let known = Known { skill, sketch: profile.sketch, arrival: 0 };
         let mut transaction = self.db.begin().await?;
         let save = "INSERT INTO sketches (upload_id, sketch, relative_id)
                     VALUES ($1, $2, (SELECT upload_id FROM releases WHERE name = $3 AND version = $4))

@@ -41,7 +41,7 @@ impl Indexer {
         let date = skill.published.as_deref().and_then(|date| date.parse::<jiff::Timestamp>().ok());
         let rank = (date.map_or(i64::MAX, jiff::Timestamp::as_second), profile.sketch.length);
         let label = if skill.owner.is_some() { *self.labels.entry(skill.label()).or_insert(number) } else { number };
-        let known = Known { skill, sketch: profile.sketch };
+        let known = Known { skill, sketch: profile.sketch, arrival: 0 };
         self.keys.extend(known.keys().into_iter().map(|key| (key, number)));
         self.skills.push(Entry { place: self.frames.add(&known)?, label, rank });
         Ok(())

@@ -55,14 +55,14 @@ impl Tracer {
     pub(crate) fn trace(&self, audit: &mut Audit, mut profile: Profile, target: &Path) -> anyhow::Result<Traced> {
         let mut skill = self.ownership.of(audit, target)?;
         if let Some(index) = &self.index {
-            let candidates = index.candidates(&Subject { skill: &skill, profile: &profile }.search())?;
+            let candidates = index.candidates(&Subject { skill: &skill, profile: &profile, arrival: 0 }.search())?;
             // The index has the operator's word on what lies at this very place.
             let here = candidates.iter().find(|known| !skill.path.is_empty() && known.skill.path == skill.path);
             if let Some(here) = here.filter(|_| skill.owner.is_none()) {
                 skill.owner.clone_from(&here.skill.owner);
                 skill.name.clone_from(&here.skill.name);
             }
-            rules::add(audit, Subject { skill: &skill, profile: &profile }.trace(&candidates));
+            rules::add(audit, Subject { skill: &skill, profile: &profile, arrival: 0 }.trace(&candidates));
         }
         profile.text = Default::default();
         Ok(Traced { skill, profile })
