@@ -58,6 +58,8 @@ while read -r target; do
 done <<< "${AUDIT_TARGETS:-}"
 
 status=0
+# GitHub ignores SARIF's suppressions. As a variable, this does not upset an older `binary`.
+export SKILLAUDIT_SARIF_OPEN_ONLY=1
 "$AUDIT_BINARY" scan "${arguments[@]}" || status=$?
 
 for report in "${reports[@]}"; do

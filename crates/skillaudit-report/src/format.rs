@@ -98,10 +98,12 @@ pub struct Options {
     pub repository: Option<PathBuf>,
     /// The rules' manual, for SARIF's help texts. A rule that is not here is described by its first finding.
     pub rules: Vec<RuleInfo>,
+    /// Leaves suppressed findings out of SARIF, for a reader that ignores `suppressions`.
+    pub sarif_open_only: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { color: false, verbose: false, width: 100, repository: None, rules: Vec::new() }
+        Self { color: false, verbose: false, width: 100, repository: None, rules: Vec::new(), sarif_open_only: false }
     }
 }

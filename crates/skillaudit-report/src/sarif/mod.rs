@@ -29,6 +29,7 @@ const MOST_NOTIFICATIONS: usize = 5_000;
 pub(crate) struct Sarif {
     repository: Option<PathBuf>,
     manual: Vec<RuleInfo>,
+    open_only: bool,
     skills: Members,
     rules: BTreeMap<String, Rule>,
     /// Results that count come before those that do not.
@@ -49,6 +50,7 @@ impl Sarif {
         Self {
             repository: options.repository.as_ref().and_then(|root| root.canonicalize().ok()),
             manual: options.rules.clone(),
+            open_only: options.sarif_open_only,
             skills: Members::default(),
             rules: BTreeMap::new(),
             results: Gravest::new(MOST_RESULTS),
@@ -60,7 +62,8 @@ impl Sarif {
     fn add_results(&mut self, audit: &Audit, root: &Root) {
         let counted = audit.findings.iter().map(|finding| (finding, Standing::Counted));
         let advice = audit.engines.iter().flat_map(|engine| &engine.advisory);
-        let suppressed = audit.suppressed.iter().map(|entry| (&entry.finding, Standing::Suppressed(entry)));
+        let suppressed = if self.open_only { &[] } else { &audit.suppressed[..] };
+        let suppressed = suppressed.iter().map(|entry| (&entry.finding, Standing::Suppressed(entry)));
         let mut occurrences = HashMap::new();
         for (finding, standing) in counted.chain(advice.map(|finding| (finding, Standing::Advisory))).chain(suppressed)
         {

@@ -57,6 +57,8 @@ fn a_pull_request_cannot_excuse_itself() {
         let run = action(&sandbox, &[("AUDIT_CONFIG", "./skillaudit.toml"), ("AUDIT_BASE_COMMIT", base)]);
         assert_eq!(run.status, 0, "{run:?}");
         assert!(sandbox.read("summary").contains("Accepted by the owners"));
+        let sarif: serde_json::Value = serde_json::from_str(&sandbox.read(output(&sandbox, "sarif"))).unwrap();
+        assert_eq!(sarif["runs"][0]["results"], serde_json::json!([]), "GitHub would show these as open alerts");
     }
 }
 

@@ -76,7 +76,7 @@ pub(crate) fn run(Call::Scan(mut scan): Call) -> anyhow::Result<ExitCode> {
     };
     // Its callers expect a status that agrees with the score, whatever the user's own settings say.
     let (fail_on, verbose) = (Some(FailOn::Block), scan.verbose);
-    let wanted = ReportArgs { format: Some(format), output: scan.output, report: Vec::new(), fail_on, verbose };
+    let wanted = ReportArgs { format: Some(format), output: scan.output, fail_on, verbose, ..ReportArgs::default() };
     scan.audit.settings.allow_incomplete = true;
 
     let pipeline = scan.audit.pipeline()?;

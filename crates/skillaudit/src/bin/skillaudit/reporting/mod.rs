@@ -32,6 +32,10 @@ pub(crate) struct ReportArgs {
     #[arg(long, value_name = "FORMAT=PATH", value_parser = parse_report)]
     pub(crate) report: Vec<(Format, PathBuf)>,
 
+    /// Leave suppressed findings out of SARIF, for GitHub, which shows them as open alerts
+    #[arg(long, env = "SKILLAUDIT_SARIF_OPEN_ONLY", value_parser = clap::builder::FalseyValueParser::new())]
+    pub(crate) sarif_open_only: bool,
+
     /// Exit 1 when a skill is at or above this outcome [default: block]
     #[arg(long, value_name = "OUTCOME", value_parser = args::one_of(FailOn::ALL, FailOn::as_str))]
     pub(crate) fail_on: Option<FailOn>,
@@ -89,7 +93,7 @@ impl Reports {
             if wanted[..index].iter().any(|(_, earlier)| earlier == path) {
                 anyhow::bail!("two reports would both be written to {}", sink::describe(path));
             }
-            sinks.push(Sink::open(*format, path, args.verbose, count, &progress)?);
+            sinks.push(Sink::open(*format, path, args, count, &progress)?);
         }
         let outputs = wanted.into_iter().map(|(_, path)| path).filter(|path| path != Path::new(sink::STDOUT)).collect();
         Ok(Self {

@@ -27,15 +27,16 @@ impl Sink {
     pub(super) fn open(
         format: Format,
         path: &Path,
-        verbose: bool,
+        args: &super::ReportArgs,
         count: usize,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
         let to_stdout = path == Path::new(STDOUT);
         let mut options = if to_stdout { super::terminal_options() } else { Options::default() };
-        options.verbose = verbose;
+        options.verbose = args.verbose;
         if format == Format::Sarif {
             options.repository = files::repository();
+            options.sarif_open_only = args.sarif_open_only;
             options.rules = rulebook::all().to_vec();
         }
         if to_stdout {
