@@ -57,7 +57,8 @@ fn probe(chromium: &Path, pages: &[(String, &str)]) -> Vec<Value> {
 fn pages_are_styled_fit_a_phone_and_keep_hostile_text_as_text() {
     let Some(chromium) = chromium() else {
         assert!(std::env::var_os("SKILLAUDIT_TEST_ALL").is_none(), "no Chromium on PATH or in CHROMIUM");
-        eprintln!("skipped: no Chromium on PATH or in CHROMIUM");
+        // Past the test runner's capture.
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: no Chromium on PATH or in CHROMIUM\n").unwrap();
         return;
     };
     let batch = report(Format::Html, &[harmful(), qualified(), hostile("word")]);

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox, THEFT};
+use crate::support::{Run, Sandbox, THEFT, skip};
 use crate::weather::{HOME_HOST, OTHER_HOST};
 
 /// The answers to `initialize`, `tools/list` and each call; none if the client is not installed.
-#[expect(clippy::print_stderr, reason = "says why the test is skipped")]
 fn session(sandbox: &Sandbox, calls: &Value) -> Option<Vec<Value>> {
     let python = std::env::var_os("SKILLAUDIT_TEST_PYTHON").map(PathBuf::from);
     let run = |arguments: &[&str]| sandbox.command_of(python.as_deref().unwrap_or("python3".as_ref()), arguments);
     if python.is_none() && !run(&["-c", "import mcp"]).output().is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped: install the Python package `mcp`, or name a Python that has it in SKILLAUDIT_TEST_PYTHON");
+        skip("MCP: install the Python package `mcp`, or name a Python that has it in SKILLAUDIT_TEST_PYTHON");
         return None;
     }
     let run = Run::of(&mut run(&[

@@ -3,11 +3,9 @@
 use super::{detail, harmless_skill, section};
 
 #[test]
+#[ignore = "needs an OpenAI-compatible server in SKILLAUDIT_TEST_LLM_URL"]
 fn a_real_server_gives_a_well_formed_review() {
-    let Ok(url) = std::env::var("SKILLAUDIT_TEST_LLM_URL") else {
-        eprintln!("skipped: set SKILLAUDIT_TEST_LLM_URL to an OpenAI-compatible server");
-        return;
-    };
+    let url = std::env::var("SKILLAUDIT_TEST_LLM_URL").expect("SKILLAUDIT_TEST_LLM_URL names a server");
     let model = std::env::var("SKILLAUDIT_TEST_LLM_MODEL").unwrap_or_else(|_| "default".to_owned());
     let limits = ["--llm-reply-tokens", "800", "--engine-timeout", "900"];
     let run =
