@@ -23,7 +23,7 @@ fn audits(pipeline: &Pipeline, target: &str) -> anyhow::Result<Vec<Audit>> {
     }
 }
 
-fn pair(old_root: &str, old: &[Audit], new_root: &str, new: &[Audit]) -> Vec<Diff> {
+pub(crate) fn pair(old_root: &str, old: &[Audit], new_root: &str, new: &[Audit]) -> Vec<Diff> {
     if let ([old], [new]) = (old, new) {
         return vec![Diff::between(old, new)];
     }

@@ -1,7 +1,21 @@
-//! The safe way to embed skillaudit.
+//! The safe way to embed skillaudit: audits of agent skills, made in supervised worker processes.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
+//!
+//! # The worker
+//!
+//! A parser can abort, stall or eat memory on a hostile file, so analysis runs in other processes. They are copies of
+//! your own program if `main` starts with [`serve_if_worker`], or else of the `skillaudit` program that
+//! [`Builder::worker`] names. With neither, [`Builder::build`] fails. `PATH` is never searched.
+//!
+//! The library prints nothing and sets no signal handler. Remarks go to [`Builder::on_notice`].
 
+mod auditor;
 mod builder;
 mod engines;
+mod error;
 mod notices;
 mod platform;
 
@@ -33,8 +47,13 @@ pub mod supervisor;
 #[doc(hidden)]
 pub mod targets;
 
+pub use auditor::Auditor;
 pub use builder::Builder;
+pub use error::Error;
 pub use notices::Notice;
+pub use skillaudit_core::Limits;
+pub use supervisor::serve_if_worker;
+pub use {skillaudit_model as model, skillaudit_report as report};
 
 /// Why this build cannot do `what`.
 #[doc(hidden)]

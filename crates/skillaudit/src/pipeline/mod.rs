@@ -53,11 +53,12 @@ impl Pipeline {
         let engines = Engines::new(builder.engines, builder.dry_run, notices.clone());
         settings.options.keep_materials = engines.needs_materials();
         let jobs = builder.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let supervisor = Supervisor::new(jobs, settings.budget);
-        let cache = builder
-            .cache
-            .map(|folder| Cache::new(folder, settings.analysis_identity(), notices.clone()))
-            .transpose()?;
+        let open_cache = |folder| {
+            let worker = builder.worker.as_deref().map(identity::of_program).transpose()?.unwrap_or_default();
+            Cache::new(folder, settings.analysis_identity() + &worker, notices.clone())
+        };
+        let cache = builder.cache.map(open_cache).transpose()?;
+        let supervisor = Supervisor::new(jobs, settings.budget, builder.worker);
         // The cache holds no file contents, so it cannot serve an engine that reads them.
         let cache = cache.filter(|_| !engines.needs_materials());
         let timings = Timings::new(builder.timings.then(|| notices.clone()));
@@ -143,6 +144,10 @@ impl Pipeline {
         each: impl FnMut(Audit) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         self.run(&Plan::of_sources(sources), each)
+    }
+
+    pub(crate) fn audit_source(&self, source: Source) -> Audit {
+        self.audit_entry(&Entry { path: source.label().to_owned(), source: Ok(source), target: None }, false)
     }
 
     /// One audit for each skill in the target, and never none.

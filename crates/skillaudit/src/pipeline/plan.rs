@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use skillaudit_core::{Limits, Source};
+use skillaudit_core::{Limits, Source, SourceError};
 use skillaudit_model::Audit;
 
 use super::identity;
@@ -84,22 +84,29 @@ impl Plan {
         Self { entries: sources.into_iter().map(entry).collect(), roots, in_other_shards: 0 }
     }
 
-    pub(super) fn add(&mut self, target: Resolved, limits: &Limits) {
-        self.roots.push(target.path.clone());
+    pub(crate) fn of_resolved(target: Resolved, limits: &Limits) -> Result<Self, SourceError> {
+        let mut plan = Self::default();
+        plan.try_add(&Arc::new(target), limits)?;
+        Ok(plan)
+    }
+
+    fn add(&mut self, target: Resolved, limits: &Limits) {
         let target = Arc::new(target);
-        match skillaudit_core::discover(&target.path, limits) {
-            Ok(sources) if sources.is_empty() => self.add_failure(target.label.clone(), "no skill found".to_owned()),
-            Ok(sources) => self.entries.extend(sources.into_iter().map(|source| {
-                let mut blank = Audit::default();
-                source.label().clone_into(&mut blank.path);
-                target.amend(&mut blank);
-                Entry { path: blank.path, source: Ok(source), target: Some(Arc::clone(&target)) }
-            })),
-            Err(error) => {
-                let cause = error.to_string().replace(&*target.path.to_string_lossy(), &target.label);
-                self.add_failure(target.label.clone(), cause);
-            }
+        if let Err(error) = self.try_add(&target, limits) {
+            let cause = error.to_string().replace(&*target.path.to_string_lossy(), &target.label);
+            self.add_failure(target.label.clone(), cause);
         }
+    }
+
+    fn try_add(&mut self, target: &Arc<Resolved>, limits: &Limits) -> Result<(), SourceError> {
+        self.roots.push(target.path.clone());
+        self.entries.extend(skillaudit_core::discover(&target.path, limits)?.into_iter().map(|source| {
+            let mut blank = Audit::default();
+            source.label().clone_into(&mut blank.path);
+            target.amend(&mut blank);
+            Entry { path: blank.path, source: Ok(source), target: Some(Arc::clone(target)) }
+        }));
+        Ok(())
     }
 
     fn add_failure(&mut self, path: String, cause: String) {

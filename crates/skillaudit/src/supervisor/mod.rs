@@ -1,11 +1,13 @@
 //! Runs analysis in copies of this program, since a parser can abort, stall or eat memory on hostile input.
 
 mod pool;
+mod program;
 mod protocol;
 mod recovery;
 mod watchdog;
 mod worker;
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use skillaudit_core::{Inspection, Options, Source};
@@ -13,10 +15,11 @@ use skillaudit_lineage::Profile;
 
 pub use self::pool::HeadStart;
 use self::pool::Pool;
+pub(crate) use self::program::check_program;
+pub use self::program::serve_if_worker;
 pub use self::protocol::Budget;
 use self::protocol::Request;
 use self::recovery::Recovery;
-pub use self::worker::{is_worker, serve};
 use crate::lineage::Depth;
 
 pub struct Supervisor {
@@ -32,9 +35,9 @@ pub struct Supervised {
 }
 
 impl Supervisor {
-    /// Workers start when first needed, at most `workers` at a time.
-    pub fn new(workers: usize, budget: Budget) -> Self {
-        Self { pool: Pool::new(workers), budget }
+    /// Workers start when first needed, at most `workers` at a time: copies of `program`, or else of the running one.
+    pub fn new(workers: usize, budget: Budget, program: Option<PathBuf>) -> Self {
+        Self { pool: Pool::new(workers, program), budget }
     }
 
     /// Inspects a skill, trying again with less depth for each file that breaks a worker.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufReader};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -28,7 +29,7 @@ pub struct HeadStart;
 
 impl HeadStart {
     pub fn new() -> Self {
-        *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Worker::start().ok();
+        *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Worker::start(None).ok();
         Self
     }
 }
@@ -47,33 +48,35 @@ fn take_spare() -> Option<Worker> {
 pub(super) struct Pool {
     free: Mutex<Receiver<Option<Worker>>>,
     release: Sender<Option<Worker>>,
+    program: Option<PathBuf>,
 }
 
 impl Pool {
-    pub(super) fn new(seats: usize) -> Self {
+    pub(super) fn new(seats: usize, program: Option<PathBuf>) -> Self {
         let (release, free) = mpsc::channel();
         for _ in 0..seats {
             let _ = release.send(None);
         }
-        Self { free: Mutex::new(free), release }
+        Self { free: Mutex::new(free), release, program }
     }
 
     /// Waits for a seat, then makes the request and runs it once.
     pub(super) fn attempt(&self, request: impl FnOnce() -> Request) -> anyhow::Result<Attempt> {
         let mut seat = self.free.lock().unwrap_or_else(PoisonError::into_inner).recv()?;
-        let attempt = run(&mut seat, &request());
+        let attempt = run(&mut seat, &request(), self.program.as_deref());
         let _ = self.release.send(seat);
         attempt.context("cannot start a worker")
     }
 }
 
-fn run(seat: &mut Option<Worker>, request: &Request) -> io::Result<Attempt> {
+fn run(seat: &mut Option<Worker>, request: &Request, program: Option<&Path>) -> io::Result<Attempt> {
     let mut failure = Failure { cause: Cause::Crash, file: None, seen: BTreeSet::new() };
     if request.time_left == Some(Duration::ZERO) {
         return Ok(Err(Failure { cause: Cause::Deadline, ..failure }));
     }
     // Whatever killed the last worker may have killed the waiting ones too, so a second attempt gets a new one.
-    let mut worker = seat.take().or_else(take_spare).filter(|_| !request.trace).map_or_else(Worker::start, Ok)?;
+    let mut worker =
+        seat.take().or_else(take_spare).filter(|_| !request.trace).map_or_else(|| Worker::start(program), Ok)?;
     if protocol::send(&mut worker.input, request).is_err() {
         return Ok(Err(failure));
     }
@@ -100,9 +103,9 @@ struct Worker {
 }
 
 impl Worker {
-    fn start() -> io::Result<Self> {
+    fn start(program: Option<&Path>) -> io::Result<Self> {
         let stderr = if std::env::var_os(DEBUG_VARIABLE).is_some() { Stdio::inherit() } else { Stdio::null() };
-        let mut command = platform::own_command()?;
+        let mut command = program.map(Command::new).map_or_else(platform::own_command, Ok)?;
         command.arg(worker::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         let mut process = command.spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;

@@ -15,12 +15,12 @@ const STACK_BYTES: usize = 64 << 20;
 
 static WATCHDOG: Watchdog = Watchdog::new();
 
-pub fn is_worker() -> bool {
+pub(super) fn is_worker() -> bool {
     std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT)
 }
 
 /// Answers requests until standard input closes, which happens however the supervisor ends.
-pub fn serve() -> ExitCode {
+pub(super) fn serve() -> ExitCode {
     platform::forbid_core_files();
     let (requests, queue) = mpsc::channel();
     let analyst = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| queue.into_iter().for_each(answer));

@@ -37,7 +37,7 @@ struct Withheld {
 }
 
 impl Resolved {
-    fn local(path: PathBuf, label: &str) -> Self {
+    pub(crate) fn local(path: PathBuf, label: &str) -> Self {
         Self { path, label: label.to_owned(), provenance: None, omissions: Vec::new(), folder: None }
     }
 

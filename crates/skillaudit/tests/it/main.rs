@@ -12,6 +12,7 @@ mod engines;
 mod gate;
 mod generate;
 mod installed;
+mod library;
 mod lineage;
 mod lock;
 mod loopback;

@@ -33,9 +33,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    if supervisor::is_worker() {
-        return supervisor::serve();
-    }
+    skillaudit::serve_if_worker();
     targets::OWNS_SIGNALS.store(true, Ordering::Relaxed);
     let will_audit = std::env::args_os().nth(1).is_some_and(|command| command == "scan" || command == "gate");
     let _head_start = will_audit.then(supervisor::HeadStart::new);
