@@ -18,8 +18,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: windows-2022, target: x86_64-pc-windows-msvc }
@@ -38,8 +38,10 @@ jobs:
 
       - name: Build the wheel and the binary
         run: |
-          python -m pip install maturin
-          maturin build --release --target "$TARGET" --out dist
+          python -m pip install "maturin[zig]"
+          # Zig links against an older glibc than the runner's, so that the binary runs on older systems.
+          [ "$RUNNER_OS" != Linux ] || set -- --zig --compatibility manylinux_2_28
+          maturin build --release --target "$TARGET" --out dist "$@"
 
       - name: Check the version and the verdicts
         run: |
@@ -79,10 +81,24 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
           path: dist
           merge-multiple: true
+      - name: Pack the binaries for npm
+        run: |
+          mkdir unpacked
+          for archive in dist/*.tar.gz; do tar xzf "$archive" -C unpacked; done
+          unzip -q dist/*.zip -d unpacked
+          builds=()
+          for binary in unpacked/*/skillaudit*; do
+            folder=${binary%/*}
+            builds+=("${folder#unpacked/skillaudit-}=$binary")
+          done
+          scripts/pack_npm.py dist "${builds[@]}"
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}
