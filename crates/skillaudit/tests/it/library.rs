@@ -5,7 +5,7 @@ use std::time::Duration;
 use skillaudit::model::{DiffVerdict, Outcome};
 use skillaudit::{Auditor, Builder, Error, Limits};
 
-use crate::support::{HARMLESS, Sandbox, THEFT};
+use crate::support::{HARMLESS, Run, Sandbox, THEFT, skip};
 
 fn builder() -> Builder {
     Auditor::builder().worker(env!("CARGO_BIN_EXE_skillaudit"))
@@ -110,4 +110,17 @@ fn a_diff_shows_new_power_and_a_baseline_accepts_it() {
     sandbox.write("accepted.json", auditor.baseline(&new, "Our own drop box").unwrap());
     let audit = builder().baseline(sandbox.path("accepted.json")).build().unwrap().audit(&new).unwrap().remove(0);
     assert_eq!((audit.outcome, audit.suppressed[0].reason.as_str()), (Outcome::Pass, "Our own drop box"));
+}
+
+#[test]
+fn the_example_serves_as_its_own_worker() {
+    let example = format!("examples/embed{}", std::env::consts::EXE_SUFFIX);
+    let example = std::path::Path::new(env!("CARGO_BIN_EXE_skillaudit")).with_file_name(example);
+    if !example.exists() {
+        return skip("the example: a run of one test target does not build it");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.skill("tides", HARMLESS).skill("waves", THEFT);
+    let statuses = ["tides", "waves"].map(|skill| Run::of(&mut sandbox.command_of(&example, &[skill])).status);
+    assert_eq!(statuses, [0, 1]);
 }
