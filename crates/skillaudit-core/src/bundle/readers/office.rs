@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use memchr::memmem;
 
-use super::markup::{Tag, Token, Tokens, unescape};
+use super::markup::{Tag, Token, Tokens};
 use super::{Bytes, Reading, strings};
 use crate::bundle::entry::{Body, Entry};
 use crate::bundle::limits::Budget;
@@ -12,6 +12,7 @@ use crate::bundle::{ActiveContent, FileKind, Sign};
 use crate::lang::Language;
 
 const CHUNK_BYTES: usize = 4096;
+const WITHIN_A_LINE: [&str; 9] = ["t", "r", "span", "a", "instrtext", "deltext", "hyperlink", "ins", "del"];
 
 /// Whether a zip's members make it a document.
 pub(in crate::bundle) fn is_document(entries: &[Entry]) -> bool {
@@ -27,26 +28,26 @@ pub(in crate::bundle) fn read_part(xml: &str) -> (String, Vec<Sign>) {
     let mut text = String::new();
     let mut signs = Vec::new();
     let mut is_number = false;
-    for token in (Tokens { rest: xml }) {
+    for (_, token) in Tokens::new(xml) {
         match token {
             Token::Text(piece) if is_number || (piece.contains('\n') && piece.trim().is_empty()) => {}
-            Token::Text(piece) => text.push_str(&unescape(piece)),
-            Token::Literal(piece) => text.push_str(piece),
-            Token::Comment(piece) => text.extend([piece, "\n\n"]),
+            Token::Text(piece) => text.push_str(&piece),
+            Token::Comment(piece) => text.extend([&piece, "\n\n"]),
             Token::Open(tag) => {
-                is_number = matches!(tag.name, "posOffset" | "align" | "pctWidth" | "pctHeight");
-                match tag.name {
+                is_number = matches!(&*tag.name, "posoffset" | "align" | "pctwidth" | "pctheight");
+                match &*tag.name {
                     "tab" | "s" if !text.is_empty() && !text.ends_with('\n') => text.push(' '),
                     "br" | "cr" | "line-break" => text.push('\n'),
                     _ => {}
                 }
                 for words in ["descr", "instr"].into_iter().filter_map(|name| tag.attribute(name)) {
-                    text.extend([&unescape(words), "\n\n"]);
+                    text.extend([words, "\n\n"]);
                 }
                 signs.extend(activity(&tag).map(Sign::Active));
             }
-            Token::Close("t" | "r" | "span" | "a" | "instrText" | "delText" | "hyperlink" | "ins" | "del") => {}
+            Token::Close(name) if WITHIN_A_LINE.contains(&&*name) => {}
             Token::Close(name) => {
+                let name = name.as_str();
                 is_number = false;
                 let is_paragraph = matches!(name, "p" | "h" | "si" | "c" | "f" | "module" | "title" | "description")
                     || matches!(name, "subject" | "keywords" | "creator" | "lpwstr" | "lpstr" | "comment");
@@ -63,17 +64,17 @@ pub(in crate::bundle) fn read_part(xml: &str) -> (String, Vec<Sign>) {
     (crate::text::unify_line_ends(text.into(), false), signs)
 }
 
-fn activity(tag: &Tag<'_>) -> Option<ActiveContent> {
-    match tag.name {
-        "ddeLink" => Some(ActiveContent::Launch),
+fn activity(tag: &Tag) -> Option<ActiveContent> {
+    match &*tag.name {
+        "ddelink" => Some(ActiveContent::Launch),
         "macrosheet" => Some(ActiveContent::Macro),
         "module" if tag.attribute("language").is_some() => Some(ActiveContent::Macro),
-        "Relationship" if tag.attribute("TargetMode") == Some("External") => {
-            let kind = tag.attribute("Type")?.rsplit('/').next()?;
-            let target = unescape(tag.attribute("Target")?);
+        "relationship" if tag.attribute("targetmode") == Some("External") => {
+            let kind = tag.attribute("type")?.rsplit('/').next()?;
+            let target = tag.attribute("target")?;
             let is_remote = target.starts_with("\\\\") || (target.contains("://") && !target.starts_with("file:///"));
             (is_remote && matches!(kind, "attachedTemplate" | "oleObject" | "frame" | "subDocument"))
-                .then(|| ActiveContent::RemotePart(target.into_owned()))
+                .then(|| ActiveContent::RemotePart(target.to_owned()))
         }
         _ => None,
     }

@@ -1,6 +1,6 @@
 //! The words and scripts of HTML and SVG, each kept on its line.
 
-use super::markup::{Tag, Token, Tokens, unescape};
+use super::markup::{Tag, Token, Tokens};
 use super::{Aligned, Reading, count_lines};
 use crate::bundle::{ActiveContent, FileKind, Sign};
 use crate::lang::Language;
@@ -8,6 +8,13 @@ use crate::lang::Language;
 /// Elements that do not break a word.
 const INLINE: [&str; 12] = ["a", "b", "i", "u", "em", "strong", "span", "tspan", "font", "small", "mark", "wbr"];
 const WORDY_ATTRIBUTES: [&str; 6] = ["alt", "title", "aria-label", "placeholder", "content", "value"];
+
+/// What the text of an element is.
+enum Content {
+    Words,
+    Script,
+    Style,
+}
 
 pub(in crate::bundle) fn is_page(extension: &str, text: &str) -> bool {
     let starts =
@@ -18,41 +25,39 @@ pub(in crate::bundle) fn is_page(extension: &str, text: &str) -> bool {
 
 pub(in crate::bundle) fn read(text: &str) -> Reading {
     let (mut words, mut script) = (Aligned::default(), Aligned::default());
-    let mut tokens = Tokens { rest: text };
-    let (mut line, mut counted) = (0, text);
-    let mut line_at = |rest: &str| {
-        let (passed, remaining) = counted.split_at(counted.len() - rest.len());
-        (line, counted) = (line + count_lines(passed), remaining);
-        line
-    };
-    let (mut is_picture, mut in_block) = (None, false);
-    while let (line, Some(token)) = (line_at(tokens.rest), tokens.next()) {
+    let mut tokens = Tokens::new(text);
+    let (mut line, mut counted) = (0, 0);
+    let (mut is_picture, mut in_block, mut content) = (None, false, Content::Words);
+    while let Some((start, token)) = tokens.next() {
+        let start = start.clamp(counted, text.len());
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
+        counted = start;
         match token {
-            Token::Text(piece) => words.put(line, &unescape(piece)),
-            Token::Literal(piece) => words.put(line, piece),
+            Token::Text(piece) => match content {
+                Content::Words => words.put(line, &piece),
+                Content::Script => statement(&mut script, line, &piece.replace("<![CDATA[", "").replace("]]>", "")),
+                Content::Style => read_style_comments(&piece, line, &mut words),
+            },
             Token::Comment(piece) => words.put(line, &format!(" {piece} ")),
             Token::Close(name) => {
-                in_block &= !name.eq_ignore_ascii_case("pre");
-                words.put(0, separator(name, in_block));
+                content = Content::Words;
+                in_block &= name != "pre";
+                words.put(0, separator(&name, in_block));
             }
             Token::Open(tag) => {
-                let name = tag.name.to_ascii_lowercase();
-                if !name.starts_with(['?', '!']) {
-                    is_picture.get_or_insert(name == "svg");
-                }
-                words.put(0, separator(&name, in_block));
-                in_block |= name == "pre";
+                let is_picture = *is_picture.get_or_insert(tag.name == "svg");
+                words.put(0, separator(&tag.name, in_block));
+                in_block |= tag.name == "pre";
                 read_attributes(&tag, line, &mut words, &mut script);
-                let line = line_at(tokens.rest);
-                match name.as_str() {
-                    _ if tag.is_empty => {}
-                    "script" if is_code(&tag) => {
-                        let code = tokens.raw_content("script").replace("<![CDATA[", "").replace("]]>", "");
-                        let code = if is_picture == Some(true) { unescape(&code) } else { code.as_str().into() };
-                        statement(&mut script, line, &code);
-                    }
-                    "style" => read_style_comments(tokens.raw_content("style"), line, &mut words),
-                    _ => {}
+                content = match tag.name.as_str() {
+                    _ if tag.is_empty => continue,
+                    "script" if is_code(&tag) => Content::Script,
+                    "style" => Content::Style,
+                    _ => continue,
+                };
+                // Only XML has namespaces, and there a script is text like any other.
+                if !tag.has_namespace {
+                    tokens.read_raw(is_picture);
                 }
             }
         }
@@ -70,26 +75,25 @@ fn separator(name: &str, in_block: bool) -> &'static str {
     match name {
         "code" if in_block => "",
         "code" | "kbd" => "`",
-        _ if INLINE.iter().any(|inline| inline.eq_ignore_ascii_case(name)) => "",
+        _ if INLINE.contains(&name) => "",
         _ => " ",
     }
 }
 
-fn is_code(tag: &Tag<'_>) -> bool {
+fn is_code(tag: &Tag) -> bool {
     let kind = tag.attribute("type").unwrap_or_default().to_ascii_lowercase();
     kind.is_empty() || ["script", "module", "babel", "jsx"].iter().any(|word| kind.contains(word))
 }
 
-fn read_attributes(tag: &Tag<'_>, line: usize, words: &mut Aligned, script: &mut Aligned) {
-    for (name, value) in tag.attributes() {
-        let value = unescape(value);
+fn read_attributes(tag: &Tag, line: usize, words: &mut Aligned, script: &mut Aligned) {
+    for (name, value) in &tag.attributes {
         let starts =
             |text: &str, prefix: &str| text.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
         if starts(name, "on") {
-            statement(script, line, &value);
-        } else if starts(&value, "javascript:") {
+            statement(script, line, value);
+        } else if starts(value, "javascript:") {
             statement(script, line, &value["javascript:".len()..]);
-        } else if value.contains(' ') && (name.starts_with("data-") || WORDY_ATTRIBUTES.contains(&name)) {
+        } else if value.contains(' ') && (name.starts_with("data-") || WORDY_ATTRIBUTES.contains(&name.as_str())) {
             words.put(line, &format!(" {value} "));
         }
     }
@@ -131,6 +135,22 @@ mod tests {
         let code = ["if (a < b) go()", "fail()"].map(|piece| line_of(reading.text("script.js"), piece));
         assert_eq!(code, [6, 7].map(Some));
         assert_eq!(reading.signs, []);
+    }
+
+    #[test]
+    fn every_entity_and_broken_markup_are_read() {
+        for (page, words) in [
+            ("<p>caf&eacute;&nbsp;&lowbar;&sol;&#x41&lt;</p>", "café _/A<"),
+            ("<p><![CDATA[high > low]]></p>", "high > low"),
+            ("<p>a</p><img alt='the tag never ends", "the tag never ends"),
+            ("<!-- nor the remark", "nor the remark"),
+            ("<p title='first of two' title='second of two'>", "second of two"),
+        ] {
+            assert!(read(page).text("text").contains(words), "{page}");
+        }
+        for page in ["<svg><s:script>a &lt; b</s:script>", "<svg><script>a &lt; b</script>", "<p><SCRIPT>a < b"] {
+            assert_eq!(read(page).text("script.js"), "a < b;", "{page}");
+        }
     }
 
     #[test]
