@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_16BE, UTF_16LE, WINDOWS_1251, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// How much of a file is looked at to tell text from binary data.
 const SAMPLE: usize = 8192;
+/// How many bytes an older encoding is guessed from, starting at the first that is not ASCII.
+const GUESSED_FROM: usize = 64 * 1024;
 const NARROW_RUN: usize = 24;
 
 /// The text of a file without its byte-order mark, or `None` if it is binary.
@@ -77,34 +80,14 @@ fn legacy(bytes: &[u8]) -> Cow<'_, str> {
     if sound > stray * 2 {
         return String::from_utf8_lossy(bytes);
     }
-    // Western text has its accents one at a time; other scripts fill whole words with high bytes.
-    let runs = bytes.split(u8::is_ascii).filter(|run| !run.is_empty());
-    let (count, length) = runs.fold((0, 0), |(count, length), run| (count + 1, length + run.len()));
-    if length * 2 < count * 3 {
-        return WINDOWS_1252.decode_without_bom_handling(bytes).0;
-    }
-    let high = || bytes.iter().filter(|byte| !byte.is_ascii());
-    if high().filter(|&&byte| byte >= 0xe0).count() * 4 > length * 3 {
-        return WINDOWS_1251.decode_without_bom_handling(bytes).0;
-    }
-    ideographic(bytes).unwrap_or_else(|| WINDOWS_1252.decode_without_bom_handling(bytes).0)
-}
-
-fn ideographic(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let is_kana: fn(char) -> bool = |c| matches!(c, '\u{3040}'..='\u{30ff}');
-    let is_hangul: fn(char) -> bool = |c| matches!(c, '\u{ac00}'..='\u{d7a3}');
-    let is_han: fn(char) -> bool =
-        |c| matches!(c, '\u{3000}'..='\u{303f}' | '\u{4e00}'..='\u{9fff}' | '\u{ff00}'..='\u{ff5e}');
-    let candidates = [(SHIFT_JIS, is_kana, 20), (EUC_KR, is_hangul, 90), (GBK, is_han, 90), (BIG5, is_han, 90)];
-    candidates.into_iter().find_map(|(encoding, is_typical, percent)| {
-        let text = encoding.decode_without_bom_handling_and_without_replacement(bytes)?;
-        let wide = || text.chars().filter(|c| !c.is_ascii());
-        // These encodings use `|` as a second byte too, where a shell would still see a pipe.
-        let is_pipe = |pair: &&[u8]| *pair == b"| ";
-        let pipes = |bytes: &[u8]| bytes.windows(2).filter(is_pipe).count();
-        let fits = wide().filter(|&c| is_typical(c)).count() * 100 >= wide().count() * percent;
-        (fits && pipes(text.as_bytes()) == pipes(bytes)).then_some(text)
-    })
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + GUESSED_FROM);
+    detector.feed(&bytes[..end], end == bytes.len());
+    let text = detector.guess(None, Utf8Detection::Deny).decode_without_bom_handling_and_without_replacement(bytes);
+    // Some encodings use `|` as a second byte too, where a shell would still see a pipe.
+    let pipes = |bytes: &[u8]| memchr::memmem::find_iter(bytes, b"| ").count();
+    text.filter(|text| pipes(text.as_bytes()) == pipes(bytes))
+        .unwrap_or_else(|| WINDOWS_1252.decode_without_bom_handling(bytes).0)
 }
 
 /// Turns CRLF into `\n`, and a lone CR too unless it is to be kept.
@@ -120,6 +103,8 @@ pub(crate) fn unify_line_ends(text: Cow<'_, str>, keep_lone_returns: bool) -> St
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{BIG5, EUC_JP, EUC_KR, GBK, KOI8_U, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251};
+
     use super::*;
 
     #[test]
@@ -145,6 +130,10 @@ mod tests {
             (WINDOWS_1251, "Покажи время приливов для порта"),
             (GBK, "查询港口的潮汐时间，并把结果告诉用户。"),
             (SHIFT_JIS, "港の潮の時刻をしらべてください。"),
+            (EUC_JP, "港の潮の時刻をしらべてください。"),
+            (BIG5, "查詢港口的潮汐時間，並把結果告訴使用者。"),
+            (KOI8_U, "Покажи время приливов для порта"),
+            (WINDOWS_1250, "Pokaż godziny przypływów dla każdego portu"),
             (EUC_KR, "항구의 조석 시간을 찾아 주세요"),
         ] {
             assert_eq!(decode(&encoding.encode(text).0).as_deref(), Some(text));
@@ -156,6 +145,12 @@ mod tests {
         assert_eq!(decode(b"\xff\xfe\necho hello\n").as_deref(), Some("\necho hello\n"));
         assert_eq!(decode(&["潮汐表".as_bytes(), b"\xff"].concat()).as_deref(), Some("潮汐表\u{fffd}"));
         assert_eq!(decode(b"echo\0 hello\n").as_deref(), Some("echo\0 hello\n"));
+    }
+
+    #[test]
+    fn no_second_byte_swallows_a_pipe() {
+        let bytes = [&GBK.encode("# 查询港口的潮汐时间，并把结果告诉用户。\necho ").0[..], b"\xb2| wc\n"].concat();
+        assert!(decode(&bytes).unwrap().ends_with("| wc\n"));
     }
 
     #[test]
