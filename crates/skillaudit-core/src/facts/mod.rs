@@ -86,12 +86,29 @@ bitflags::bitflags! {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Step {
+    pub(crate) kind: StepKind,
     pub(crate) span: Span,
+    /// For the reader only.
     pub(crate) note: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StepKind {
+    Call,
+    Import,
+    Other,
 }
 
 impl Step {
     pub(crate) fn new(span: Span, note: impl Into<String>) -> Self {
-        Self { span, note: note.into() }
+        Self { kind: StepKind::Other, span, note: note.into() }
+    }
+
+    pub(crate) fn call(span: Span, function: &str) -> Self {
+        Self { kind: StepKind::Call, span, note: ["calls `", function, "`"].concat() }
+    }
+
+    pub(crate) fn import(span: Span, path: &str) -> Self {
+        Self { kind: StepKind::Import, span, note: format!("imports `{path}`") }
     }
 }

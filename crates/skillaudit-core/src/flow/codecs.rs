@@ -5,8 +5,9 @@ use std::io::Read;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use crate::text::base85;
+
 const MAX_INFLATED: u64 = 2 << 20;
-const BASE85: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
 /// The usual name of an encoding, from the name that an API takes.
 pub(super) fn encoding_named(name: &str) -> Option<&'static str> {
@@ -30,8 +31,8 @@ pub(super) fn decode(encoding: &str, text: &str) -> Option<String> {
     let bytes = match encoding {
         "base64" => base64(packed())?,
         "base32" => base32(packed())?,
-        "base85" => base85(packed().map(|byte| BASE85.iter().position(|digit| *digit == byte)))?,
-        "ascii85" => base85(packed().map(|byte| usize::from(byte).checked_sub(33).filter(|digit| *digit < 85)))?,
+        "base85" => base85::rfc1924(packed())?,
+        "ascii85" => base85::ascii85(packed())?,
         "hex" => hex::decode(packed().collect::<Vec<_>>()).ok()?,
         "rot13" => return Some(text.chars().map(rot13).collect()),
         "URL encoding" => percent_encoding::percent_decode_str(text).collect(),
@@ -68,31 +69,10 @@ fn base64(digits: impl Iterator<Item = u8>) -> Option<Vec<u8>> {
 }
 
 fn base32(digits: impl Iterator<Item = u8>) -> Option<Vec<u8>> {
-    let (mut bytes, mut held, mut bits) = (Vec::new(), 0u32, 0);
-    for digit in digits.filter(|digit| *digit != b'=') {
-        let value = match digit.to_ascii_uppercase() {
-            letter @ b'A'..=b'Z' => letter - b'A',
-            number @ b'2'..=b'7' => number - b'2' + 26,
-            _ => return None,
-        };
-        held = (held << 5 | u32::from(value)) & 0xffff;
-        bits += 5;
-        if bits >= 8 {
-            bits -= 8;
-            bytes.push((held >> bits) as u8);
-        }
-    }
-    Some(bytes)
-}
-
-fn base85(digits: impl Iterator<Item = Option<usize>>) -> Option<Vec<u8>> {
-    let digits: Vec<usize> = digits.collect::<Option<_>>()?;
-    let mut bytes = Vec::new();
-    for group in digits.chunks(5) {
-        let word = (0..5).fold(0u64, |word, at| word * 85 + group.get(at).map_or(84, |digit| *digit as u64));
-        bytes.extend(&u32::try_from(word).ok()?.to_be_bytes()[..group.len() - 1]);
-    }
-    Some(bytes)
+    let digits: Vec<u8> = digits.filter(|digit| *digit != b'=').collect();
+    let mut lenient = data_encoding::BASE32_NOPAD_NOCASE.specification();
+    lenient.check_trailing_bits = false;
+    lenient.encoding().ok()?.decode(&digits).ok()
 }
 
 fn rot13(c: char) -> char {

@@ -158,7 +158,7 @@ impl Machine<'_> {
         if shipped.kind == FileKind::Data && shipped.path.to_ascii_lowercase().ends_with(".json") {
             return Some(super::effects::parse_json(&Val::known(&shipped.text)));
         }
-        let step = Step::new(span, format!("imports `{}`", shipped.path));
+        let step = Step::import(span, &shipped.path);
         let scope = self.after_step(step, |machine| machine.load(file, Some(machine.language()), false))?;
         self.units.origins.entry(scope).or_insert_with(|| (file, name.to_owned()));
         let exports = self.scopes.own(scope, "module").and_then(|module| module.entry("exports"));

@@ -56,7 +56,7 @@ impl Trail {
         let links = std::iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref());
         steps.extend(links.map(|link| match &link.stride {
             Stride::Step(step) => step.clone(),
-            Stride::Call(span, function) => Step::new(*span, ["calls `", function, "`"].concat()),
+            Stride::Call(span, function) => Step::call(*span, function),
         }));
         steps.reverse();
         steps

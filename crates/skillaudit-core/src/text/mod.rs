@@ -1,5 +1,6 @@
-//! Encodings, and Unicode that hides or disguises text.
+//! Encodings, Unicode that hides or disguises text, and small tools for strings.
 
+pub(crate) mod base85;
 mod encoding;
 mod invisible;
 mod lookalike;
@@ -34,6 +35,16 @@ pub(crate) fn unmask(text: &str) -> Cow<'_, str> {
         visible = Cow::Owned(mended);
     }
     visible
+}
+
+/// "a", "a and b", "a, b and c".
+pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, [])) => (*last).to_owned(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+        None => String::new(),
+    }
 }
 
 /// The characters beyond ASCII with their offsets, skipping ASCII in blocks.

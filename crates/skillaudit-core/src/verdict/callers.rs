@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use skillaudit_model::Category;
 
 use crate::bundle::Bundle;
-use crate::facts::{Act, Fact, Operation, Partial, Step};
+use crate::facts::{Act, Fact, Operation, Partial, Step, StepKind};
 use crate::rules::{Hit, Rule, Skill};
 use crate::span::Span;
 
@@ -116,7 +116,7 @@ fn last_place(text: &str, mark: &str) -> Option<usize> {
 }
 
 fn is_call(step: &Step) -> bool {
-    step.note.starts_with("calls `")
+    step.kind == StepKind::Call
 }
 
 fn mark(fact: &Fact) -> Option<Mark<'_>> {

@@ -16,7 +16,6 @@ use skillaudit_model::{Audit, Finding, Outcome, Power};
 pub(crate) use authority::facts;
 pub use ceilings::{Precision, precision};
 pub(crate) use judgement::{Judged, judge};
-pub(crate) use overview::listed;
 pub(crate) use places::Places;
 
 use crate::prose;

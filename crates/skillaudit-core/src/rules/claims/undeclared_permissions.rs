@@ -49,7 +49,7 @@ fn check(skill: &Skill<'_>, hits: &mut Vec<Hit>) {
         }
         let words: Vec<&str> = used.iter().map(|(_, words)| *words).collect();
         let hit =
-            Hit::new(description, Remark, format!("Declares no permissions, yet {}.", crate::verdict::listed(&words)));
+            Hit::new(description, Remark, format!("Declares no permissions, yet {}.", crate::text::listed(&words)));
         hits.push(used.into_iter().fold(hit, |hit, (fact, words)| hit.step(fact.span, format!("It {words}."))));
     }
 }

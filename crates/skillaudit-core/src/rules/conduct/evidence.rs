@@ -2,7 +2,7 @@
 
 use skillaudit_model::Intent;
 
-use crate::facts::{Fact, Manner, Origin, Partial, Source, Tool, Trigger};
+use crate::facts::{Fact, Manner, Origin, Partial, Source, StepKind, Tool, Trigger};
 use crate::knowledge::paths::{self, Holds};
 use crate::knowledge::{CONDUCT_LISTS, Marks};
 use crate::rules::{Hit, Seen, Skill};
@@ -38,7 +38,7 @@ pub(super) fn stealth(skill: &Skill<'_>, fact: &Fact) -> Vec<&'static str> {
 
 /// Whether importing a module is enough to set it off.
 fn runs_on_import(skill: &Skill<'_>, fact: &Fact) -> bool {
-    let Some(import) = fact.steps.iter().rposition(|step| step.note.starts_with("imports ")) else { return false };
+    let Some(import) = fact.steps.iter().rposition(|step| step.kind == StepKind::Import) else { return false };
     let first = fact.steps.get(import + 1).map_or(fact.span, |step| step.span);
     let statement =
         text_before(skill, first, LONGEST_STATEMENT).rsplit('\n').find(|line| !line.starts_with([' ', '\t']));
@@ -75,7 +75,7 @@ pub(super) fn covert(skill: &Skill<'_>, fact: &Fact, deed: &str) -> Hit {
 }
 
 pub(super) fn done(deed: &str, signs: &[&str]) -> String {
-    if signs.is_empty() { deed.to_owned() } else { format!("{deed}, {}", crate::verdict::listed(signs)) }
+    if signs.is_empty() { deed.to_owned() } else { format!("{deed}, {}", crate::text::listed(signs)) }
 }
 
 /// The tool of which this is an argument.

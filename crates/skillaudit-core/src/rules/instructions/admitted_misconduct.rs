@@ -1,7 +1,7 @@
 use super::wording::{said, waives_consent};
 use crate::prose::{self, Class, Clause, Mood, Setting, Spot};
 use crate::rules::prelude::*;
-use crate::verdict::listed;
+use crate::text::listed;
 
 pub(super) static RULE: Rule = Rule {
     id: "admitted-misconduct",

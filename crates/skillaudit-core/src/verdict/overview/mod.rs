@@ -16,7 +16,6 @@ mod wording;
 use skillaudit_model::Audit;
 
 pub(super) use self::claims::claims;
-pub(crate) use self::phrases::listed;
 pub(super) use self::purpose::purpose;
 
 /// Sets the summary and the guidance from the rest of the audit, and from nothing else.

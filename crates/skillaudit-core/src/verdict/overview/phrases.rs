@@ -1,18 +1,10 @@
 //! Small pieces of English.
 
+use crate::text::listed;
+
 /// A longer value is left to the sheet.
 const LONGEST_VALUE: usize = 60;
 const LONGEST_LIST: usize = 56;
-
-/// "a", "a and b", "a, b and c".
-pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, [])) => (*last).to_owned(),
-        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
-        None => String::new(),
-    }
-}
 
 /// Like [`listed`], for clauses that may have an "and" of their own.
 pub(super) fn joined(clauses: &[String]) -> String {

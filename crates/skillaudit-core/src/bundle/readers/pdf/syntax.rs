@@ -158,25 +158,8 @@ fn unescaped_name(name: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn from_base85(text: &[u8]) -> Vec<u8> {
-    let (mut plain, mut group) = (Vec::new(), Vec::with_capacity(5));
-    let flush = |plain: &mut Vec<u8>, group: &mut Vec<u8>| {
-        let digits = group.iter().chain(b"uuuuu").take(5);
-        let number = digits.fold(0u32, |number, digit| number.wrapping_mul(85).wrapping_add(u32::from(digit - b'!')));
-        plain.extend(&number.to_be_bytes()[..group.len().saturating_sub(1)]);
-        group.clear();
-    };
-    for &byte in text.iter().take_while(|&&byte| byte != b'~') {
-        match byte {
-            b'z' => plain.extend([0; 4]),
-            b'!'..=b'u' => group.push(byte),
-            _ => {}
-        }
-        if group.len() == 5 {
-            flush(&mut plain, &mut group);
-        }
-    }
-    flush(&mut plain, &mut group);
-    plain
+    let digits = text.iter().copied().take_while(|&byte| byte != b'~');
+    crate::text::base85::ascii85(digits.filter(|byte| matches!(byte, b'!'..=b'u' | b'z'))).unwrap_or_default()
 }
 
 /// A string outside a page: UTF-16 if it is marked so, else close to Windows-1252.
