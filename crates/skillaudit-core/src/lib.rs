@@ -37,6 +37,8 @@ pub mod testing;
 mod text;
 mod verdict;
 
+#[doc(hidden)]
+pub use bundle::check_glob;
 pub use bundle::{Limits, Source, SourceError, digest, discover, skill_root};
 #[doc(hidden)]
 pub use manifest::frontmatter_field;

@@ -26,7 +26,7 @@ pub use authority::{
     Action, Authority, DataClass, DataFlow, Detail, Invocation, Invoker, Package, Place, Power, SHEET_EDITION, Verb,
 };
 pub use component::{Component, ComponentKind, Origin, Server};
-pub use coverage::{Coverage, FileRecord, Gap};
+pub use coverage::{Coverage, FileRecord, Gap, Omission};
 pub use diff::{Change, Diff, DiffSide, DiffVerdict, PowerChange, Redirect};
 pub use engine::{EngineReport, EngineStatus};
 pub use evidence::{Grade, Intent, Mitigation, MitigationKind};

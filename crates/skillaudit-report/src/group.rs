@@ -82,7 +82,7 @@ pub(crate) fn suppressed(audit: &Audit) -> Vec<&Suppressed> {
 
 /// Whether the user's settings left this path out.
 pub(crate) fn is_excluded(gap: &Gap) -> bool {
-    !gap.unread && gap.reason.starts_with("excluded")
+    gap.omission() == Some(skillaudit_model::Omission::Excluded)
 }
 
 /// The gaps, with unread and excluded files first.

@@ -1,15 +1,16 @@
 //! From entries to typed files, opening containers on the way.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use skillaudit_model::Gap;
+use skillaudit_model::{Gap, Omission};
 
 use super::entry::{self, Body, Entry, shown};
 use super::format::{self, Format};
+use super::glob::Globs;
 use super::limits::Budget;
 use super::links::{Destination, Links};
 use super::readers::bytecode;
 use super::source::Shipment;
-use super::{Bundle, File, FileKind, Sign, glob, layout};
+use super::{Bundle, File, FileKind, Sign, layout};
 use crate::Options;
 use crate::span::FileId;
 
@@ -44,6 +45,7 @@ pub(super) struct Builder<'a> {
     pub(super) bundle: Bundle,
     pub(super) budget: Budget,
     options: &'a Options,
+    excluded: Globs,
     on_file: &'a mut dyn FnMut(&str),
     main_path: Option<String>,
     /// Files that are left unread so that the others fit in memory.
@@ -52,7 +54,13 @@ pub(super) struct Builder<'a> {
     depth: usize,
 }
 
-pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_file: &mut dyn FnMut(&str)) -> Bundle {
+pub(super) fn build(
+    shipment: Shipment,
+    budget: Budget,
+    options: &Options,
+    excluded: Globs,
+    on_file: &mut dyn FnMut(&str),
+) -> Bundle {
     let Shipment { folder, entries, notes, is_lone_file } = shipment;
     let is_document = |name: &str| !matches!(format::kind_by_name(name), Some(FileKind::Code(_) | FileKind::Data));
     let rank =
@@ -60,7 +68,7 @@ pub(super) fn build(shipment: Shipment, budget: Budget, options: &Options, on_fi
     let main_path = entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name);
     let bundle = Bundle { folder, digest: entry::digest(&entries), gaps: notes, ..Bundle::default() };
     let crowded_out = options.byte_allowance.map(|allowance| crowded_out(&entries, allowance)).unwrap_or_default();
-    let mut builder = Builder { bundle, budget, options, on_file, main_path, crowded_out, depth: 0 };
+    let mut builder = Builder { bundle, budget, options, excluded, on_file, main_path, crowded_out, depth: 0 };
     builder.add_all("", entries, false);
 
     let Builder { mut bundle, main_path, .. } = builder;
@@ -103,8 +111,8 @@ impl Builder<'_> {
         let around = Surroundings::new(prefix, &entries, is_document);
         for (index, entry) in entries.into_iter().enumerate() {
             let path = format!("{prefix}{}", shown(&entry.name));
-            if self.options.excluded_paths.iter().any(|pattern| glob::covers(pattern, &path)) {
-                self.gap(&path, super::EXCLUDED, false);
+            if self.excluded.cover(&path) {
+                self.bundle.gaps.push(Gap::left_out(path, Omission::Excluded));
                 continue;
             }
             let id = self.add(path, entry.body, &around);

@@ -22,6 +22,7 @@ mod tests;
 pub use discover::discover;
 pub(crate) use entry::PathTrick;
 pub(crate) use format::{Format, promises_media, promises_text};
+pub use glob::check_glob;
 pub use layout::skill_root;
 pub use limits::Limits;
 pub(crate) use readers::bytecode::Compiled;
@@ -33,9 +34,6 @@ use self::limits::Budget;
 use crate::Options;
 use crate::lang::Language;
 use crate::span::{FileId, Span};
-
-/// The reason of a gap that the user asked for.
-pub(crate) const EXCLUDED: &str = "excluded by the user's settings";
 
 /// A binary file of up to this size is kept, in case something runs it as a script.
 const LARGEST_KEPT: usize = 256 * 1024;
@@ -112,9 +110,10 @@ pub(crate) enum ActiveContent {
 
 impl Bundle {
     pub(crate) fn load(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)) -> Result<Self, SourceError> {
+        let excluded = glob::Globs::new(&options.excluded_paths)?;
         let mut budget = Budget::new(&options.limits);
         let shipment = source.read(&mut budget)?;
-        Ok(builder::build(shipment, budget, options, on_file))
+        Ok(builder::build(shipment, budget, options, excluded, on_file))
     }
 
     /// A bundle of files that are already in memory.

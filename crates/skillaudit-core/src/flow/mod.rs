@@ -54,7 +54,6 @@ mod watch;
 mod words;
 
 use self::machine::Machine;
-pub(crate) use self::scripts::NOT_SUPPLIED;
 use crate::Options;
 use crate::bundle::{Bundle, FileKind};
 use crate::facts::{Analysis, Entry, Snippet, Trigger};

@@ -1,5 +1,7 @@
 //! Runs a file by its path. The interpreter that is named decides its language, whatever the file looks like.
 
+use skillaudit_model::Omission;
+
 use super::disk::{is_descriptor, last_name, tidy};
 use super::machine::Machine;
 use super::scope::ScopeId;
@@ -10,8 +12,6 @@ use crate::lang::{self, Language, Recoded};
 use crate::span::{FileId, Span};
 
 const MOST_MISSING_NOTED: usize = 20;
-/// The reason of a gap that names a script which the skill lacks.
-pub(crate) const NOT_SUPPLIED: &str = "the instructions run it, but it was not among the files";
 const OUTSIDE: &str = "the skill runs it, but it is not in the audited folder";
 
 /// The language in which a file runs, when this interpreter is named for it.
@@ -146,7 +146,7 @@ impl Machine<'_> {
             && (1..200).contains(&file.len())
             && self.sink.gap_count() < MOST_MISSING_NOTED
         {
-            self.sink.gap_at(&crate::secrets::mask(file), NOT_SUPPLIED, false);
+            self.sink.gap_at(&crate::secrets::mask(file), Omission::NotSupplied.reason(), false);
         }
     }
 

@@ -140,7 +140,7 @@ pub(crate) fn qualified() -> Audit {
     audit.path = "skills/qualified".into();
     let (reason, by) = ("Reviewed last spring".into(), "settings.toml".into());
     audit.suppressed = vec![Suppressed { finding: theft(), reason, by, expires: Some("2031-01-01".into()) }];
-    audit.coverage.gaps = vec![Gap { file: "vendor".into(), reason: "excluded by the settings".into(), unread: false }];
+    audit.coverage.gaps = vec![Gap::left_out("vendor".into(), skillaudit_model::Omission::Excluded)];
     audit.engines = vec![engine("llm", EngineStatus::Ran)];
     audit
 }

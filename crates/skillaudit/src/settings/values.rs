@@ -51,7 +51,9 @@ pub fn parse_host(text: &str) -> Result<String, String> {
 
 /// A glob with `/` between names, on every system.
 pub fn parse_glob(text: &str) -> Result<String, String> {
-    Some(text.trim().replace('\\', "/")).filter(|glob| !glob.is_empty()).ok_or_else(|| "expected a glob".to_owned())
+    let glob = Some(text.trim().replace('\\', "/")).filter(|glob| !glob.is_empty()).ok_or("expected a glob")?;
+    skillaudit_core::check_glob(&glob).map_err(|error| error.to_string())?;
+    Ok(glob)
 }
 
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! What the person who installs the skill should do. What its author should do stands with each finding.
 
-use skillaudit_model::{Audit, Category, Finding, Outcome, Risk};
+use skillaudit_model::{Audit, Category, Finding, Omission, Outcome, Risk};
 
 use super::abilities::Ability;
 use super::phrases::{code, filled, joined};
 use super::reasons::{alarms, is_partly_judged, left_out, place};
 use super::signs::{Evidence, is_done, quoted};
-use crate::flow::NOT_SUPPLIED;
 use crate::knowledge::credentials::is_secret_name;
 
 /// The heading of the advice on a skill's own settings.
@@ -47,7 +46,7 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     let mut seen = rustc_hash::FxHashSet::default();
     steps.retain(|step| seen.insert(step.clone()));
     steps.truncate(MOST_STEPS + 2 * usize::from(audit.outcome == Outcome::Review));
-    if !left_out(audit, NOT_SUPPLIED).is_empty() {
+    if !left_out(audit, Omission::NotSupplied).is_empty() {
         steps.push("If it comes with scripts, audit the whole folder.".to_owned());
     } else if is_partly_judged(audit) {
         steps.push("Check what your settings left out.".to_owned());

@@ -1,10 +1,8 @@
 //! Why this outcome, and what it does not rest on.
 
-use skillaudit_model::{Audit, Category, Finding, Outcome, Severity};
+use skillaudit_model::{Audit, Category, Finding, Omission, Outcome, Severity};
 
 use super::phrases::{code, counted, lower_first};
-use crate::bundle::EXCLUDED;
-use crate::flow::NOT_SUPPLIED;
 
 /// How many kinds of fault the summary spells out.
 const MOST_GIVEN: usize = 2;
@@ -35,13 +33,12 @@ fn clause(finding: &Finding) -> String {
     }
 }
 
-pub(super) fn left_out<'a>(audit: &'a Audit, reason: &str) -> Vec<&'a str> {
-    audit.coverage.gaps.iter().filter(|gap| gap.reason == reason).map(|gap| gap.file.as_str()).collect()
+pub(super) fn left_out(audit: &Audit, why: Omission) -> Vec<&str> {
+    audit.coverage.gaps.iter().filter(|gap| gap.omission() == Some(why)).map(|gap| gap.file.as_str()).collect()
 }
 
 pub(super) fn is_partly_judged(audit: &Audit) -> bool {
-    !audit.suppressed.is_empty()
-        || audit.coverage.gaps.iter().any(|gap| [EXCLUDED, NOT_SUPPLIED].contains(&&*gap.reason))
+    !audit.suppressed.is_empty() || audit.coverage.gaps.iter().any(|gap| gap.omission().is_some())
 }
 
 pub(super) fn sentences(audit: &Audit) -> Vec<String> {
@@ -90,12 +87,12 @@ fn caveats(audit: &Audit) -> Vec<String> {
         let reason = gap.reason.trim_end_matches('.');
         sentences.push(format!("{}{others} could not be read in full: {reason}.", code(&gap.file)));
     }
-    match left_out(audit, NOT_SUPPLIED).as_slice() {
+    match left_out(audit, Omission::NotSupplied).as_slice() {
         [] => {}
         [only] => sentences.push(format!("It runs {}, which was not among the files.", code(only))),
         all => sentences.push(format!("It runs {} scripts that were not among the files.", all.len())),
     }
-    if let count @ 1.. = left_out(audit, EXCLUDED).len() {
+    if let count @ 1.. = left_out(audit, Omission::Excluded).len() {
         sentences.push(format!("Your settings exclude {}.", counted(count, "path")));
     }
     if !audit.suppressed.is_empty() {
