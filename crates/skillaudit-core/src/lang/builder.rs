@@ -180,6 +180,25 @@ pub(super) fn push_flat(body: &mut Vec<Node>, node: Node) {
     }
 }
 
+/// Lowers statements one level down, into one flat list.
+pub(super) fn lower_body<'a, Front: AsMut<Builder<'a>>, Statement>(
+    front: &mut Front,
+    statements: &[Statement],
+    range_of: impl Fn(&Front, &Statement) -> Range,
+    lower: impl Fn(&mut Front, &Statement, Range) -> Kind,
+) -> Vec<Node> {
+    let mut body = Vec::with_capacity(statements.len());
+    for statement in statements {
+        let range = range_of(front, statement);
+        let node = front.as_mut().enter(range).unwrap_or_else(|| {
+            let kind = lower(front, statement, range);
+            front.as_mut().leave(range.of(kind))
+        });
+        push_flat(&mut body, node);
+    }
+    body
+}
+
 /// Each line without its line break, with its offset.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |next, line| {

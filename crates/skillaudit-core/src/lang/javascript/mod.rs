@@ -11,7 +11,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
 use super::Language;
-use super::builder::{Builder, push_flat};
+use super::builder::{Builder, lower_body, push_flat};
 use super::ir::{Kind, Node, Program, Range};
 use super::shapes::{Course, bound_names};
 
@@ -68,22 +68,19 @@ fn as_default(definition: Node, name: &str) -> Kind {
     Kind::Block(vec![definition, range.of(Kind::assign(range.name("default"), range.name(name)))])
 }
 
+impl<'a> AsMut<Builder<'a>> for Lowering<'a> {
+    fn as_mut(&mut self) -> &mut Builder<'a> {
+        &mut self.builder
+    }
+}
+
 impl Lowering<'_> {
     fn range(&self, node: &impl GetSpan) -> Range {
         self.builder.range(node.span().start as usize..node.span().end as usize)
     }
 
     fn body(&mut self, statements: &[Statement<'_>]) -> Vec<Node> {
-        let mut body = Vec::with_capacity(statements.len());
-        for statement in statements {
-            let range = self.range(statement);
-            let node = self.builder.enter(range).unwrap_or_else(|| {
-                let kind = self.statement(statement, range);
-                self.builder.leave(range.of(kind))
-            });
-            push_flat(&mut body, node);
-        }
-        body
+        lower_body(self, statements, Self::range, Self::statement)
     }
 
     /// The statements of a function or a program, after one that declares its variables.

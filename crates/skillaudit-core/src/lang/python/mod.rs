@@ -12,7 +12,7 @@ use ruff_python_parser::{Mode, ParseErrorType, ParseOptions};
 use ruff_text_size::Ranged;
 
 use self::expressions::operator;
-use super::builder::{Builder, blank, lines, push_flat};
+use super::builder::{Builder, blank, lines, lower_body};
 use super::ir::{Kind, Node, Program, Range, Reach};
 use super::shapes::Course;
 use super::{Language, pieces};
@@ -84,22 +84,19 @@ impl<'p> Visitor<'p> for Captures<'p> {
     }
 }
 
+impl<'a> AsMut<Builder<'a>> for Lowering<'a> {
+    fn as_mut(&mut self) -> &mut Builder<'a> {
+        &mut self.builder
+    }
+}
+
 impl Lowering<'_> {
     fn range(&self, node: &impl Ranged) -> Range {
         self.builder.range(node.range().into())
     }
 
     fn body(&mut self, statements: &[Stmt]) -> Vec<Node> {
-        let mut body = Vec::with_capacity(statements.len());
-        for statement in statements {
-            let range = self.range(statement);
-            let node = self.builder.enter(range).unwrap_or_else(|| {
-                let kind = self.statement(statement, range);
-                self.builder.leave(range.of(kind))
-            });
-            push_flat(&mut body, node);
-        }
-        body
+        lower_body(self, statements, Self::range, Self::statement)
     }
 
     fn statement(&mut self, statement: &Stmt, range: Range) -> Kind {
