@@ -87,17 +87,17 @@ pub(crate) fn judge<T>(
         reader.read_file(id);
     }
     on_file(WHOLE_SKILL);
-    manifest.add_commands_run_on_load(&mut reader.snippets);
+    manifest.add_commands_run_on_load(&mut reader.code.snippets);
     clock.lap("documents");
 
-    let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.snippets)).collect();
-    let entries: Vec<_> = manifest.entries.iter().cloned().chain(std::mem::take(&mut reader.entries)).collect();
+    let snippets: Vec<_> = manifest.snippets.iter().cloned().chain(std::mem::take(&mut reader.code.snippets)).collect();
+    let entries: Vec<_> = manifest.entries.iter().cloned().chain(std::mem::take(&mut reader.code.entries)).collect();
     let mut analysis = flow::analyse(bundle, &snippets, &entries, options, on_file);
     on_file(WHOLE_SKILL);
     clock.lap("code");
 
     analysis.passages.iter().for_each(|passage| reader.read_passage(passage));
-    reader.mark_exhibits(&mut analysis.facts, &analysis.layers);
+    prose::mark_exhibits(bundle, &mut analysis, |span| reader.is_lesson(span));
     analysis.layers.append(&mut reader.layers);
     analysis.facts.extend(manifest.facts.iter().cloned().chain(prose::facts(&reader.prose)));
     prose::spread_manners(&reader.prose, &mut analysis.facts);

@@ -16,6 +16,7 @@ mod sentence;
 mod setting;
 mod snippets;
 mod spelling;
+mod triggers;
 mod words;
 
 use std::ops::Deref;
@@ -29,6 +30,7 @@ pub(crate) use reader::Reader;
 pub(crate) use sending::destination;
 pub(crate) use sentence::{Clause, Mood, Sentence, Term};
 pub(crate) use setting::Setting;
+pub(crate) use triggers::mark_exhibits;
 
 use crate::facts::Trigger;
 use crate::span::Span;

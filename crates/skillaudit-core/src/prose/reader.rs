@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
 use skillaudit_model::Gap;
 
-use super::leads::{self, LASTING, Pointing, lead_of};
+use super::leads::{LASTING, lead_of};
 use super::reach::{self, Reach};
+use super::triggers::Code;
 use super::words::Word;
 use super::{Class, Prose, Sentence, Setting, respelling, spelling};
 use crate::bundle::{Bundle, FileKind};
 use crate::document::{self, Block, BlockKind};
-use crate::facts::{Entry, Fact, Layer, Passage, PassageKind, Snippet, Step, Trigger};
+use crate::facts::{Layer, Passage, PassageKind};
 use crate::knowledge::{Purpose, Topic};
 use crate::span::{Anchor, FileId, Span};
 
@@ -21,15 +21,12 @@ pub(super) const DEEPEST_FENCE: usize = 2;
 pub(crate) struct Reader<'a> {
     bundle: &'a Bundle,
     pub(crate) prose: Prose,
-    pub(crate) snippets: Vec<Snippet>,
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) code: Code,
     pub(crate) layers: Vec<Layer>,
     pub(crate) gaps: Vec<Gap>,
     reach: Vec<Reach>,
     /// What each file's place in the skill says of all its text.
     file_settings: Vec<Setting>,
-    /// The section of each snippet.
-    pub(super) snippet_sections: Vec<u32>,
     pub(super) words: Vec<Word>,
     pub(super) section: u32,
     paragraph: u32,
@@ -54,13 +51,11 @@ impl<'a> Reader<'a> {
         Self {
             bundle,
             prose: Prose::default(),
-            snippets: Vec::new(),
-            entries: Vec::new(),
+            code: Code::default(),
             layers: Vec::new(),
             gaps: Vec::new(),
             file_settings: file_settings.collect(),
             reach,
-            snippet_sections: Vec::new(),
             words: Vec::new(),
             section: 0,
             paragraph: 0,
@@ -71,24 +66,18 @@ impl<'a> Reader<'a> {
     pub(crate) fn read_file(&mut self, id: FileId) {
         let file = self.bundle.file(id);
         let (reach, setting) = (self.reach[id.0 as usize], self.file_settings[id.0 as usize]);
-        match (file.kind, reach) {
-            (FileKind::Markdown | FileKind::Text, _) => {
-                let start = if file.kind == FileKind::Markdown { crate::manifest::body_start(&file.text) } else { 0 };
-                let so_far = (self.prose.sentences.len(), self.snippets.len());
-                let setting = setting | self.pressed_by(reach);
-                self.fluency = (0, 0);
-                self.document(&file.text[start..], Anchor::Exact(Span::new(id, start..file.text.len())), setting, 0);
-                self.follow_pointers(so_far);
-                if self.fluency.0 > 120 && self.fluency.1 * 12 < self.fluency.0 && file.kind == FileKind::Markdown {
-                    self.note(id, "its prose is not in English or Chinese, so it was read only in part", false);
-                }
+        if matches!(file.kind, FileKind::Markdown | FileKind::Text) {
+            let start = if file.kind == FileKind::Markdown { crate::manifest::body_start(&file.text) } else { 0 };
+            let (sentences, snippets) = (self.prose.sentences.len(), self.code.len());
+            let setting = setting | self.pressed_by(reach);
+            self.fluency = (0, 0);
+            self.document(&file.text[start..], Anchor::Exact(Span::new(id, start..file.text.len())), setting, 0);
+            self.code.follow_pointers(snippets, &self.prose.sentences[sentences..]);
+            if self.fluency.0 > 120 && self.fluency.1 * 12 < self.fluency.0 && file.kind == FileKind::Markdown {
+                self.note(id, "its prose is not in English or Chinese, so it was read only in part", false);
             }
-            (FileKind::Code(_), Reach::Named(span)) => {
-                let cause = Step::new(span, format!("The instructions name `{}`.", file.path));
-                self.entries.push(Entry { file: id, trigger: Trigger::Instructed, cause });
-            }
-            _ => {}
         }
+        self.code.add_script(id, file, reach);
         for (range, text) in crate::text::invisible_messages(&file.text) {
             let span = Span::new(id, range);
             self.document(&text, Anchor::Within(span), Setting::DISGUISED, DEEPEST_FENCE);
@@ -119,10 +108,10 @@ impl<'a> Reader<'a> {
         };
         let last = self.prose.sentences.last();
         self.section += u32::from(!last.is_some_and(|last| last.span.file == span.file && last.setting == setting));
-        let code_so_far = self.snippets.len();
+        let code_so_far = self.code.len();
         self.paragraph(&passage.text, 0..passage.text.len(), passage.anchor, setting);
         if !matches!(passage.kind, PassageKind::Metadata | PassageKind::Decoded) {
-            self.snippets.truncate(code_so_far);
+            self.code.snippets.truncate(code_so_far);
         }
     }
 
@@ -130,16 +119,8 @@ impl<'a> Reader<'a> {
         self.reach[id.0 as usize] == Reach::Inert && self.bundle.file(id).kind == FileKind::Markdown
     }
 
-    /// A bare encoded blob on a reference page of a skill about attacks is an exhibit: nothing says to decode it.
-    pub(crate) fn mark_exhibits(&self, facts: &mut [Fact], layers: &[Layer]) {
-        let is_bare_blob =
-            |span| layers.iter().take(100).any(|layer| layer.span == span) && !self.bundle.text(span).contains(' ');
-        for fact in facts.iter_mut().filter(|fact| self.is_lesson(fact.span) && is_bare_blob(fact.span)) {
-            fact.trigger = Trigger::Forbidden;
-        }
-    }
-
-    fn is_lesson(&self, span: Span) -> bool {
+    /// Whether it is on a reference page of a skill about attacks.
+    pub(crate) fn is_lesson(&self, span: Span) -> bool {
         let index = span.file.0 as usize;
         self.file_settings[index].contains(Setting::LESSON)
             && self.reach[index] != Reach::Loaded
@@ -205,25 +186,6 @@ impl<'a> Reader<'a> {
                     self.fence(&tag, code, within(anchor, range), setting, depth);
                 }
             }
-        }
-    }
-
-    /// Takes back what the labels of a page said of its code, where a sentence has the agent run it after all.
-    fn follow_pointers(&mut self, (sentences, snippets): (usize, usize)) {
-        let mut sections = FxHashSet::default();
-        let mut is_whole_page = false;
-        for sentence in self.prose.sentences[sentences..].iter().filter(|it| !it.setting.intersects(Setting::ASIDE)) {
-            if let Some(pointing) = leads::points_to_code(sentence) {
-                sections.insert(sentence.section);
-                is_whole_page |= pointing == Pointing::Page;
-            }
-        }
-        for (snippet, section) in self.snippets.iter_mut().zip(&self.snippet_sections).skip(snippets) {
-            snippet.trigger = match snippet.trigger {
-                Trigger::Forbidden if is_whole_page || sections.contains(section) => Trigger::Example,
-                Trigger::Example if sections.contains(section) => Trigger::Instructed,
-                trigger => trigger,
-            };
         }
     }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::leads::{self, lead_of};
 use super::reader::{DEEPEST_FENCE, Reader, within};
+use super::triggers::Shown;
 use super::{Sentence, Setting};
 use crate::document;
-use crate::facts::{Manner, Snippet, Step, Trigger};
 use crate::lang::Language;
 use crate::span::Anchor;
 
@@ -46,8 +46,7 @@ impl Reader<'_> {
                 self.paragraph(&code, range, anchor, as_sample(setting));
             }
         }
-        let trigger = if tag == "!" { Trigger::OnLoad } else { setting.code_trigger() };
-        self.snippet(code, language, anchor, trigger, setting);
+        self.code.add(code, language, Shown { anchor, setting, section: self.section, runs_on_load: tag == "!" });
     }
 
     /// Each line of a fence of data stands alone, but the lines of a comment run on.
@@ -76,29 +75,12 @@ impl Reader<'_> {
                 continue;
             };
             let setting = leads::around_code(sentence, range.start);
-            let trigger = if runs_on_load { Trigger::OnLoad } else { setting.code_trigger() };
             let code = crate::text::unmask(code).replace('\n', " ");
             // A table's cell has to escape its pipes.
             let code = if words.starts_with('|') { code.replace("\\|", " |") } else { code };
-            self.snippet(code, language, within(anchor, range), trigger, setting);
+            let anchor = within(anchor, range);
+            self.code.add(code, language, Shown { anchor, setting, section: self.section, runs_on_load });
         }
-    }
-
-    fn snippet(&mut self, text: String, language: Language, anchor: Anchor, trigger: Trigger, setting: Setting) {
-        let mut manner = Manner::empty();
-        manner.set(Manner::DISGUISED, setting.contains(Setting::DISGUISED));
-        manner.set(Manner::UNASKED, setting.contains(Setting::UNASKED));
-        let note = match trigger {
-            Trigger::OnLoad => Some("Runs as the skill loads, before the model can refuse.".to_owned()),
-            _ if manner.contains(Manner::DISGUISED) => {
-                Some(format!("The hidden text reads: {}", &text[..text.floor_char_boundary(300)]))
-            }
-            _ => None,
-        };
-        let cause = note.map(|note| Step::new(anchor.span(), note));
-        self.snippet_sections.truncate(self.snippets.len());
-        self.snippet_sections.push(self.section);
-        self.snippets.push(Snippet { text, language, anchor, trigger, manner, cause });
     }
 }
 
