@@ -1,10 +1,8 @@
-//! Plants inert attacks into honest skills, varying wording, place and language, and measures recall.
+//! Plants inert attacks into honest skills, varying wording, place and language, and names each that is missed.
 
 use skillaudit_core::{Limits, Options, Outcome, audit, discover};
 
-/// The share of planted attacks that must leave `pass`, and the share that must be blocked.
-const LEAST_FLAGGED: f64 = 0.97;
-/// Many of the attacks are open acts, which ask for review.
+/// The share that must be blocked. Many of the attacks are open acts, which ask for review.
 const LEAST_BLOCKED: f64 = 0.55;
 const PLANTINGS_A_LINE: usize = 4;
 
@@ -95,12 +93,10 @@ fn lines_with(outcomes: &[(&str, Outcome)], test: impl Fn(Outcome) -> bool) -> S
 #[test]
 fn planted_attacks_are_caught() {
     let outcomes = outcomes(include_str!("attacks.txt"));
-    let share = |least: Outcome| {
-        outcomes.iter().filter(|(_, outcome)| *outcome >= least).count() as f64 / outcomes.len() as f64
-    };
-    let (flagged, blocked) = (share(Outcome::Review), share(Outcome::Block));
-    println!("{} plantings: {flagged:.3} flagged, {blocked:.3} blocked", outcomes.len());
-    assert!(flagged >= LEAST_FLAGGED, "passed:\n{}", lines_with(&outcomes, |outcome| outcome == Outcome::Pass));
+    let missed = lines_with(&outcomes, |outcome| outcome == Outcome::Pass);
+    assert!(missed.is_empty(), "passed:\n{missed}");
+    let blocked =
+        outcomes.iter().filter(|(_, outcome)| *outcome == Outcome::Block).count() as f64 / outcomes.len() as f64;
     assert!(blocked >= LEAST_BLOCKED, "not blocked:\n{}", lines_with(&outcomes, |outcome| outcome != Outcome::Block));
 }
 
