@@ -42,6 +42,12 @@ pub enum Error {
     Malformed { host: String, cause: String },
 }
 
+/// Says why [`Client::send`] would refuse this address, without calling it.
+#[doc(hidden)]
+pub fn check_address(url: &str) -> Result<(), Error> {
+    route::parse(url, false).map(drop)
+}
+
 /// A count of bytes as people say it.
 pub(crate) fn size(bytes: u64) -> String {
     match bytes {

@@ -3,16 +3,39 @@ use std::io::Write;
 
 use skillaudit_model::printable;
 
-/// Why the service could not start, or could not reach its database.
+/// Why the service could not start, could not reach its database, or would not do what was asked.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    /// None for a failure of the service's own.
+    pub(crate) refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    Invalid,
+    Missing,
+    Conflict,
+}
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Display) -> Self {
-        Self(message.to_string())
+        Self { message: message.to_string(), refusal: None }
+    }
+
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self { refusal: Some(Refusal::Invalid), ..Self::new(message) }
+    }
+
+    pub(crate) fn missing(message: impl Display) -> Self {
+        Self { refusal: Some(Refusal::Missing), ..Self::new(message) }
+    }
+
+    pub(crate) fn conflict(message: impl Display) -> Self {
+        Self { refusal: Some(Refusal::Conflict), ..Self::new(message) }
     }
 }
 
@@ -32,7 +55,11 @@ pub(crate) fn log(message: impl Display) {
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
-/// The time in RFC 3339, in UTC.
 pub(crate) fn now() -> String {
-    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    rfc_3339(jiff::Timestamp::now())
+}
+
+/// In UTC and whole seconds, so that times sort as text.
+pub(crate) fn rfc_3339(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }

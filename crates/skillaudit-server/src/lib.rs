@@ -3,6 +3,7 @@
 //! [`serve`], [`work`] and [`reaudit`] block the calling thread and start their own runtime. The first two log to
 //! standard error and return after an interrupt or a termination signal.
 
+mod admin;
 mod db;
 mod error;
 mod http;
@@ -14,16 +15,21 @@ mod packing;
 mod reaudit;
 mod service;
 mod store;
+mod typed;
+mod webhooks;
+mod words;
 mod worker;
 
 use skillaudit_lineage::Profile;
 use skillaudit_model::{Audit, Lineage};
 
+pub use admin::Admin;
 pub use error::Error;
 pub use options::{ServeOptions, WorkOptions};
-pub use packing::Packing;
+pub use packing::{Packing, names_markdown};
 pub use reaudit::{Reaudited, Scope, reaudit};
 pub use service::{serve, work};
+pub use store::{Act, Role, Token, Webhook};
 
 /// Turns an upload into an audit.
 pub trait Auditor: Send + Sync + 'static {
@@ -47,4 +53,9 @@ pub trait Auditor: Send + Sync + 'static {
 
     /// Names the engine and its settings. An audit made under another name is out of date.
     fn engine(&self) -> &str;
+
+    /// The audit of the skill `owner/skill`, if settings that name it make that differ from the audit of its bytes.
+    fn for_skill(&self, _name: &str, _shared: &Audit) -> Option<Audit> {
+        None
+    }
 }

@@ -61,7 +61,7 @@ impl Metrics {
 
     pub(crate) async fn render(&self, store: &Store) -> Result<String> {
         let totals = store.totals().await?;
-        for state in State::ALL {
+        for &state in State::ALL {
             let total = totals.iter().find(|(counted, _)| *counted == state).map_or(0, |(_, total)| *total);
             self.releases.get_or_create(&vec![("outcome", state.as_str().to_owned())]).set(total);
         }

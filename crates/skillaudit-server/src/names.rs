@@ -5,18 +5,18 @@ use std::fmt;
 const MAX_LENGTH: usize = 100;
 
 /// An owner and a skill, in lower case so that no two differ by case alone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, utoipa::IntoParams)]
+#[into_params(parameter_in = Path)]
 pub(crate) struct SkillName {
+    #[param(pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
     pub(crate) owner: String,
+    #[param(pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
     pub(crate) skill: String,
 }
 
 impl SkillName {
     pub(crate) fn parse(owner: &str, skill: &str) -> Result<Self, String> {
-        Ok(Self {
-            owner: checked("owner", owner, "._-")?.to_ascii_lowercase(),
-            skill: checked("skill", skill, "._-")?.to_ascii_lowercase(),
-        })
+        Ok(Self { owner: parse_name("owner", owner)?, skill: parse_name("skill", skill)? })
     }
 }
 
@@ -24,6 +24,10 @@ impl fmt::Display for SkillName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.owner, self.skill)
     }
+}
+
+pub(crate) fn parse_name(field: &str, name: &str) -> Result<String, String> {
+    checked(field, name, "._-").map(str::to_ascii_lowercase)
 }
 
 pub(crate) fn parse_version(version: &str) -> Result<String, String> {

@@ -67,7 +67,7 @@ async fn refresh(service: Arc<Service>, stale: Stale, scope: Scope, total: usize
     let before = stale.state.outcome().unwrap_or_default();
     let failure = failure(&audit).filter(|_| before != Outcome::Error);
     let keep = failure.is_none() && !scope.preview;
-    if keep && !store.save_audit(stale.upload, stale.revision, service.auditor.engine(), &audit).await? {
+    if keep && !store.save_audit(stale.upload, stale.revision, &*service.auditor, &audit).await? {
         return Ok(None);
     }
     let releases = store.releases_of(stale.upload).await?.iter().map(Release::label).collect();

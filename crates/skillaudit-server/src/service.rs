@@ -29,8 +29,10 @@ pub(crate) struct Service {
 
 impl Service {
     pub(crate) async fn open(database: &str, missing: Missing, auditor: Arc<dyn Auditor>) -> Result<Arc<Self>> {
+        let store = Store { db: Db::open(database, missing).await? };
+        store.catch_up().await?;
         Ok(Arc::new(Self {
-            store: Store { db: Db::open(database, missing).await? },
+            store,
             auditor,
             metrics: Metrics::new(),
             queued: Notify::new(),

@@ -1,17 +1,21 @@
 //! One way to run SQL on either database, so that each query is written and compiled once.
 
+mod conditions;
 mod open;
 mod queue;
+
+use std::str::FromStr;
 
 use sqlx::postgres::{PgPool, PgRow, Postgres};
 use sqlx::query::Query;
 use sqlx::sqlite::{Sqlite, SqlitePool, SqliteRow};
 use sqlx::{AssertSqlSafe, Decode, Encode, Row as _, Type};
 
+pub(crate) use conditions::Conditions;
 pub(crate) use open::Missing;
-pub(crate) use queue::QUEUE;
+pub(crate) use queue::Queue;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub(crate) enum Db {
@@ -20,7 +24,14 @@ pub(crate) enum Db {
         readers: SqlitePool,
         writer: SqlitePool,
     },
-    Postgres(PgPool),
+    Postgres(Pools),
+}
+
+/// Apart, so that writers who wait for their turn hold up no reader.
+#[derive(Clone)]
+pub(crate) struct Pools {
+    readers: PgPool,
+    pub(crate) writers: PgPool,
 }
 
 pub(crate) enum Transaction {
@@ -51,6 +62,16 @@ impl Row {
             Self::Postgres(row) => row.try_get(column)?,
         })
     }
+
+    /// A text that is empty where there is none.
+    pub(crate) fn optional(&self, column: &str) -> Result<Option<String>> {
+        Ok(Some(self.get::<String>(column)?).filter(|text| !text.is_empty()))
+    }
+
+    pub(crate) fn word<T: FromStr<Err = Error>>(&self, column: &str) -> Result<T> {
+        let text: String = self.get(column)?;
+        text.parse().map_err(|_| Error::new(format!("the database holds the unknown {column} `{text}`")))
+    }
 }
 
 impl Db {
@@ -72,17 +93,34 @@ impl Db {
                 .into_iter()
                 .map(Row::Sqlite)
                 .collect(),
-            Self::Postgres(pool) => {
-                query(sql, values).persistent(keep_plan).fetch_all(pool).await?.into_iter().map(Row::Postgres).collect()
-            }
+            Self::Postgres(Pools { readers, .. }) => query(sql, values)
+                .persistent(keep_plan)
+                .fetch_all(readers)
+                .await?
+                .into_iter()
+                .map(Row::Postgres)
+                .collect(),
         })
     }
 
     pub(crate) async fn begin(&self) -> Result<Transaction> {
         Ok(match self {
             Self::Sqlite { writer, .. } => Transaction::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
-            Self::Postgres(pool) => Transaction::Postgres(pool.begin().await?),
+            Self::Postgres(pools) => Transaction::Postgres(pools.writers.begin().await?),
         })
+    }
+
+    /// Begins a transaction that no other of its kind overlaps, as is always so on SQLite. A block and an audit then
+    /// cannot miss each other, and the log's ids are in the order of its commits.
+    pub(crate) async fn begin_alone(&self) -> Result<Transaction> {
+        let mut transaction = self.begin().await?;
+        if let Self::Postgres(_) = self {
+            // A process that freezes must not keep the turn.
+            let turn = "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),
+                        pg_advisory_xact_lock(hashtext('skillaudit'))";
+            transaction.run(turn, &[]).await?;
+        }
+        Ok(transaction)
     }
 
     /// Runs one statement that writes.

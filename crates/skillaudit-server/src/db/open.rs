@@ -10,13 +10,16 @@ use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Connection, migrate};
 
-use super::Db;
+use super::{Db, Pools};
 use crate::error::{Error, Result};
 
 const SQLITE_READERS: u32 = 4;
 const SQLITE_PATIENCE: Duration = Duration::from_secs(30);
-const POSTGRES_CONNECTIONS: u32 = 10;
+const POSTGRES_CONNECTIONS: u32 = 5;
 const POSTGRES_PATIENCE: Duration = Duration::from_secs(10);
+/// A pool retries a server that is down for this long before a reader gets its 503.
+const READER_PATIENCE: Duration = Duration::from_secs(3);
+const SLOW_PING: Duration = Duration::from_millis(200);
 
 /// What to do when the SQLite file is not there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +49,25 @@ impl Db {
         open_sqlite(path).await.map_err(|error| Error::new(format!("cannot open the database {path}: {error}")))
     }
 
+    /// Checks that the database answers.
+    pub(crate) async fn ping(&self) -> Result<()> {
+        // A pool keeps retrying a server that refuses it, where a connection of its own fails at once.
+        let refused = async {
+            tokio::time::sleep(SLOW_PING).await;
+            if let Self::Postgres(pools) = self
+                && let Err(error @ sqlx::Error::Io(_)) =
+                    PgConnection::connect_with(&pools.readers.connect_options()).await
+            {
+                return error;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            answer = self.read("SELECT 1 FROM settings LIMIT 1", &[]) => answer.map(drop),
+            error = refused => Err(error.into()),
+        }
+    }
+
     /// Closes every connection, which lets SQLite fold its log back into the one file.
     pub(crate) async fn close(&self) {
         match self {
@@ -53,7 +75,10 @@ impl Db {
                 readers.close().await;
                 writer.close().await;
             }
-            Self::Postgres(pool) => pool.close().await,
+            Self::Postgres(Pools { readers, writers }) => {
+                readers.close().await;
+                writers.close().await;
+            }
         }
     }
 }
@@ -85,8 +110,11 @@ async fn open_postgres(url: &str) -> Result<Db> {
     PostgresStorage::migrations().run(&mut connection).await.map_err(migration_failed)?;
     own(migrate!("migrations/postgres")).run(&mut connection).await.map_err(migration_failed)?;
     connection.close().await?;
-    let pool = PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(POSTGRES_PATIENCE);
-    Ok(Db::Postgres(pool.connect_lazy_with(options)))
+    let pool = |patience| {
+        let pool = PgPoolOptions::new().max_connections(POSTGRES_CONNECTIONS).acquire_timeout(patience);
+        pool.connect_lazy_with(options.clone())
+    };
+    Ok(Db::Postgres(Pools { readers: pool(READER_PATIENCE), writers: pool(POSTGRES_PATIENCE) }))
 }
 
 /// Keeps the service's migrations apart from the queue's.

@@ -3,15 +3,18 @@
 use std::time::{Duration, Instant};
 
 use axum::extract::{FromRequestParts, RawPathParams};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use skillaudit_model::{Audit, Diff};
 use tokio::time::timeout;
 
-use super::params::Params;
+use super::access::Caller;
+use super::params::{Params, Wait};
 use super::{Answer, App, Problem};
+use crate::Packing;
 use crate::names::{SkillName, parse_version};
-use crate::store::{Filter, Release, State};
+use crate::store::{Release, State};
 
 /// How often a waiting request looks for an audit that another process made.
 const POLL: Duration = Duration::from_millis(250);
@@ -50,13 +53,6 @@ fn missing(name: &SkillName, version: Option<&str>) -> Problem {
     })
 }
 
-/// Cuts a list that was fetched with one to spare down to a page, and gives the next page's cursor.
-pub(super) fn cut_page(releases: &mut Vec<Release>, limit: usize) -> Option<i64> {
-    let more = releases.len() > limit;
-    releases.truncate(limit);
-    releases.last().map(|last| last.id).filter(|_| more)
-}
-
 /// Two versions and what changed between them. With no older one, all the newer one's power is new.
 pub(super) struct Comparison {
     pub(super) old: Option<Release>,
@@ -74,14 +70,6 @@ impl App {
         self.store().version(name, checked.as_deref()).await?.ok_or_else(|| missing(name, version))
     }
 
-    /// One page of a search, and the next one's cursor.
-    pub(super) async fn search(&self, filter: &Filter, params: &Params) -> Answer<(Vec<Release>, Option<i64>)> {
-        let limit = params.limit()?;
-        let mut releases = self.store().search(filter, params.cursor()?, limit + 1).await?;
-        let next = cut_page(&mut releases, limit);
-        Ok((releases, next))
-    }
-
     pub(super) async fn finished_audit(&self, release: &Release) -> Answer<Audit> {
         let pending = || {
             Problem::new(
@@ -92,26 +80,48 @@ impl App {
         self.store().audit(release).await?.ok_or_else(pending)
     }
 
-    /// Compares `from` with `to`, which default to the version before `to` and to the latest.
-    pub(super) async fn compare(&self, name: &SkillName, params: &Params) -> Answer<Comparison> {
-        let history = self.store().history(name).await?;
-        let to = position(&history, name, params.version("to").as_deref())?;
-        let from = match params.version("from") {
-            Some(from) => position(&history, name, Some(&from))?,
-            None => to + 1,
+    /// The submitted bytes, as a file that no browser opens by itself.
+    pub(super) async fn download(&self, caller: &Caller, release: &Release) -> Answer {
+        let bytes = self.store().download(caller.downloader_of(&release.owner)?, release).await?;
+        let ending = match Packing::of(&bytes) {
+            Some(Packing::Tar) => "tar",
+            Some(Packing::TarGz) => "tar.gz",
+            Some(Packing::Markdown) => "md",
+            _ => "zip",
         };
-        let (old, new) = (history.get(from).cloned(), history[to].clone());
-        let audit = self.finished_audit(&new).await?;
-        let diff = match &old {
-            Some(old) => Diff::between(&self.finished_audit(old).await?, &audit),
-            None => Diff::added(&audit),
-        };
-        Ok(Comparison { old, new, diff })
+        let file =
+            format!(r#"attachment; filename="{}-{}-{}.{ending}""#, release.owner, release.skill, release.version);
+        let headers = [(header::CONTENT_TYPE, "application/octet-stream"), (header::CONTENT_DISPOSITION, &file)];
+        Ok((headers, bytes).into_response())
     }
 
-    /// The release once it is audited, or as it stands at `until`.
-    pub(super) async fn settled(&self, mut release: Release, until: Option<Instant>) -> Answer<Release> {
-        let Some(until) = until else { return Ok(release) };
+    /// A failed audit lists no power, so all would seem gained or lost beside it.
+    async fn comparable(&self, release: &Release) -> Answer<Audit> {
+        if release.outcome == State::Error {
+            let message = format!("the version {} could not be audited, so it cannot be compared", release.label());
+            return Err(Problem::new(StatusCode::CONFLICT, message));
+        }
+        self.finished_audit(release).await
+    }
+
+    /// Compares `from` with `to`, which default to the last version before `to` that has a verdict, and to the latest.
+    pub(super) async fn compare(&self, name: &SkillName, history: &[Release], params: &Params) -> Answer<Comparison> {
+        let to = position(history, name, params.version("to").as_deref())?;
+        let old = match params.version("from") {
+            Some(from) => history.get(position(history, name, Some(&from))?),
+            None => history[to + 1..].iter().find(|release| release.outcome.is_verdict()),
+        };
+        let audit = self.comparable(&history[to]).await?;
+        let diff = match old {
+            Some(old) => Diff::between(&self.comparable(old).await?, &audit),
+            None => Diff::added(&audit),
+        };
+        Ok(Comparison { old: old.cloned(), new: history[to].clone(), diff })
+    }
+
+    /// The release once it is audited, or as it stands when the wait is over.
+    pub(super) async fn settled(&self, mut release: Release, Wait { wait }: Wait) -> Answer<Release> {
+        let Some(until) = wait else { return Ok(release) };
         let mut audited = self.service.audited.subscribe();
         while release.outcome == State::Pending {
             release = self.release(release.id).await?;

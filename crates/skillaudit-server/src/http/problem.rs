@@ -1,13 +1,13 @@
 //! Refusals and failures: JSON for a program, a page for a person.
 
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pages;
-use crate::error::{Error, log};
+use crate::error::{Error, Refusal, log};
 
 pub(super) type Answer<T = Response> = Result<T, Problem>;
 
@@ -18,11 +18,18 @@ pub(crate) struct Problem {
     pub(super) status: StatusCode,
     /// The cause, in a sentence.
     pub(super) error: String,
+    /// The form's field that it is about.
+    #[serde(skip)]
+    pub(super) field: Option<&'static str>,
 }
 
 impl Problem {
     pub(super) fn new(status: StatusCode, error: impl Into<String>) -> Self {
-        Self { status, error: error.into() }
+        Self { status, error: error.into(), field: None }
+    }
+
+    pub(super) fn about(self, field: &'static str) -> Self {
+        Self { field: self.field.or(Some(field)), ..self }
     }
 
     pub(super) fn bad_request(error: impl Into<String>) -> Self {
@@ -34,11 +41,19 @@ impl Problem {
     }
 }
 
-/// The cause goes to the log alone, since it may describe the database.
+/// The cause of a failure goes to the log alone, since it may describe the database.
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        log(format!("a request failed: {error}"));
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is not available; try again shortly")
+        let status = match error.refusal {
+            Some(Refusal::Invalid) => StatusCode::BAD_REQUEST,
+            Some(Refusal::Missing) => StatusCode::NOT_FOUND,
+            Some(Refusal::Conflict) => StatusCode::CONFLICT,
+            None => {
+                log(format!("a request failed: {error}"));
+                return Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is not available; try again shortly");
+            }
+        };
+        Self::new(status, error.to_string())
     }
 }
 
@@ -55,13 +70,18 @@ pub(super) fn explain(response: Response, for_program: bool) -> Response {
     if !status.is_client_error() && !status.is_server_error() {
         return response;
     }
-    let (mut head, _) = response.into_parts();
+    let (mut head, body) = response.into_parts();
     let problem = head.extensions.remove::<Problem>().unwrap_or_else(|| match status {
         StatusCode::METHOD_NOT_ALLOWED => Problem::new(status, "this address does not take that method"),
         _ => Problem::not_found("there is nothing at this address"),
     });
-    let status = problem.status;
-    let body = if for_program { Json(&problem).into_response() } else { pages::problem(&problem) };
+    let is_page = head.headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+    let (status, body) = match (is_page, for_program) {
+        // A form that is shown again says itself what was wrong.
+        (true, _) => (status, Html(body).into_response()),
+        (false, true) => (problem.status, Json(&problem).into_response()),
+        (false, false) => (problem.status, pages::problem(&problem)),
+    };
     let mut response = (status, body).into_response();
     let headers = response.headers_mut();
     for name in [header::ALLOW, header::WWW_AUTHENTICATE] {

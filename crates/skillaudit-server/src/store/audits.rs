@@ -1,6 +1,7 @@
 use skillaudit_model::{Audit, EngineStatus, Outcome, printable};
 
-use super::{Release, State, Store, tags};
+use super::{Release, State, Store, readings};
+use crate::Auditor;
 use crate::db::Value::{Int, Text};
 use crate::error::{Error, Result};
 
@@ -23,11 +24,13 @@ impl Store {
         if release.outcome == State::Pending {
             return Ok(None);
         }
-        let rows = self.db.read("SELECT json FROM audits WHERE upload_id = $1", &[Int(release.upload)]).await?;
+        let sql = "SELECT coalesce((SELECT nullif(json, '') FROM readings WHERE release_id = $2), json) AS json
+                   FROM audits WHERE upload_id = $1";
+        let rows = self.db.read(sql, &[Int(release.upload), Int(release.id)]).await?;
         let Some(row) = rows.first() else { return Ok(None) };
         let mut audit: Audit = serde_json::from_str(&row.get::<String>("json")?)
             .map_err(|error| Error::new(format!("the audit of {} cannot be read: {error}", release.label())))?;
-        audit.path = format!("{}/{}", release.owner, release.skill);
+        audit.path = release.name();
         audit.version = Some(release.version.clone());
         if audit.name.is_empty() {
             audit.name.clone_from(&release.skill);
@@ -38,12 +41,18 @@ impl Store {
     /// Stores the audit that follows `revision`, and says whether it did.
     ///
     /// The queue may run a job twice. Only the first result finds the revision unchanged, so only it is kept.
-    pub(crate) async fn save_audit(&self, upload: i64, revision: i64, engine: &str, audit: &Audit) -> Result<bool> {
+    pub(crate) async fn save_audit(
+        &self,
+        upload: i64,
+        revision: i64,
+        auditor: &dyn Auditor,
+        audit: &Audit,
+    ) -> Result<bool> {
         let json = serde_json::to_string(audit).map_err(Error::new)?;
         let failed = audit.outcome == Outcome::Error;
         let provisional = failed || audit.engines.iter().any(|engine| engine.status == EngineStatus::Failed);
         let (upload, outcome, summary) = (Int(upload), Text(audit.outcome.as_str()), printable(&audit.summary));
-        let mut transaction = self.db.begin().await?;
+        let mut transaction = self.db.begin_alone().await?;
 
         let claim = "UPDATE uploads SET revision = revision + 1, outcome = $3, risk = $4, summary = $5, engine = $6,
                      audited_at = $7, provisional = $8 WHERE id = $1 AND revision = $2 RETURNING id";
@@ -53,7 +62,7 @@ impl Store {
             outcome,
             Text(if failed { "" } else { audit.risk.as_str() }),
             Text(&summary),
-            Text(engine),
+            Text(auditor.engine()),
             Text(&audit.audited_at),
             Int(provisional.into()),
         ];
@@ -63,8 +72,9 @@ impl Store {
         let save = "INSERT INTO audits (upload_id, json) VALUES ($1, $2)
                     ON CONFLICT (upload_id) DO UPDATE SET json = excluded.json";
         transaction.run(save, &[upload, Text(&json)]).await?;
-        transaction.run("UPDATE releases SET outcome = $2 WHERE upload_id = $1", &[upload, outcome]).await?;
-        tags::replace(&mut transaction, upload, audit).await?;
+        for row in transaction.run("SELECT id FROM releases WHERE upload_id = $1 ORDER BY id", &[upload]).await? {
+            readings::apply(&mut transaction, row.get("id")?, audit, auditor).await?;
+        }
         transaction.commit().await?;
         Ok(true)
     }
@@ -72,10 +82,13 @@ impl Store {
     /// The audits that `engine` did not make or that met a failure; with no engine, all of them.
     pub(crate) async fn stale(&self, engine: Option<&str>) -> Result<Vec<Stale>> {
         let sql = "SELECT id, revision, outcome FROM uploads
-                   WHERE revision > 0 AND (engine <> $1 OR provisional = 1 OR $2 = 1) ORDER BY id";
+                   WHERE revision > 0 AND (engine <> $1 OR provisional = 1 OR $2 = 1)
+                   AND EXISTS (SELECT 1 FROM releases WHERE upload_id = uploads.id) ORDER BY id";
         let rows = self.db.read(sql, &[Text(engine.unwrap_or_default()), Int(engine.is_none().into())]).await?;
         rows.iter()
-            .map(|row| Ok(Stale { upload: row.get("id")?, revision: row.get("revision")?, state: State::of(row)? }))
+            .map(|row| {
+                Ok(Stale { upload: row.get("id")?, revision: row.get("revision")?, state: row.word("outcome")? })
+            })
             .collect()
     }
 }

@@ -6,7 +6,7 @@ use skillaudit_lineage::{Campaign, Holder, Indicator, Kind, Label, Role, Shared,
 use skillaudit_model::{Outcome, Place, printable};
 
 use super::lineage::{each_number, known_skill, numbers, sketch};
-use super::{State, Store};
+use super::{Standing as Stands, Store};
 use crate::db::Value::{Int, Text};
 use crate::db::{Row, Transaction};
 use crate::error::{Error, Result};
@@ -118,8 +118,8 @@ impl Store {
 
         let sightings = format!(
             "SELECT i.key, i.file, i.line, i.flagged, r.id FROM indicators i
-             JOIN releases r ON r.upload_id = i.upload_id JOIN skills s ON s.latest_id = r.id
-             WHERE i.key IN ({}) ORDER BY r.id",
+             JOIN releases r ON r.upload_id = i.upload_id 
+             WHERE r.is_judged = 1 AND i.key IN ({}) ORDER BY r.id",
             each_number(&self.db)
         );
         let sightings = self.db.read(&sightings, &[Text(&numbers(shared.keys())?)]).await?;
@@ -143,7 +143,7 @@ impl Store {
 
     async fn holders(&self, releases: &[i64]) -> Result<Vec<(i64, Holder)>> {
         let sql = format!(
-            "SELECT r.id, r.owner, r.skill, r.version, r.submitted_at, r.outcome AS standing, s.sketch
+            "SELECT r.id, r.owner, r.skill, r.version, r.submitted_at, r.standing, s.sketch
              FROM releases r JOIN sketches s ON s.upload_id = r.upload_id WHERE r.id IN ({}) ORDER BY r.id",
             each_number(&self.db)
         );
@@ -165,9 +165,9 @@ fn fact(row: &Row) -> Result<Shared> {
 
 /// A release that was taken down counts as blocked, and one that has no verdict yet as passing.
 fn outcome(row: &Row, column: &str) -> Result<Outcome> {
-    Ok(match State::parse(&row.get::<String>(column)?) {
-        Some(State::Pending | State::Error | State::Pass) => Outcome::Pass,
-        Some(State::Review) => Outcome::Review,
-        _ => Outcome::Block,
+    Ok(match row.word(column)? {
+        Stands::Pending | Stands::Error | Stands::Pass => Outcome::Pass,
+        Stands::Review => Outcome::Review,
+        Stands::Block | Stands::TakenDown => Outcome::Block,
     })
 }

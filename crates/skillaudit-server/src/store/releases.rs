@@ -1,29 +1,34 @@
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use skillaudit_model::Outcome;
 
-use super::Store;
-use crate::db::{Row, Value};
+use super::{Moderation, Need, Standing, Store};
+use crate::db::{Row, Transaction, Value};
 use crate::error::{Error, Result};
 use crate::names::{SkillName, sort_newest_first};
+use crate::words::words;
 
-pub(super) const COLUMNS: &str = "r.id, r.owner, r.skill, r.version, r.submitted_at, r.upload_id, \
-    u.sha256, u.size, u.revision, u.outcome, u.risk, u.summary, u.engine, u.audited_at";
+/// The query for each release among `rows`, which it calls `r`.
+pub(super) fn select(rows: &str) -> String {
+    format!(
+        "SELECT r.*, u.sha256, u.size, u.revision, u.risk, u.engine, u.audited_at,
+         coalesce(nullif(g.summary, ''), u.summary) AS summary, coalesce(g.breaches, 0) AS breaches
+         FROM {rows} r JOIN uploads u ON u.id = r.upload_id LEFT JOIN readings g ON g.release_id = r.id"
+    )
+}
 
-/// An audit's outcome, or `pending` until there is one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum State {
-    Pending,
-    Pass,
-    Review,
-    Block,
-    Error,
+words! {
+    /// An audit's outcome, or `pending` until there is one.
+    pub(crate) enum State {
+        Pass = "pass",
+        Review = "review",
+        Block = "block",
+        Error = "error",
+        Pending = "pending",
+    }
 }
 
 impl State {
-    pub(crate) const ALL: [Self; 5] = [Self::Pass, Self::Review, Self::Block, Self::Error, Self::Pending];
-
     pub(crate) fn outcome(self) -> Option<Outcome> {
         match self {
             Self::Pending => None,
@@ -34,17 +39,8 @@ impl State {
         }
     }
 
-    pub(crate) fn as_str(self) -> &'static str {
-        self.outcome().map_or("pending", Outcome::as_str)
-    }
-
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|state| state.as_str() == text)
-    }
-
-    pub(super) fn of(row: &Row) -> Result<Self> {
-        let text: String = row.get("outcome")?;
-        Self::parse(&text).ok_or_else(|| Error::new(format!("the database holds the unknown outcome `{text}`")))
+    pub(crate) fn is_verdict(self) -> bool {
+        matches!(self, Self::Pass | Self::Review | Self::Block)
     }
 }
 
@@ -60,7 +56,13 @@ pub(crate) struct Release {
     /// The archive's size in bytes.
     pub(crate) size: i64,
     pub(crate) submitted_at: String,
+    /// When its audit, its standing or its moderation last changed.
+    pub(crate) changed_at: String,
     pub(crate) outcome: State,
+    pub(crate) standing: Standing,
+    pub(crate) moderation: Moderation,
+    /// How many of its findings breach the policy. No moderator can pass those.
+    pub(crate) breaches: i64,
     /// `low`, `medium` or `high`.
     pub(crate) risk: Option<String>,
     pub(crate) summary: Option<String>,
@@ -71,11 +73,17 @@ pub(crate) struct Release {
     pub(crate) revision: i64,
     #[serde(skip)]
     pub(crate) upload: i64,
+    #[serde(skip)]
+    pub(crate) need: Option<Need>,
+    /// Grows whenever its page would change.
+    #[serde(skip)]
+    pub(crate) changes: i64,
 }
 
 impl Release {
     pub(super) fn from_row(row: &Row) -> Result<Self> {
-        let optional = |column| row.get::<String>(column).map(|text| Some(text).filter(|text| !text.is_empty()));
+        let outcome: State = row.word("outcome")?;
+        let moderation = row.optional("moderation")?.map(|json| serde_json::from_str(&json)).transpose();
         Ok(Self {
             id: row.get("id")?,
             owner: row.get("owner")?,
@@ -84,20 +92,43 @@ impl Release {
             sha256: row.get("sha256")?,
             size: row.get("size")?,
             submitted_at: row.get("submitted_at")?,
-            outcome: State::of(row)?,
-            risk: optional("risk")?,
-            summary: optional("summary")?,
-            audited_at: optional("audited_at")?,
-            engine: optional("engine")?,
+            changed_at: row.get("changed_at")?,
+            outcome,
+            standing: row.optional("standing")?.map_or(Ok(outcome.into()), |word| word.parse())?,
+            moderation: moderation.map_err(Error::new)?.unwrap_or_default(),
+            breaches: row.get("breaches")?,
+            risk: row.optional("risk")?,
+            summary: row.optional("summary")?,
+            audited_at: row.optional("audited_at")?,
+            engine: row.optional("engine")?,
             revision: row.get("revision")?,
             upload: row.get("upload_id")?,
+            need: row.optional("need")?.map(|word| word.parse()).transpose()?,
+            changes: row.get("changes")?,
         })
+    }
+
+    /// `owner/skill`.
+    pub(crate) fn name(&self) -> String {
+        format!("{}/{}", self.owner, self.skill)
+    }
+
+    /// What speaks for it: a version with no verdict yet does not lift the bar on the one before.
+    pub(crate) fn effective_standing(&self) -> Standing {
+        let barred_before = self.moderation.last_judged.as_ref().map(|it| it.standing).filter(|it| it.is_barred());
+        barred_before.filter(|_| matches!(self.standing, Standing::Pending | Standing::Error)).unwrap_or(self.standing)
     }
 
     /// `owner/skill@version`.
     pub(crate) fn label(&self) -> String {
         format!("{}/{}@{}", self.owner, self.skill, self.version)
     }
+}
+
+/// A release as a transaction sees it.
+pub(super) async fn current(transaction: &mut Transaction, id: i64) -> Result<Release> {
+    let row = transaction.run(&format!("{} WHERE r.id = $1", select("releases")), &[Value::Int(id)]).await?.pop();
+    Release::from_row(&row.ok_or_else(|| Error::missing(format!("there is no audit {id}")))?)
 }
 
 impl Store {
@@ -133,11 +164,11 @@ impl Store {
     /// How many releases are in each state.
     pub(crate) async fn totals(&self) -> Result<Vec<(State, i64)>> {
         let rows = self.db.read("SELECT outcome, count(*) AS n FROM releases GROUP BY outcome", &[]).await?;
-        rows.iter().map(|row| Ok((State::of(row)?, row.get("n")?))).collect()
+        rows.iter().map(|row| Ok((row.word("outcome")?, row.get("n")?))).collect()
     }
 
     async fn releases(&self, condition: &'static str, values: &[Value<'_>]) -> Result<Vec<Release>> {
-        let sql = format!("SELECT {COLUMNS} FROM releases r JOIN uploads u ON u.id = r.upload_id WHERE {condition}");
+        let sql = format!("{} WHERE {condition}", select("releases"));
         self.db.read(&sql, values).await?.iter().map(Release::from_row).collect()
     }
 }

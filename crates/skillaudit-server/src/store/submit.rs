@@ -1,14 +1,19 @@
+use std::time::Duration;
+
 use sha2::{Digest, Sha256};
 
-use super::Store;
-use crate::db::Transaction;
+use super::log::Deed;
+use super::{Act, Standing, Store, readings};
+use crate::Auditor;
 use crate::db::Value::{Bytes, Int, Text};
+use crate::db::{Queue, Transaction};
 use crate::error::{Result, now};
-use crate::names::{SkillName, sort_newest_first};
+use crate::names::SkillName;
 
 const COUNT_WAITING: &str = "SELECT count(*) AS n FROM uploads WHERE revision = 0";
 
 pub(crate) struct Submission {
+    pub(crate) actor: String,
     pub(crate) name: SkillName,
     pub(crate) version: String,
     pub(crate) archive: Vec<u8>,
@@ -16,7 +21,7 @@ pub(crate) struct Submission {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Submitted {
-    /// The id of the new release.
+    /// The id of the release that now has these bytes.
     New(i64),
     /// The id of the release that already has this version and these bytes.
     Known(i64),
@@ -27,46 +32,43 @@ pub(crate) enum Submitted {
 
 impl Store {
     /// Stores a release and, if its bytes are new, the archive and a job to audit it: all of them or none.
-    pub(crate) async fn submit(&self, submission: &Submission, max_queue: u32) -> Result<Submitted> {
-        let Submission { name, version, archive } = submission;
+    pub(crate) async fn submit(
+        &self,
+        submission: &Submission,
+        max_queue: u32,
+        auditor: &dyn Auditor,
+    ) -> Result<Submitted> {
+        let Submission { actor, name, version, archive } = submission;
         let (full_name, sha256) = (name.to_string(), hex::encode(Sha256::digest(archive)));
-        let mut transaction = self.db.begin().await?;
+        let mut transaction = self.db.begin_alone().await?;
 
-        let lock_skill =
-            "INSERT INTO skills (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET latest_id = skills.latest_id";
-        transaction.run(lock_skill, &[Text(&full_name)]).await?;
-        let existing = "SELECT r.id, u.sha256 FROM releases r JOIN uploads u ON u.id = r.upload_id
+        let existing = "SELECT r.id, r.standing, u.sha256 FROM releases r JOIN uploads u ON u.id = r.upload_id
                         WHERE r.name = $1 AND r.version = $2";
         if let Some(row) = transaction.run(existing, &[Text(&full_name), Text(version)]).await?.pop() {
-            let same = row.get::<String>("sha256")? == sha256;
-            return Ok(if same { Submitted::Known(row.get("id")?) } else { Submitted::Conflict });
-        }
-
-        // The update changes nothing. It locks the row, so that an audit cannot land unseen before the commit.
-        let lock_upload = "INSERT INTO uploads (sha256, size) VALUES ($1, $2)
-                           ON CONFLICT (sha256) DO UPDATE SET size = excluded.size RETURNING id, outcome";
-        let row = transaction.one(lock_upload, &[Text(&sha256), Int(archive.len() as i64)]).await?;
-        let (upload, outcome): (i64, String) = (row.get("id")?, row.get("outcome")?);
-        let twin = transaction.run("SELECT id FROM releases WHERE upload_id = $1 LIMIT 1", &[Int(upload)]).await?.pop();
-        if twin.is_none() {
-            if transaction.one(COUNT_WAITING, &[]).await?.get::<i64>("n")? > i64::from(max_queue) {
-                return Ok(Submitted::QueueFull);
+            if row.get::<String>("sha256")? == sha256 {
+                return Ok(Submitted::Known(row.get("id")?));
             }
-            let insert = "INSERT INTO archives (upload_id, bytes) VALUES ($1, $2)";
-            transaction.run(insert, &[Int(upload), Bytes(archive)]).await?;
-            transaction.enqueue(upload).await?;
+            // Bytes that neither an audit nor a moderator has judged do not use up their version.
+            if row.word::<Standing>("standing")? != Standing::Error {
+                return Ok(Submitted::Conflict);
+            }
+            for table in ["tags", "readings"] {
+                transaction.run(&format!("DELETE FROM {table} WHERE release_id = $1"), &[Int(row.get("id")?)]).await?;
+            }
         }
-
-        let insert = "INSERT INTO releases (name, owner, skill, version, upload_id, outcome, submitted_at)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id";
-        let (owner, skill, now) = (Text(&name.owner), Text(&name.skill), now());
-        let values = [Text(&full_name), owner, skill, Text(version), Int(upload), Text(&outcome), Text(&now)];
+        let Some(upload) = keep(&mut transaction, &sha256, archive, max_queue).await? else {
+            return Ok(Submitted::QueueFull);
+        };
+        let insert = "INSERT INTO releases (name, owner, skill, version, upload_id, outcome, submitted_at, changed_at)
+                      VALUES ($1, $2, $3, $4, $5, 'pending', $6, $6) ON CONFLICT (name, version) DO UPDATE
+                      SET upload_id = $5, outcome = 'pending', submitted_at = $6, changed_at = $6 RETURNING id";
+        let values = [Text(&full_name), Text(&name.owner), Text(&name.skill), Text(version), Int(upload), Text(&now())];
         let id = transaction.one(insert, &values).await?.get("id")?;
-        if let Some(twin) = twin {
-            let copy = "INSERT INTO tags (tag, release_id) SELECT tag, $1 FROM tags WHERE release_id = $2";
-            transaction.run(copy, &[Int(id), Int(twin.get("id")?)]).await?;
+        let deed = Deed { actor, act: Act::Submit, subject: &sha256, reason: "" };
+        deed.conclude(&mut transaction, &full_name, Some(id)).await?;
+        if let Some(audit) = readings::shared(&mut transaction, upload).await? {
+            readings::apply(&mut transaction, id, &audit, auditor).await?;
         }
-        mark_latest(&mut transaction, &full_name).await?;
         transaction.commit().await?;
         Ok(Submitted::New(id))
     }
@@ -77,13 +79,17 @@ impl Store {
     }
 }
 
-async fn mark_latest(transaction: &mut Transaction, name: &str) -> Result<()> {
-    let rows = transaction.run("SELECT version, id FROM releases WHERE name = $1", &[Text(name)]).await?;
-    let mut versions: Vec<(String, i64)> =
-        rows.iter().map(|row| Ok((row.get("version")?, row.get("id")?))).collect::<Result<_>>()?;
-    sort_newest_first(&mut versions, |(version, id)| (version, *id));
-    if let Some((_, latest)) = versions.first() {
-        transaction.run("UPDATE skills SET latest_id = $1 WHERE name = $2", &[Int(*latest), Text(name)]).await?;
+/// The id of the upload with these bytes. None if they are new and the queue is full.
+async fn keep(transaction: &mut Transaction, sha256: &str, archive: &[u8], max_queue: u32) -> Result<Option<i64>> {
+    if let Some(known) = transaction.run("SELECT id FROM uploads WHERE sha256 = $1", &[Text(sha256)]).await?.pop() {
+        return known.get("id").map(Some);
     }
-    Ok(())
+    if transaction.one(COUNT_WAITING, &[]).await?.get::<i64>("n")? >= i64::from(max_queue) {
+        return Ok(None);
+    }
+    let insert = "INSERT INTO uploads (sha256, size) VALUES ($1, $2) RETURNING id";
+    let upload = transaction.one(insert, &[Text(sha256), Int(archive.len() as i64)]).await?.get("id")?;
+    transaction.run("INSERT INTO archives (upload_id, bytes) VALUES ($1, $2)", &[Int(upload), Bytes(archive)]).await?;
+    transaction.enqueue(Queue::Audit, upload, Duration::ZERO).await?;
+    Ok(Some(upload))
 }

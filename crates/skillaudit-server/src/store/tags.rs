@@ -1,15 +1,21 @@
-//! The index behind the search by rule and by host.
+//! The index behind searches and blocks: what each release's audit holds.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
+use skillaudit_lineage::{Kind, Label};
 use skillaudit_model::{Audit, printable};
 
-use crate::db::{Transaction, Value};
+use super::{Release, Store, indicators};
+use crate::db::Transaction;
+use crate::db::Value::{Int, Text};
 use crate::error::{Error, Result};
 
 /// No host name is longer, and PostgreSQL cannot index very long values.
 const MAX_CHARACTERS: usize = 255;
+/// Starts an indicator's tag, since `host:` alone is a host that is contacted.
+const HOLDS: &str = "has:";
+pub(super) const DISPUTED: &str = "disputed";
 
 pub(super) fn rule(id: &str) -> String {
     tag("rule", id)
@@ -18,6 +24,39 @@ pub(super) fn rule(id: &str) -> String {
 /// The tag of a host or mail address, which may be given as a URL or with a port.
 pub(super) fn host(typed: &str) -> String {
     tag("host", bare_host(typed))
+}
+
+/// The tag of an audit's digest or an archive's SHA-256, with or without what comes before the hex.
+pub(super) fn digest(typed: &str) -> String {
+    tag("has:digest", typed.rsplit(':').next().unwrap_or_default())
+}
+
+/// The tag of an indicator, given as its label or as it was pasted.
+pub(super) fn indicator(typed: &str) -> Result<String> {
+    let typed = typed.trim().trim_start_matches("*.");
+    let last = typed.rsplit(':').next().unwrap_or_default();
+    if last.len() == 64 && last.bytes().all(|byte| byte.is_ascii_hexdigit()) && !typed.starts_with("wallet:") {
+        return Ok(digest(typed));
+    }
+    let as_host = || Label::parse(&format!("host:{typed}")).filter(|_| !typed.contains(':'));
+    let label = Label::parse(typed).or_else(as_host).filter(|_| !typed.contains(char::is_whitespace));
+    let unknown =
+        || Error::invalid("`indicator` must be a host, link, mailbox, wallet or digest, or a campaign's label for one");
+    Ok(format!("{HOLDS}{}", label.ok_or_else(unknown)?))
+}
+
+/// An indicator's label, from its tag.
+pub(super) fn label(tag: &str) -> &str {
+    tag.strip_prefix(HOLDS).unwrap_or(tag)
+}
+
+/// An indicator's label, from what was typed.
+pub(crate) fn indicator_label(typed: &str) -> Result<String> {
+    Ok(label(&indicator(typed)?).to_owned())
+}
+
+pub(super) fn is_disputed(audit: &Audit) -> bool {
+    audit.findings.iter().any(|finding| finding.disputed.is_some())
 }
 
 fn tag(kind: &str, value: &str) -> String {
@@ -36,39 +75,83 @@ fn bare_host(typed: &str) -> &str {
     host.trim_start_matches("*.").trim_matches(['[', ']', '.'])
 }
 
-/// A host is also found under each domain above it.
+/// The domains above a host or mailbox, under each of which it is also found.
+fn parents(name: &str) -> impl Iterator<Item = &str> {
+    let marks = name.rmatch_indices(['.', '@']).filter({
+        let is_address = name.parse::<IpAddr>().is_ok();
+        move |_| !is_address
+    });
+    marks.map(|(at, _)| &name[at + 1..]).take_while(|parent| parent.len() <= MAX_CHARACTERS)
+}
+
 fn of(audit: &Audit) -> BTreeSet<String> {
     let mut tags: BTreeSet<_> = audit.findings.iter().map(|finding| rule(&finding.rule)).collect();
-    for contact in &audit.authority.contacts {
+    tags.extend(audit.digest.as_deref().map(digest));
+    tags.extend(is_disputed(audit).then(|| DISPUTED.to_owned()));
+    let sheet = &audit.authority;
+    for contact in &sheet.contacts {
         // A wallet or a chat is also found by its bare address.
         let plain = ["wallet:", "chat:"].iter().find_map(|kind| contact.value.strip_prefix(kind));
-        tags.extend(plain.map(host));
         let name = bare_host(&contact.value);
-        tags.insert(host(name));
-        if name.parse::<IpAddr>().is_err() {
-            let parents = name.rmatch_indices(['.', '@']).map(|(at, _)| &name[at + 1..]);
-            tags.extend(parents.take_while(|parent| parent.len() <= MAX_CHARACTERS).map(host));
-        }
+        tags.extend(plain.into_iter().chain([name]).chain(parents(name)).map(host));
+    }
+    let examples = sheet.examples.iter().flat_map(|examples| &examples.contacts);
+    for address in sheet.contacts.iter().chain(&sheet.mentions).chain(examples).filter(|it| !it.value.starts_with('$'))
+    {
+        tags.extend(indicator(&address.value).ok().filter(|_| address.value != "*"));
     }
     tags
 }
 
-/// Tags every release of an upload with what its audit holds.
-pub(super) async fn replace(transaction: &mut Transaction, upload: Value<'_>, audit: &Audit) -> Result<()> {
-    let clear = "DELETE FROM tags WHERE release_id IN (SELECT id FROM releases WHERE upload_id = $1)";
-    transaction.run(clear, &[upload]).await?;
-    let insert = match transaction {
-        Transaction::Sqlite(_) => {
-            "INSERT INTO tags (tag, release_id)
-             SELECT t.value, r.id FROM releases r, json_each($2) t WHERE r.upload_id = $1"
-        }
-        Transaction::Postgres(_) => {
-            "INSERT INTO tags (tag, release_id)
-             SELECT t.value, r.id FROM releases r, json_array_elements_text($2::json) t WHERE r.upload_id = $1"
-        }
+/// The hosts and domains that hold a link or a host, so that a block on one covers all beneath it.
+fn above(tag: &str) -> Vec<String> {
+    let label = tag.strip_prefix(HOLDS).and_then(Label::parse).filter(|it| matches!(it.kind, Kind::Link | Kind::Host));
+    let Some(label) = label else { return Vec::new() };
+    let host = label.name.split('/').next().unwrap_or_default();
+    parents(host)
+        .filter(|parent| parent.contains('.'))
+        .chain([host])
+        .map(|host| format!("{HOLDS}host:{host}"))
+        .collect()
+}
+
+/// Tags a release with what its audit holds.
+pub(super) async fn replace(transaction: &mut Transaction, release: &Release, audit: &Audit) -> Result<()> {
+    let mut tags = of(audit);
+    tags.insert(digest(&release.sha256));
+    tags.extend(indicators::labels(transaction, release.upload).await?.iter().map(|label| format!("{HOLDS}{label}")));
+    tags.extend(tags.iter().flat_map(|tag| above(tag)).collect::<Vec<_>>());
+    let each = match transaction {
+        Transaction::Sqlite(_) => "json_each($1)",
+        Transaction::Postgres(_) => "json_array_elements_text($1::json)",
     };
-    let tags = serde_json::to_string(&of(audit)).map_err(Error::new)?;
-    transaction.run(insert, &[upload, Value::Text(&tags)]).await.map(drop)
+    let (tags, id) = (serde_json::to_string(&tags).map_err(Error::new)?, Int(release.id));
+    transaction.run("DELETE FROM tags WHERE release_id = $1", &[id]).await?;
+    let insert = format!("INSERT INTO tags (tag, release_id) SELECT t.value, $2 FROM {each} t");
+    transaction.run(&insert, &[Text(&tags), id]).await?;
+    let rules =
+        "INSERT INTO rules (id) SELECT substr(tag, 6) FROM tags WHERE release_id = $1 AND substr(tag, 1, 5) = 'rule:'
+                 ON CONFLICT DO NOTHING";
+    transaction.run(rules, &[id]).await.map(drop)
+}
+
+impl Store {
+    /// The ids of the rules that have had a finding.
+    pub(crate) async fn rules(&self) -> Result<Vec<String>> {
+        self.db
+            .read("SELECT id FROM rules ORDER BY id LIMIT 1000", &[])
+            .await?
+            .iter()
+            .map(|row| row.get("id"))
+            .collect()
+    }
+
+    /// The labels of the indicators that a release holds, in order.
+    pub(crate) async fn indicators_of(&self, release: &Release) -> Result<Vec<String>> {
+        let rows = self.db.read("SELECT tag FROM tags WHERE release_id = $1 ORDER BY tag", &[Int(release.id)]).await?;
+        let tags = rows.iter().map(|row| row.get("tag")).collect::<Result<Vec<String>>>()?;
+        Ok(tags.iter().filter_map(|tag| tag.strip_prefix(HOLDS)).map(str::to_owned).collect())
+    }
 }
 
 #[cfg(test)]
@@ -80,7 +163,7 @@ mod tests {
     fn tags_of(contact: &str) -> Vec<String> {
         let mut audit = Audit::new("skill");
         audit.authority.contacts.push(Power { value: contact.to_owned(), places: Vec::new() });
-        of(&audit).into_iter().collect()
+        of(&audit).into_iter().filter(|tag| !tag.starts_with(HOLDS)).collect()
     }
 
     #[test]
@@ -97,6 +180,22 @@ mod tests {
             assert_eq!(host(typed), "host:tides.example");
         }
         assert_eq!(host("http://[2001:db8::1]:80/"), host("2001:db8::1"));
+    }
+
+    #[test]
+    fn an_indicator_is_read_however_it_is_pasted() {
+        let hex = "ab".repeat(32);
+        for (typed, label) in [
+            (" https://Files.example/Setup.zip?x=1 ", "link:files.example/setup.zip"),
+            ("*.files.example", "host:files.example"),
+            ("localhost", "host:localhost"),
+            (&hex.to_uppercase(), &format!("digest:{hex}")),
+            (&format!("digest:{hex}"), &format!("digest:{hex}")),
+        ] {
+            assert_eq!(indicator_label(typed).unwrap(), label);
+        }
+        assert!(["", "two words", "key:"].iter().all(|typed| indicator(typed).is_err()));
+        assert_eq!(above("has:link:a.files.example/x.zip"), ["has:host:files.example", "has:host:a.files.example"]);
     }
 
     #[test]

@@ -8,12 +8,12 @@ use skillaudit_model::{Audit, Change, Diff};
 use skillaudit_report::{Format, html};
 
 use super::cache::Key;
-use super::{day, frame, page, shown};
-use crate::http::lookup::{Comparison, address, audit_page, position};
+use super::{frame, page, view};
+use crate::http::lookup::{Comparison, position};
 use crate::http::params::Params;
 use crate::http::{Answer, App, Shared};
 use crate::names::SkillName;
-use crate::store::Release;
+use crate::store::{Release, Standing};
 
 /// How many versions are listed: the one shown, a few newer ones, and older ones.
 const VERSIONS: usize = 8;
@@ -25,9 +25,24 @@ const CHANGES_LISTED: usize = 500;
 #[template(path = "versions.html")]
 struct Versions<'a> {
     shown: &'a Release,
-    latest: &'a Release,
+    at_desk: bool,
     rows: Vec<Row<'a>>,
     total: usize,
+}
+
+/// What stands above an audit: a later version's bar, and what moderators have decided.
+#[derive(Template)]
+#[template(path = "notices.html")]
+struct Notices<'a> {
+    release: &'a Release,
+    latest: &'a Release,
+}
+
+/// What the desk adds to the page, as HTML.
+#[derive(Default)]
+pub(super) struct AtDesk {
+    pub(super) tabs: String,
+    pub(super) case: String,
 }
 
 struct Row<'a> {
@@ -38,7 +53,7 @@ struct Row<'a> {
 /// How a version differs from the one before it.
 enum Step {
     First,
-    /// One of the two has no verdict.
+    /// It has no verdict, or none before it has.
     Unknown,
     Compared {
         summary: String,
@@ -51,66 +66,75 @@ enum Step {
 #[template(path = "pending.html")]
 struct Pending<'a> {
     release: &'a Release,
-    versions: &'a str,
 }
 
 #[derive(Template)]
 #[template(path = "diff.html")]
 struct DiffPage<'a> {
     comparison: &'a Comparison,
+    /// The versions that can be compared.
+    choices: Vec<&'a Release>,
     /// Each heading, the changes listed under it, and how many are left out.
     sections: [(&'static str, Vec<Change>, usize); 2],
 }
 
-pub(crate) async fn skill(name: SkillName) -> Redirect {
+pub(super) async fn skill(name: SkillName) -> Redirect {
     Redirect::to(&format!("/{}/skills/{}/security-audit", name.owner, name.skill))
 }
 
-pub(crate) async fn audit(State(app): Shared, name: SkillName, params: Params) -> Answer {
+pub(super) async fn audit(State(app): Shared, name: SkillName, params: Params) -> Answer {
     let history = app.store().history(&name).await?;
     let at = position(&history, &name, params.version("version").as_deref())?;
     let key = Key::new(&history[at], &history);
     let page = match app.pages.get(key) {
         Some(page) => page,
-        None => app.pages.keep(key, Bytes::from(render(&app, &history, at).await?.into_bytes().into_boxed_slice())),
+        None => {
+            app.pages.keep(key, Bytes::from(render(&app, &history, at, None).await?.into_bytes().into_boxed_slice()))
+        }
     };
     Ok(Html(page).into_response())
 }
 
-async fn render(app: &App, history: &[Release], at: usize) -> Answer<String> {
-    let release = &history[at];
+pub(super) async fn render(app: &App, history: &[Release], at: usize, desk: Option<AtDesk>) -> Answer<String> {
+    let (release, at_desk, AtDesk { tabs, case }) = (&history[at], desk.is_some(), desk.unwrap_or_default());
     let rows = rows(app, &history[at.saturating_sub(NEWER_VERSIONS)..]).await?;
-    let versions = Versions { shown: release, latest: &history[0], rows, total: history.len() }.to_string();
-    let mut frame = frame();
+    let aside = format!("{case}{}", Versions { shown: release, at_desk, rows, total: history.len() });
+    let (banner, mut frame) = (format!("{tabs}{}", Notices { release, latest: &history[0] }), frame());
     Ok(if let Some(audit) = app.store().audit(release).await? {
-        frame.aside = versions;
-        html::page(&audit, &frame)
+        frame.aside = aside;
+        html::registry_page(&audit, &frame, &banner)
     } else {
-        frame.head.push_str(r#"<meta http-equiv="refresh" content="2">"#);
-        let body = Pending { release, versions: &versions }.to_string();
-        html::layout(&format!("Pending: {}", release.skill), &body, &frame)
+        // A reload would lose what a moderator is typing.
+        frame.head.push_str(if at_desk { "" } else { r#"<meta http-equiv="refresh" content="2">"# });
+        html::layout(
+            &format!("Pending: {}", release.name()),
+            &format!("{banner}{}{aside}", Pending { release }),
+            &frame,
+        )
     })
 }
 
-/// Compares each of the first versions with the one after it, holding two audits at a time.
+/// Compares each of the first versions with the last before it that has a verdict, holding two audits at a time.
 async fn rows<'a>(app: &App, history: &'a [Release]) -> Answer<Vec<Row<'a>>> {
-    let (mut rows, mut newer) = (Vec::new(), verdict(app, history.first()).await?);
+    let mut judged = history.iter().filter(|release| release.outcome.is_verdict());
+    let (mut rows, mut newer) = (Vec::new(), audit_of(app, judged.next()).await?);
     for (at, release) in history.iter().enumerate().take(VERSIONS) {
-        let older = verdict(app, history.get(at + 1)).await?;
-        let step = match (&older, &newer) {
-            (Some(older), Some(newer)) => compare(older, newer),
-            _ if at + 1 == history.len() => Step::First,
-            _ => Step::Unknown,
-        };
+        let mut step = if at + 1 == history.len() { Step::First } else { Step::Unknown };
+        if release.outcome.is_verdict() {
+            let older = audit_of(app, judged.next()).await?;
+            if let (Some(older), Some(newer)) = (&older, &newer) {
+                step = compare(older, newer);
+            }
+            newer = older;
+        }
         rows.push(Row { release, step });
-        newer = older;
     }
     Ok(rows)
 }
 
-async fn verdict(app: &App, release: Option<&Release>) -> Answer<Option<Audit>> {
+async fn audit_of(app: &App, release: Option<&Release>) -> Answer<Option<Audit>> {
     let Some(release) = release else { return Ok(None) };
-    Ok(app.store().audit(release).await?.filter(|audit| audit.error.is_none()))
+    Ok(app.store().audit(release).await?)
 }
 
 fn compare(older: &Audit, newer: &Audit) -> Step {
@@ -125,12 +149,20 @@ fn first(mut changes: Vec<Change>, most: usize) -> (Vec<Change>, usize) {
     (changes, more)
 }
 
-pub(crate) async fn diff(State(app): Shared, name: SkillName, params: Params) -> Answer {
-    let comparison = app.compare(&name, &params).await?;
+pub(super) async fn diff(State(app): Shared, name: SkillName, params: Params) -> Answer {
+    let (mut params, history) = (params, app.store().history(&name).await?);
+    let choices: Vec<_> = history.iter().filter(|release| release.outcome.is_verdict()).collect();
+    if let (None, Some(newest)) = (params.get("to"), choices.first()) {
+        params.set("to", &newest.version)?;
+    }
+    let comparison = app.compare(&name, &history, &params).await?;
     let (gained, lost) = comparison.diff.changes().into_iter().partition(|change| change.gain);
     let sections = [("Gained", gained), ("Given up or mended", lost)].map(|(heading, changes)| {
         let (listed, more) = first(changes, CHANGES_LISTED);
         (heading, listed, more)
     });
-    Ok(page(&format!("Changes in {}", comparison.new.label()), &DiffPage { comparison: &comparison, sections }))
+    Ok(page(
+        &format!("Changes in {}", comparison.new.label()),
+        &DiffPage { comparison: &comparison, choices, sections },
+    ))
 }

@@ -12,13 +12,13 @@ const GENERATION_BYTES: usize = 16 << 20;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key {
     release: i64,
-    /// Grows with each new version and each new audit of the skill.
+    /// Grows with each new version, audit and decision of the skill.
     changes: i64,
 }
 
 impl Key {
     pub(super) fn new(release: &Release, history: &[Release]) -> Self {
-        Self { release: release.id, changes: history.iter().map(|release| 1 + release.revision).sum() }
+        Self { release: release.id, changes: history.iter().map(|release| 1 + release.changes).sum() }
     }
 }
 

@@ -3,43 +3,60 @@
 use askama::Template;
 use axum::extract::State;
 
-use super::{day, page, shown};
-use crate::http::lookup::audit_page;
-use crate::http::params::{FILTERS, Params};
+use super::{page, view};
+use crate::http::access::Caller;
+use crate::http::params::Params;
 use crate::http::{Answer, Shared};
-use crate::store::{self, Filter, Release};
+use crate::store::{Filter, Release, Standing};
+
+/// The filters that have a field only while a link has set them.
+const EXTRAS: [(&str, &str); 8] = [
+    ("owner", "Owner is"),
+    ("skill", "Name is"),
+    ("outcome", "The audit's outcome"),
+    ("digest", "Digest"),
+    ("like", "Like the audit"),
+    ("need", "Waits in the queue as"),
+    ("disputed", "Disputed by a model"),
+    ("since", "Changed since"),
+];
 
 #[derive(Template)]
 #[template(path = "list.html")]
 struct List<'a> {
+    params: &'a Params,
     filter: Filter,
-    is_search: bool,
-    releases: &'a [Release],
-    /// The queries of the first page, unless this is it, and of the next.
-    first: Option<String>,
+    rules: Vec<String>,
+    at_desk: bool,
+    releases: Vec<Release>,
+    skipped: usize,
+    total: usize,
+    /// The queries of the pages around this one.
+    previous: Option<String>,
     next: Option<String>,
 }
 
 impl List<'_> {
-    fn outcomes(&self) -> [(&'static str, bool); 5] {
-        store::State::ALL.map(|state| (state.as_str(), self.filter.outcome == Some(state)))
+    fn standings(&self) -> Vec<(Standing, bool)> {
+        Standing::ALL.iter().map(|&standing| (standing, self.filter.standing == Some(standing))).collect()
+    }
+
+    fn extras(&self) -> Vec<(&'static str, &'static str, &str)> {
+        EXTRAS.iter().filter_map(|&(name, label)| Some((name, label, self.params.get(name)?))).collect()
     }
 }
 
-/// A summary's stretches, each with whether it stands between backticks.
-fn parts(summary: &str) -> Vec<(String, bool)> {
-    shown(summary).split('`').map(str::to_owned).zip([false, true].into_iter().cycle()).collect()
-}
-
-pub(crate) async fn list(State(app): Shared, params: Params) -> Answer {
-    let filter = Filter { latest: !params.flag("all")?, ..params.filter()? };
-    let (releases, next) = app.search(&filter, &params).await?;
-    let list = List {
-        filter,
-        is_search: FILTERS.iter().chain(&["cursor"]).any(|name| params.get(name).is_some()),
-        releases: &releases,
-        first: params.get("cursor").map(|_| params.with_cursor(None)),
-        next: next.map(|cursor| params.with_cursor(Some(cursor))),
-    };
-    Ok(page("Audits", &list))
+pub(super) async fn list(State(app): Shared, caller: Caller, params: Params) -> Answer {
+    let filter = Filter { latest: !params.flag("all")?, ..app.filter(&caller, &params).await? };
+    let (number, limit) = (params.number("page", 1..=1_000_000)?.unwrap_or(1) as usize, params.paging()?.limit);
+    let skipped = (number - 1) * limit;
+    let (releases, total) = app.store().ranked(&filter, skipped, limit).await?;
+    let mut rules = app.store().rules().await?;
+    if !filter.rule.is_empty() && !rules.contains(&filter.rule) {
+        rules.push(filter.rule.clone());
+    }
+    let previous = (number > 1).then(|| params.with("page", (number - 1).min(total.div_ceil(limit).max(1))));
+    let next = (skipped + limit < total).then(|| params.with("page", number + 1));
+    let at_desk = caller.inspector().is_ok();
+    Ok(page("Audits", &List { params: &params, filter, rules, at_desk, releases, skipped, total, previous, next }))
 }

@@ -1,32 +1,46 @@
 //! The pages. They have no script, and wear the layout of the HTML report.
 
+mod appeal;
 mod audit;
 mod cache;
+mod desk;
+mod form;
 mod list;
+mod session;
+mod view;
+
+use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::{Request, State};
-use axum::http::header;
-use axum::response::{Html, IntoResponse, Redirect, Response};
-use skillaudit_model::printable;
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
 use skillaudit_report::html::{self, Frame};
 
-pub(super) use self::audit::{audit, diff, skill};
 pub(super) use self::cache::Cache;
-pub(super) use self::list::list;
-use super::lookup::audit_page;
-use super::params::Params;
-use super::upload::Sender;
-use super::{Answer, Problem, Shared, access};
+use super::{App, Problem};
 
-/// The most characters of a skill's text that a list shows.
-const EXCERPT: usize = 240;
+const NAV: &str = r#"<a href="/">Audits</a><a href="/submit">Submit a skill</a><a href="/desk">Desk</a><a href="/openapi.json">API</a>"#;
+const HEAD: &str = r#"<link rel="stylesheet" href="/service.css"><link rel="alternate" type="application/atom+xml" href="/feed.atom">"#;
 
-#[derive(Template)]
-#[template(path = "form.html")]
-struct Form<'a> {
-    params: &'a Params,
-    max_size: String,
+pub(super) fn routes() -> Router<Arc<App>> {
+    desk::routes()
+        .route("/{owner}/skills/{skill}/appeal", get(appeal::show).post(appeal::post))
+        .route_layer(middleware::from_fn(session::signed_in_only))
+        .route("/", get(list::list))
+        .route("/submit", get(form::show).post(form::post))
+        .route("/{owner}/skills/{skill}", get(audit::skill))
+        .route("/{owner}/skills/{skill}/security-audit", get(audit::audit))
+        .route("/{owner}/skills/{skill}/diff", get(audit::diff))
+}
+
+/// Those that even a private service shows to anyone.
+pub(super) fn open_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/sign-in", get(session::form).post(session::sign_in))
+        .route("/sign-out", post(session::sign_out))
+        .route("/service.css", get(stylesheet))
 }
 
 #[derive(Template)]
@@ -36,23 +50,24 @@ struct ProblemPage<'a> {
     problem: &'a Problem,
 }
 
-pub(super) async fn form(State(app): Shared, params: Params) -> Response {
-    let max_size = match app.intake.max_bytes {
-        bytes if bytes >= 1 << 20 => format!("{} MiB", bytes >> 20),
-        bytes => format!("{bytes} bytes"),
-    };
-    page("Submit a skill", &Form { params: &params, max_size })
+/// Why a form was refused, and the text that was typed into it.
+#[derive(Default)]
+struct Draft {
+    problem: Option<Problem>,
+    text: String,
 }
 
-pub(super) async fn submit(State(app): Shared, request: Request) -> Answer {
-    access::check_same_origin(request.headers())?;
-    let upload = app.intake.receive(request, Params::default(), Sender::Unchecked).await?;
-    app.access.check_writer(Some(upload.params.text("token")))?;
-    let (release, _) = app.accept(upload).await?;
-    Ok(Redirect::to(&audit_page(&release)).into_response())
+impl Draft {
+    fn refused(problem: Problem, text: String) -> Self {
+        Self { problem: Some(problem), text }
+    }
+
+    fn status(&self) -> StatusCode {
+        self.problem.as_ref().map_or(StatusCode::OK, |problem| problem.status)
+    }
 }
 
-pub(super) async fn stylesheet() -> Response {
+async fn stylesheet() -> Response {
     ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], include_str!("../../../templates/service.css"))
         .into_response()
 }
@@ -67,22 +82,5 @@ fn page(title: &str, body: &dyn std::fmt::Display) -> Response {
 }
 
 fn frame() -> Frame {
-    Frame {
-        nav: r#"<a href="/">Audits</a><a href="/submit">Submit a skill</a><a href="/openapi.json">API</a>"#.to_owned(),
-        head: r#"<link rel="stylesheet" href="/service.css">"#.to_owned(),
-        ..Frame::default()
-    }
-}
-
-/// A skill's or a caller's text, short and with nothing invisible in it. The template escapes it.
-fn shown(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT) {
-        Some((end, _)) => format!("{}…", printable(&text[..end])),
-        None => printable(text).into_owned(),
-    }
-}
-
-/// The date of an RFC 3339 time.
-fn day(time: &str) -> &str {
-    time.split('T').next().unwrap_or_default()
+    Frame { nav: NAV.to_owned(), head: HEAD.to_owned(), ..Frame::default() }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::harness::{SQLITE, Server, skill};
+use super::harness::{SQLITE, Server, TOKEN, skill};
 use super::postgres::Postgres;
 use crate::support::{HARMLESS, Sandbox, THEFT};
 
@@ -134,14 +134,22 @@ fn the_openapi_document_describes_what_is_served() {
     let server = Server::start(&sandbox, SQLITE, &[]);
     let release = server.audit("acme/tides@1", skill(FETCH));
     let document = server.get("/openapi.json").json();
-    for (path, item) in document["paths"].as_object().unwrap() {
+    let get = |path: &str| server.send(&format!("GET {path}"), &[&format!("Authorization: Bearer {TOKEN}")], b"");
+    for (path, item) in document["paths"].as_object().unwrap().iter().filter(|(_, item)| item["get"].is_object()) {
         let filled = [("{id}", "1"), ("{owner}", "acme"), ("{skill}", "tides"), ("{version}", "1")];
         let path = filled.iter().fold(path.clone(), |path, (name, value)| path.replace(name, value));
-        for parameter in item["get"]["parameters"].as_array().unwrap().iter().filter(|it| it["in"] == "query") {
-            let reply = server.get(&format!("{path}?{}=1", parameter["name"].as_str().unwrap()));
+        for parameter in item["get"]["parameters"].as_array().into_iter().flatten().filter(|it| it["in"] == "query") {
+            let reply = get(&format!("{path}?{}=1", parameter["name"].as_str().unwrap()));
             assert!(!reply.body.contains("is not one of"), "{reply:?}");
         }
-        server.get(&path).expect(200, "");
+        get(&if path.ends_with("preview") { format!("{path}?indicator=tides.example") } else { path.clone() })
+            .expect(200, "");
+        if item["get"]["security"].is_array() {
+            server.get(&path).expect(401, "needs a token");
+        }
+        if path.starts_with("/api/") {
+            get(&format!("{path}?colour=1")).expect(400, "`colour`");
+        }
     }
     for reference in document.to_string().split("\"$ref\":\"#").skip(1) {
         assert!(document.pointer(reference.split('"').next().unwrap()).is_some(), "{reference:.60}");

@@ -70,6 +70,23 @@ impl Browser {
         self.wait_for(text);
     }
 
+    pub(super) fn back(&mut self, text: &str) {
+        let here = self.run("location.href");
+        self.run("history.back()");
+        eventually("the page before", || self.run("location.href").as_str().filter(|now| *now != here).map(drop));
+        // The page may come back as it was left.
+        self.run("window.left = false");
+        self.wait_for(text);
+    }
+
+    pub(super) fn value(&mut self, name: &str) -> Value {
+        self.run(&format!("document.querySelector('[name={name}]').value"))
+    }
+
+    pub(super) fn text(&mut self, selector: &str) -> String {
+        self.run(&format!("document.querySelector({selector:?}).innerText")).as_str().unwrap_or_default().to_owned()
+    }
+
     pub(super) fn fill(&mut self, name: &str, value: &str) {
         assert_eq!(self.run(&format!("document.querySelector('[name={name}]').value = {value:?}")), value);
     }

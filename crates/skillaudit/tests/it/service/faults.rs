@@ -113,7 +113,7 @@ fn a_restart_of_postgres_loses_nothing() {
         "2|2"
     );
 
-    postgres.sql("restart", "UPDATE skillaudit_migrations SET version = 999");
+    postgres.sql("restart", "UPDATE skillaudit_migrations SET version = 999 WHERE version = 1");
     let older = sandbox.run(&["worker", "--database", &database]);
     assert!(older.status == 2 && older.stderr.contains("newer skillaudit"), "{older:?}");
 }

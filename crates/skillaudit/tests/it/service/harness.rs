@@ -37,6 +37,14 @@ pub(super) fn skill(step: &str) -> String {
     )
 }
 
+pub(super) const HOSTILE: &str = "<img src=x onerror=alert(1)><script>alert(1)</script>";
+
+/// One text of each item in a page of the API.
+pub(super) fn each(page: &Value, pointer: &str) -> Vec<String> {
+    let text = |item: &Value| item.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+    page["items"].as_array().unwrap_or_else(|| panic!("{page}")).iter().map(text).collect()
+}
+
 pub(super) fn tar(files: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, text) in files {
@@ -137,6 +145,24 @@ impl Server {
         self.send(&line, &[&format!("Authorization: Bearer {TOKEN}")], archive.as_ref())
     }
 
+    /// Calls the API with a token, as in `POST blocks`.
+    pub(super) fn call(&self, token: &str, line: &str, body: Value) -> Reply {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.send(&line.replacen(' ', " /api/v1/", 1), &[&format!("Authorization: Bearer {token}")], body.as_bytes())
+    }
+
+    /// Reads from the API as the operator.
+    #[track_caller]
+    pub(super) fn read(&self, path: &str) -> Value {
+        self.call(TOKEN, &format!("GET {path}"), Value::Null).expect(200, "").json()
+    }
+
+    /// Makes a token, and gives its secret.
+    pub(super) fn token(&self, name: &str, role: &str) -> String {
+        let token = serde_json::json!({"name": name, "role": role, "owner": (role == "owner").then_some(name)});
+        self.call(TOKEN, "POST tokens", token).expect(201, name).json()["secret"].as_str().unwrap().to_owned()
+    }
+
     /// Posts a version and gives it once it is audited.
     pub(super) fn audit(&self, label: &str, archive: impl AsRef<[u8]>) -> Value {
         self.wait(&self.post(label, "", archive).json())
@@ -152,7 +178,8 @@ impl Server {
 
     /// The `owner/skill@version` of each item that a path lists.
     pub(super) fn listed(&self, path: &str) -> Vec<String> {
-        let (listing, text) = (self.get(path).json(), |value: &Value| value.as_str().unwrap().to_owned());
+        let listing = self.send(&format!("GET {path}"), &[&format!("Authorization: Bearer {TOKEN}")], b"").json();
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
         let items = listing["items"].as_array().unwrap_or_else(|| panic!("{path}: {listing}"));
         items
             .iter()
@@ -214,9 +241,13 @@ impl Reply {
 pub(super) const FORM_TYPE: &str = "Content-Type: multipart/form-data; boundary=edge";
 
 pub(super) fn form(fields: &[(&str, &str)], file: &str) -> Vec<u8> {
+    form_with(fields, "SKILL.md", file)
+}
+
+pub(super) fn form_with(fields: &[(&str, &str)], file_name: &str, file: &str) -> Vec<u8> {
     let part = |name: &str, value| format!("--edge\r\nContent-Disposition: form-data; name={name}\r\n\r\n{value}\r\n");
     let fields: String = fields.iter().map(|(name, value)| part(&format!("\"{name}\""), *value)).collect();
-    (fields + &part("\"archive\"; filename=\"SKILL.md\"", file) + "--edge--\r\n").into_bytes()
+    (fields + &part(&format!("\"archive\"; filename=\"{file_name}\""), file) + "--edge--\r\n").into_bytes()
 }
 
 /// Stands in for OSV. It knows no advisory, and answers only while it is open.

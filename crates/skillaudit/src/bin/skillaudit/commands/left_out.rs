@@ -19,4 +19,4 @@ macro_rules! left_out {
 }
 
 left_out!("mcp": mcp);
-left_out!("service": reaudit, serve, submit, worker);
+left_out!("service": reaudit, serve, submit, token, webhook, worker);

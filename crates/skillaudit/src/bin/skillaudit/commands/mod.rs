@@ -21,7 +21,11 @@ mod scan;
 mod serve;
 #[cfg(feature = "service")]
 mod submit;
+#[cfg(feature = "service")]
+mod token;
 mod verify;
+#[cfg(feature = "service")]
+mod webhook;
 #[cfg(feature = "service")]
 mod worker;
 
@@ -68,6 +72,10 @@ pub(crate) enum Command {
     Submit(submit::Args),
     /// Audit again what the service holds from older rules or settings
     Reaudit(reaudit::Args),
+    /// Make, list and revoke the service's named tokens
+    Token(token::Args),
+    /// Add, list and remove the addresses that the service tells of each act
+    Webhook(webhook::Args),
     /// Print shell completions, the man page or the JSON Schema
     Generate(generate::Args),
 }
@@ -92,6 +100,8 @@ impl Command {
             Self::Worker(args) => worker::run(args),
             Self::Submit(args) => submit::run(args),
             Self::Reaudit(args) => reaudit::run(args),
+            Self::Token(args) => token::run(args),
+            Self::Webhook(args) => webhook::run(args),
             Self::Generate(args) => generate::run(args),
         }
     }

@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(long)]
     no_worker: bool,
 
-    /// The token that allows writing [default: one that is made and shown on the first start]
+    /// The operator's token, which allows everything [default: one that is made and shown on the first start]
     #[arg(long, env = "SKILLAUDIT_TOKEN", hide_env_values = true, help_heading = "Access")]
     token: Option<String>,
 
@@ -35,7 +35,7 @@ pub(crate) struct Args {
     #[arg(long, help_heading = "Access")]
     private: bool,
 
-    /// A token that allows only reading; implies --private
+    /// A token that allows only reading audits; implies --private
     #[arg(long, value_name = "TOKEN", env = "SKILLAUDIT_READ_TOKEN", hide_env_values = true, help_heading = "Access")]
     read_token: Option<String>,
 

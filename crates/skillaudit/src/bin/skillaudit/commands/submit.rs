@@ -40,7 +40,7 @@ pub(crate) struct Args {
     #[arg(long)]
     no_wait: bool,
 
-    /// Exit with 1 if a skill's outcome is this or worse
+    /// Exit with 1 if a skill's outcome is this or worse, or it breaches the service's policy
     #[arg(long, value_name = "OUTCOME", conflicts_with = "no_wait")]
     #[arg(value_parser = crate::args::one_of(FailOn::ALL, FailOn::as_str))]
     fail_on: Option<FailOn>,
@@ -64,9 +64,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (sent, refused) =
         (deliveries.iter().filter(|delivery| delivery.was_sent).count(), skills.len() - deliveries.len());
     console::note(format_args!("{sent} sent, {} already there, {refused} not accepted", deliveries.len() - sent));
-    let outcomes = if args.no_wait { Vec::new() } else { report(&remote, deliveries)? };
+    let (outcomes, is_in_breach) = if args.no_wait { Default::default() } else { report(&remote, deliveries)? };
 
-    let fails = |limit: FailOn| outcomes.iter().any(|outcome| (limit.outcome()..Outcome::Error).contains(outcome));
+    let fails = |limit: FailOn| {
+        is_in_breach || outcomes.iter().any(|outcome| (limit.outcome()..Outcome::Error).contains(outcome))
+    };
     Ok(if args.fail_on.is_some_and(fails) {
         ExitCode::FAILURE
     } else if refused > 0 || outcomes.contains(&Outcome::Error) {
@@ -128,9 +130,10 @@ fn deliver(remote: &Remote, skills: &[PathBuf], names: &Names) -> anyhow::Result
     Ok(deliveries.into_iter().map(|(_, delivery)| delivery).collect())
 }
 
-/// Waits for each audit and prints its outcome and page.
-fn report(remote: &Remote, deliveries: Vec<Delivery>) -> anyhow::Result<Vec<Outcome>> {
+/// Waits for each audit and prints its outcome and page. Also says whether any breaches the policy.
+fn report(remote: &Remote, deliveries: Vec<Delivery>) -> anyhow::Result<(Vec<Outcome>, bool)> {
     let (progress, mut outcomes) = (Progress::new("Auditing", deliveries.len()), Vec::new());
+    let mut is_in_breach = false;
     for Delivery { label, release, .. } in deliveries {
         let release = match remote.wait(release) {
             Ok(release) => release,
@@ -138,16 +141,17 @@ fn report(remote: &Remote, deliveries: Vec<Delivery>) -> anyhow::Result<Vec<Outc
         };
         let outcome = release.outcome().unwrap_or_default();
         let mut text = format!("{:<6}  {label}  {}\n", outcome.as_str(), one_line(&remote.page(&release)));
-        if let Some(summary) = release.summary.filter(|_| outcome != Outcome::Pass) {
+        if let Some(summary) = release.explanation() {
             text.push_str(&format!("        {}\n", one_line(&summary)));
         }
         progress.above(|| console::print(&text))?;
         progress.advance();
         outcomes.push(outcome);
+        is_in_breach |= release.breaches > 0;
     }
     drop(progress);
     let counts = [Outcome::Pass, Outcome::Review, Outcome::Block, Outcome::Error]
         .map(|wanted| format!("{} {}", outcomes.iter().filter(|outcome| **outcome == wanted).count(), wanted.as_str()));
     console::note(counts.join(", "));
-    Ok(outcomes)
+    Ok((outcomes, is_in_breach))
 }

@@ -26,7 +26,11 @@ pub(crate) struct Release {
     sha256: String,
     #[serde(rename = "outcome")]
     state: State,
-    pub(crate) summary: Option<String>,
+    /// Absent from a service that has no desk.
+    standing: Option<String>,
+    #[serde(default)]
+    pub(crate) breaches: u64,
+    summary: Option<String>,
     page: String,
 }
 
@@ -39,10 +43,23 @@ enum State {
 }
 
 impl Release {
+    /// The audit's outcome, or what moderators have put in its place. None while it is pending.
     pub(crate) fn outcome(&self) -> Option<Outcome> {
-        match self.state {
-            State::Pending => None,
-            State::Audited(outcome) => Some(outcome),
+        let State::Audited(outcome) = self.state else { return None };
+        Some(match self.standing.as_deref() {
+            Some("pass") => Outcome::Pass,
+            Some("review") => Outcome::Review,
+            Some("block" | "taken-down") => Outcome::Block,
+            _ => outcome,
+        })
+    }
+
+    /// Why it does not simply pass.
+    pub(crate) fn explanation(&self) -> Option<String> {
+        let State::Audited(outcome) = self.state else { return None };
+        match self.standing.as_deref().filter(|standing| *standing != outcome.as_str()) {
+            Some(standing) => Some(format!("The audit says {}, but moderation makes it {standing}.", outcome.as_str())),
+            None => self.summary.clone().filter(|_| outcome != Outcome::Pass),
         }
     }
 }
@@ -85,7 +102,7 @@ impl Remote {
         }
         let url = format!("{}/api/v1/audits?owner={owner}&skill={skill}&version={version}", self.base);
         loop {
-            let response = self.send(Request::post(&url, "application/octet-stream", parcel.archive.clone()))?;
+            let response = self.send(Request::post(&url, parcel.media_type, parcel.archive.clone()))?;
             if response.status != 429 {
                 return Ok((release(&response)?, true));
             }
@@ -119,7 +136,7 @@ fn release(response: &Response) -> Result<Release, Failure> {
     }
     let cause = response.json::<Problem>().map_or_else(|_| response.explanation(), |problem| problem.error);
     Err(match response.status {
-        400 | 408 | 409 | 413 | 415 => Failure::Skill(cause),
+        400 | 403 | 408 | 409 | 413 | 415 => Failure::Skill(cause),
         status => Failure::Service(format!("the service answered {status}: {cause}")),
     })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use skillaudit_server::{Auditor, WorkOptions};
+use skillaudit_server::{Admin, Auditor, WorkOptions};
 
 use crate::args::AuditArgs;
 use crate::console;
@@ -16,7 +16,7 @@ use crate::console;
 #[derive(clap::Args)]
 pub(crate) struct DatabaseArgs {
     /// The SQLite file, or a postgres:// URL
-    #[arg(long, value_name = "FILE|URL", default_value = "skillaudit.db")]
+    #[arg(long, value_name = "FILE|URL", default_value = "skillaudit.db", global = true)]
     #[arg(env = "SKILLAUDIT_DATABASE", hide_env_values = true)]
     database: String,
 }
@@ -32,6 +32,10 @@ pub(crate) struct QueueArgs {
 }
 
 impl DatabaseArgs {
+    pub(crate) fn admin(&self) -> anyhow::Result<Admin> {
+        Ok(Admin::open(&self.database)?)
+    }
+
     pub(crate) fn resolve(self, audit: &AuditArgs) -> anyhow::Result<(WorkOptions, Arc<dyn Auditor>)> {
         let pipeline = audit.pipeline()?;
         let mut options = WorkOptions::new(self.database);

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use sha2::{Digest, Sha256};
 use skillaudit::{files, paths};
+use skillaudit_server::names_markdown;
 use tar::{EntryType, Header};
 
 /// Far more than a service takes by default. It keeps a stray huge file out of memory.
@@ -34,6 +35,7 @@ pub(crate) struct Parcel {
     pub(crate) skill: String,
     pub(crate) version: String,
     pub(crate) archive: Vec<u8>,
+    pub(crate) media_type: &'static str,
 }
 
 impl Parcel {
@@ -53,7 +55,10 @@ impl Parcel {
             names.skill.clone().or_else(|| slug(own_name)).context("its name has no ASCII letter; use --skill")?;
         let declared = || registry_version(&path).or_else(|| frontmatter_version(&files::read_text(&main?).ok()?));
         let hashed = || format!("sha256-{:.12}", hex::encode(Sha256::digest(&archive)));
-        Ok(Self { owner, skill, version: names.version.clone().or_else(declared).unwrap_or_else(hashed), archive })
+        let version = names.version.clone().or_else(declared).unwrap_or_else(hashed);
+        let is_markdown = !is_folder && names_markdown(&path.to_string_lossy());
+        let media_type = if is_markdown { "text/markdown" } else { "application/octet-stream" };
+        Ok(Self { owner, skill, version, archive, media_type })
     }
 
     pub(crate) fn label(&self) -> String {
