@@ -25,10 +25,11 @@ pub(super) fn fetch(job: &Job, listing: &Listing) -> Result<Fetched, Error> {
     let asked = listing.version.as_deref().filter(|&version| version != "latest");
     let (selector, version) = match asked.map(|word| (word, word.strip_prefix('v').unwrap_or(word))) {
         Some((_, number)) if number.starts_with(|c: char| c.is_ascii_digit()) => ("version", Some(number.to_owned())),
-        Some((tag, _)) => ("tag", Some(tag.to_owned())),
+        Some((tag, _)) if listing.plugin => ("tag", Some(tag.to_owned())),
         None if listing.plugin => ("version", None),
-        // Naming the latest version keeps the record true if another is published meanwhile.
-        None => ("version", api.latest_version()?),
+        // Naming the version keeps the record true if another is published meanwhile. And for a tag that a skill
+        // does not have, ClawHub would send the latest.
+        tagged => ("version", api.version_of(tagged.map(|(tag, _)| tag))?),
     };
     let mut url = if listing.plugin {
         api.url(&["packages", &api.package_name(), "download"])?
@@ -40,7 +41,11 @@ pub(super) fn fetch(job: &Job, listing: &Listing) -> Result<Fetched, Error> {
     if let Some(version) = &version {
         url.query_pairs_mut().append_pair(selector, version);
     }
-    let response = api.get(url)?;
+    let mut response = api.send(url)?;
+    if response.status == 404 && api.is_unscoped_plugin() {
+        return fetch(job, &Listing { owner: None, ..listing.clone() });
+    }
+    response = api.accept(response)?;
     let mut fetched = match Content::of(&response.body, false) {
         archive @ Content::Archive(_) => api.keep(&response, archive)?,
         _ => api.follow(&response.json()?)?,
@@ -75,11 +80,18 @@ impl Api<'_> {
     }
 
     fn get(&self, url: Url) -> Result<Response, Error> {
+        self.accept(self.send(url)?)
+    }
+
+    fn send(&self, url: Url) -> Result<Response, Error> {
         let mut request = Request::get(url).allow_plain_http();
         if let Some(token) = &self.job.fetcher.clawhub.token {
             request = request.bearer(token);
         }
-        let response = self.job.send(request)?;
+        Ok(self.job.send(request)?)
+    }
+
+    fn accept(&self, response: Response) -> Result<Response, Error> {
         let (name, said) = (self.name(), response.explanation());
         let cause = match response.status {
             403 => format!("ClawHub withholds {name}, as it does with hidden and malicious skills: {said}"),
@@ -108,7 +120,16 @@ impl Api<'_> {
         }
     }
 
-    fn latest_version(&self) -> Result<Option<String>, Error> {
+    /// A plugin's page is under its owner's name even when its package has no scope.
+    fn is_unscoped_plugin(&self) -> bool {
+        let Some(asked) = self.listing.owner.as_ref().filter(|_| self.listing.plugin) else { return false };
+        let reply = self.url(&["packages", &self.listing.slug]).and_then(|url| self.get(url));
+        let reply: Value = reply.ok().and_then(|reply| reply.json().ok()).unwrap_or_default();
+        reply["owner"]["handle"].as_str().is_some_and(|owner| asked.eq_ignore_ascii_case(owner))
+    }
+
+    /// The skill's version that has this tag, or else its latest.
+    fn version_of(&self, tag: Option<&str>) -> Result<Option<String>, Error> {
         let reply: Value = self.get(self.url(&["skills", &self.listing.slug])?)?.json()?;
         if let (Some(asked), Some(owner)) = (&self.listing.owner, reply["owner"]["handle"].as_str())
             && !asked.eq_ignore_ascii_case(owner)
@@ -116,7 +137,13 @@ impl Api<'_> {
             let owner = printable(owner);
             return Err(Error::Source(format!("ClawHub answered for {} with a skill of {owner:.64}", self.name())));
         }
-        Ok(reply["latestVersion"]["version"].as_str().map(str::to_owned))
+        let Some(tag) = tag else { return Ok(reply["latestVersion"]["version"].as_str().map(str::to_owned)) };
+        let tags = &reply["skill"]["tags"];
+        tags[tag].as_str().map(|version| Some(version.to_owned())).ok_or_else(|| {
+            let known: Vec<&str> = tags.as_object().into_iter().flatten().map(|(tag, _)| tag.as_str()).collect();
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            Error::Source(format!("{} has no tag {tag} on ClawHub; it has {:.200}", self.name(), printable(&known)))
+        })
     }
 
     fn keep(&self, response: &Response, archive: Content) -> Result<Fetched, Error> {

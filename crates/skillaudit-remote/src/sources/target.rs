@@ -109,11 +109,15 @@ fn address(target: &str, fetcher: &Fetcher) -> Result<Kind, Error> {
             _ => {}
         }
     }
-    if is_on(&fetcher.clawhub.url)
-        && let [owner, slug] | [owner, "skills", slug, ..] = segments[..]
-        && !slug.contains('.')
-    {
-        return listing(&format!("{owner}/{slug}"), false).map(Kind::ClawHub);
+    if is_on(&fetcher.clawhub.url) {
+        let page = |owner: &str, slug: &str, plugin| listing(&format!("{owner}/{slug}"), plugin).map(Kind::ClawHub);
+        match segments[..] {
+            ["plugins" | "packages", scope, name, ..] if scope.starts_with('@') => return page(scope, name, true),
+            ["plugins" | "packages", name, ..] => return listing(name, true).map(Kind::ClawHub),
+            [owner, "plugins", name, ..] => return page(owner, name, true),
+            [owner, slug] | [owner, "skills", slug, ..] if !slug.contains('.') => return page(owner, slug, false),
+            _ => {}
+        }
     }
     // GitLab's links, on any host.
     match segments.windows(3).position(|three| matches!(three, ["-", "tree" | "blob", _])) {

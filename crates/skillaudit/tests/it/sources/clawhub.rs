@@ -74,3 +74,29 @@ fn a_plugin_must_have_its_published_hash() {
     fetch(&Sandbox::new(), &hub, "clawhub-plugin:@acme/weather").says(2, "does not have the SHA-256");
     assert_eq!(hub.requests()[0].path, "/api/v1/packages/@acme%2Fweather/download");
 }
+
+#[test]
+fn a_tag_is_resolved_to_its_version_or_refused() {
+    let hub = Server::start(|request| match request.path.as_str() {
+        "/api/v1/skills/weather" => Reply::json(200, &json!({"skill": {"tags": {"beta": "2.0.0", "latest": "1.4.0"}}})),
+        _ => Reply::bytes(200, zipped(HOME_HOST)),
+    });
+    assert_eq!(fetch(&Sandbox::new(), &hub, "clawhub:weather@beta").json()["source"]["version"], "2.0.0");
+    assert_eq!(hub.requests()[1].path, "/api/v1/download?slug=weather&version=2.0.0");
+    fetch(&Sandbox::new(), &hub, "clawhub:weather@betta").says(2, "has no tag betta on ClawHub; it has beta, latest");
+}
+
+#[test]
+fn a_plugins_page_means_the_plugin() {
+    let hub = Server::start(|request| match request.path.trim_start_matches("/api/v1/packages/") {
+        "@acme%2Fweather/download" | "plain/download" => Reply::bytes(200, zipped(HOME_HOST)),
+        "plain" => Reply::json(200, &json!({"owner": {"handle": "acme"}})),
+        _ => Reply::status(404),
+    });
+    let page = |path| fetch(&Sandbox::new(), &hub, &format!("{}/{path}", hub.url));
+    for path in ["acme/plugins/weather", "plugins/@acme/weather/security-audit", "plugins/plain", "acme/plugins/plain"]
+    {
+        page(path).says(0, HOME_HOST);
+    }
+    page("other/plugins/plain").says(2, "has no other/plain");
+}
