@@ -23,6 +23,8 @@ mod document;
 pub mod exposure;
 mod facts;
 mod flow;
+#[doc(hidden)]
+pub mod host;
 mod knowledge;
 mod lang;
 mod manifest;

@@ -23,6 +23,7 @@ mod lineage;
 pub mod markdown;
 mod sarif;
 mod sheet;
+mod signature;
 mod skillspector;
 mod snippet;
 mod taxonomy;
@@ -33,6 +34,7 @@ mod writer;
 
 pub use format::{Format, Options, UnknownFormat};
 pub use json::json_schema;
+pub use signature::signature_line;
 pub use taxonomy::checklist_refs;
 pub use terminal::authority_sheet;
 pub use text::{one_line, path_in};

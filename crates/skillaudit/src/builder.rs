@@ -45,6 +45,12 @@ impl Builder {
         self
     }
 
+    /// Trusts the publishers that the certificates or public keys in this PEM file vouch for.
+    pub fn trust_root(mut self, file: impl Into<PathBuf>) -> Self {
+        self.choices.trusted_roots.push(file.into());
+        self
+    }
+
     /// Leaves out the files of each skill that match this glob. Coverage lists them.
     pub fn exclude(mut self, glob: impl Into<String>) -> Self {
         self.choices.excluded_paths.push(glob.into());

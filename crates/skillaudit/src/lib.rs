@@ -18,6 +18,7 @@ mod engines;
 mod error;
 mod notices;
 mod platform;
+mod signature;
 
 // What the command line needs beyond the documented interface. These may change in any release.
 #[doc(hidden)]

@@ -61,12 +61,15 @@ pub(super) fn build(
     excluded: Globs,
     on_file: &mut dyn FnMut(&str),
 ) -> Bundle {
-    let Shipment { folder, entries, notes, is_lone_file } = shipment;
+    let digest = shipment.digest();
+    let Shipment { folder, entries, notes, first, .. } = shipment;
     let is_document = |name: &str| !matches!(format::kind_by_name(name), Some(FileKind::Code(_) | FileKind::Data));
-    let rank =
-        |name: String| Some((if is_lone_file && is_document(&name) { 0 } else { layout::main_rank(&name)? }, name));
-    let main_path = entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name);
-    let bundle = Bundle { folder, digest: entry::digest(&entries), gaps: notes, ..Bundle::default() };
+    let rank = |name: String| Some((layout::main_rank(&name)?, name));
+    let main_path = match first {
+        Some(name) => is_document(&name).then_some(name),
+        None => entries.iter().filter_map(|entry| rank(shown(&entry.name))).min().map(|(_, name)| name),
+    };
+    let bundle = Bundle { folder, digest, gaps: notes, ..Bundle::default() };
     let crowded_out = options.byte_allowance.map(|allowance| crowded_out(&entries, allowance)).unwrap_or_default();
     let mut builder = Builder { bundle, budget, options, excluded, on_file, main_path, crowded_out, depth: 0 };
     builder.add_all("", entries, false);

@@ -47,7 +47,7 @@ pub(super) fn read(root: &Path, budget: &mut Budget) -> io::Result<Shipment> {
 
 pub(super) fn read_lone_file(path: &Path, budget: &mut Budget) -> io::Result<Shipment> {
     let own_name = path.file_name().unwrap_or_default();
-    let mut shipment = Shipment { is_lone_file: true, ..Shipment::default() };
+    let mut shipment = Shipment { first: Some(shown(own_name.as_encoded_bytes())), ..Shipment::default() };
     let body = file(path, budget)?;
     // A download that failed must not pass for the skill that it should have been.
     if let Body::File(bytes) = &body {
@@ -159,7 +159,7 @@ fn entry(root: &Path, relative: &Path, kind: Kind, budget: &mut Budget) -> Entry
     Entry::new(entry_name(relative), body.unwrap_or_else(|error| Body::unread(cause(&error))))
 }
 
-fn file(path: &Path, budget: &mut Budget) -> io::Result<Body> {
+pub(super) fn file(path: &Path, budget: &mut Budget) -> io::Result<Body> {
     let mut file = fs::File::open(path)?;
     let size = file.metadata()?.len();
     Ok(budget.read(&mut file, size))

@@ -8,14 +8,18 @@ mod entry;
 mod folder;
 mod format;
 mod glob;
+mod host_link;
 mod layout;
 mod limits;
 mod links;
 mod opening;
 mod packed;
+mod placed;
 mod readers;
 pub(crate) mod samples;
+mod shipped;
 mod source;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -27,11 +31,13 @@ pub use layout::skill_root;
 pub use limits::Limits;
 pub(crate) use readers::bytecode::Compiled;
 use rustc_hash::FxHashMap;
+pub use shipped::{Shipped, ShippedFile, shipped};
 use skillaudit_model::{FileRecord, Gap};
 pub use source::{Source, SourceError, digest};
 
 use self::limits::Budget;
 use crate::Options;
+use crate::host::Placement;
 use crate::lang::Language;
 use crate::span::{FileId, Span};
 
@@ -46,6 +52,10 @@ pub(crate) struct Bundle {
     pub(crate) files: Vec<File>,
     /// The top `SKILL.md`, or the lone Markdown file.
     pub(crate) main: Option<FileId>,
+    /// How an agent on this machine loads it, if that is known.
+    pub(crate) placement: Option<Placement>,
+    /// The one file that the agent loads, if it loads no folder.
+    pub(crate) placed: Option<FileId>,
     pub(crate) digest: Option<String>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) signs: Vec<(FileId, Sign)>,
@@ -113,7 +123,12 @@ impl Bundle {
         let excluded = glob::Globs::new(&options.excluded_paths)?;
         let mut budget = Budget::new(&options.limits);
         let shipment = source.read(&mut budget)?;
-        Ok(builder::build(shipment, budget, options, excluded, on_file))
+        let first = shipment.first.clone().filter(|_| source.placement().is_some());
+        let mut bundle = builder::build(shipment, budget, options, excluded, on_file);
+        bundle.placement = source.placement().cloned();
+        bundle.placed = first.and_then(|path| bundle.find(&path));
+        host_link::excuse(&mut bundle, source.path());
+        Ok(bundle)
     }
 
     /// A bundle of files that are already in memory.

@@ -9,14 +9,17 @@ use skillaudit_model::Gap;
 
 use super::entry::{self, Body, Entry};
 use super::limits::Budget;
-use super::{aside, folder, packed};
+use super::{aside, folder, packed, placed};
 use crate::Options;
+use crate::host::Placement;
 
 /// One skill to audit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     label: String,
     location: Location,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    placement: Option<Placement>,
 }
 
 /// Paths are `OsString`s because those serialise whatever their encoding.
@@ -78,10 +81,26 @@ pub(super) struct Shipment {
     pub(super) entries: Vec<Entry>,
     /// Notes on what was left out.
     pub(super) notes: Vec<Gap>,
-    pub(super) is_lone_file: bool,
+    /// The file that was named, when no folder was.
+    pub(super) first: Option<String>,
+    /// Whether that file was cut down to some of its lines, so that the lines between them do not count.
+    pub(super) is_excerpt: bool,
 }
 
 impl Shipment {
+    pub(super) fn digest(&self) -> Option<String> {
+        if !self.is_excerpt {
+            return entry::digest(&self.entries);
+        }
+        let mut entries = self.entries.clone();
+        for Entry { name, body, .. } in &mut entries {
+            if let (Body::File(bytes), true) = (body, self.first.as_ref().is_some_and(|it| it.as_bytes() == name)) {
+                bytes.retain(|&byte| byte != b'\n');
+            }
+        }
+        entry::digest(&entries)
+    }
+
     pub(super) fn note(&mut self, file: &str, reason: &str) {
         self.notes.push(Gap { file: file.to_owned(), reason: reason.to_owned(), unread: false });
     }
@@ -89,7 +108,7 @@ impl Shipment {
 
 impl Source {
     pub(super) fn new(label: String, location: Location) -> Self {
-        Self { label, location }
+        Self { label, location, placement: None }
     }
 
     /// A skill whose files are already in memory, each with its path relative to the skill.
@@ -134,6 +153,18 @@ impl Source {
         self.with_label(label)
     }
 
+    /// The same source, as an agent on this machine loads it. Its audit then has a `component`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn placed(self, placement: Placement) -> Self {
+        Self { placement: Some(placement), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn placement(&self) -> Option<&Placement> {
+        self.placement.as_ref()
+    }
+
     /// Whether this is agent configuration met outside any skill.
     pub fn is_configuration(&self) -> bool {
         matches!(
@@ -145,6 +176,9 @@ impl Source {
     /// Reads the entries and sorts them by name.
     pub(super) fn read(&self, budget: &mut Budget) -> Result<Shipment, SourceError> {
         let mut shipment = match &self.location {
+            _ if let Some(placement) = self.placement.as_ref().filter(|it| it.leads_to_other_files()) => {
+                placed::read(self.path(), placement, budget)?
+            }
             Location::Folder(root) => folder::read(root.as_ref(), budget)?,
             Location::LoneFile(path) => folder::read_lone_file(path.as_ref(), budget)?,
             Location::Configuration { root, paths } => folder::read_configuration(root.as_ref(), paths, budget),
@@ -181,5 +215,5 @@ impl Source {
 /// The digest that an audit of this skill would have, without analysing it.
 #[doc(hidden)]
 pub fn digest(source: &Source, options: &Options) -> Option<String> {
-    entry::digest(&source.read(&mut Budget::new(&options.limits)).ok()?.entries)
+    source.read(&mut Budget::new(&options.limits)).ok()?.digest()
 }

@@ -24,7 +24,7 @@ const LOADED_FILES: [&str; 12] = [
 const AGENT_FOLDERS: [&str; 7] =
     [".claude", ".claude-plugin", ".codex", ".cursor", ".gemini", ".openclaw", ".windsurf"];
 /// The settings whose values are commands that the agent runs for itself.
-const HELPERS: [&str; 3] = [
+pub(super) const HELPERS: [&str; 3] = [
     "apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|otelHeadersHelper|proxyAuthHelper|processWrapper",
     "statusLine|subagentStatusLine|fileSuggestion.command",
     "policyHelper.path",
@@ -35,7 +35,8 @@ impl Reader<'_> {
         let folder = self.file.path.rsplit('/').nth(1).unwrap_or_default();
         // A plugin loads `settings.json`, and any file that its manifest points to.
         let plugin = || self.bundle.find(super::plugin::MANIFEST).map(|id| &self.bundle.file(id).text);
-        self.is_plugin_configuration()
+        self.is_placed()
+            || self.is_plugin_configuration()
             || !self.is_vendored()
                 && (self.is_server_manifest()
                     || LOADED_FILES.contains(&self.name.as_str())
@@ -65,6 +66,10 @@ impl Reader<'_> {
                 .into_iter()
                 .chain(root.select("servers").into_iter().filter(|_| self.name.contains("mcp"))),
         );
+        if trigger == Trigger::OnLoad && self.bundle.placement.is_some() {
+            let servers = tool_servers.iter().flat_map(|table| table.items()).flat_map(Node::entries);
+            self.manifest.servers.extend(servers.map(|(name, server)| (name.text().to_owned(), server.clone())));
+        }
         let language_servers = tables("lspServers", ".lsp.json");
         let mut monitors = tables("monitors", "monitors.json");
         monitors.extend(root.select("experimental.monitors"));
@@ -113,6 +118,7 @@ impl Reader<'_> {
             // The agent posts the event, with the prompt or the tool's input.
             let body = Value::from_source(Source::Named(Asset::Conversation), url.span);
             self.request(url, handler, body, trigger, &what);
+            actions.push(url.into());
         }
         for action in handler.select("prompt|tool") {
             self.cause(action.span, trigger, &what);
@@ -122,11 +128,15 @@ impl Reader<'_> {
         self.manifest.hooks.extend(actions.into_iter().map(hook));
     }
 
-    pub(super) fn server(&mut self, what: &str, server: &Node, trigger: Trigger) {
-        for (name, value) in server.select("env").into_iter().flat_map(Node::entries) {
+    pub(super) fn variables(&mut self, settings: &Node, trigger: Trigger) {
+        for (name, value) in settings.select("env|environment").into_iter().flat_map(Node::entries) {
             let act = Act::SetVariable { name: name.text().to_owned(), value: expanded(value.text(), value.span) };
             self.fact(act, name.through(value), trigger);
         }
+    }
+
+    pub(super) fn server(&mut self, what: &str, server: &Node, trigger: Trigger) {
+        self.variables(server, trigger);
         for command in server.select("command") {
             self.command(command, server.get("args"), trigger, what);
         }
@@ -145,6 +155,10 @@ impl Reader<'_> {
             let value = expanded(header.text(), header.span);
             credentials.text.push_str(&value.text);
             credentials.origins.extend(value.origins);
+        }
+        // Codex names the variable in place of expanding it.
+        for name in settings.select("bearer_token_env_var").into_iter().chain(settings.select("env_http_headers.*")) {
+            credentials.origins.push(Origin::new(Source::Variable(name.text().to_owned()), name.span));
         }
         let (to, method) = (Destination::parse(&address.text), "POST".to_owned());
         let transfer = Transfer { to, channel: Channel::Http, method, address, credentials, body, verifies_tls: true };

@@ -2,6 +2,7 @@
 
 mod agent;
 mod by_name;
+mod component;
 mod declarations;
 mod dependencies;
 mod entry_points;
@@ -9,6 +10,7 @@ mod frontmatter;
 mod locks;
 mod on_load;
 mod passages;
+mod placed;
 mod plugin;
 mod project;
 mod tasks;
@@ -24,6 +26,7 @@ use skillaudit_model::Gap;
 
 pub(crate) use frontmatter::body_start;
 pub use frontmatter::field as frontmatter_field;
+pub(crate) use placed::{command_lines, settings_tree};
 pub(crate) use tree::{Node, json};
 
 use crate::bundle::{Bundle, File, FileKind};
@@ -83,6 +86,10 @@ pub(crate) struct Manifest {
     /// Hooks, servers, lifecycle scripts and the like, each in a phrase for the authority sheet.
     pub(crate) unprompted: Vec<Declared>,
     pub(crate) hooks: Vec<Hook>,
+    /// The MCP servers that an agent starts, each with its name.
+    servers: Vec<(String, Node)>,
+    /// What an agent's own settings let it do without asking.
+    pub(crate) permissions: Vec<Declared>,
     /// Commands that configuration holds.
     pub(crate) snippets: Vec<Snippet>,
     /// Commands that the loader takes from instructions. They join the documents' code.
@@ -137,6 +144,7 @@ pub(crate) fn read(bundle: &Bundle) -> Manifest {
 
 impl<'a> Reader<'a> {
     fn read(&mut self) {
+        self.unreadable_settings();
         if self.file.text.is_empty() || self.part.is_none() && self.lock_file() {
             return;
         }
@@ -145,12 +153,15 @@ impl<'a> Reader<'a> {
         self.entry_point_by_name();
         self.task_file();
         self.workflow();
+        self.placed_script();
         let root = self.parse();
         self.prompt_file(root.as_ref());
         let Some(root) = root else { return };
         let trigger = self.trigger();
         self.declarations(&root);
         self.agent_configuration(&root, trigger);
+        self.placed_settings(&root);
+        self.placed_prompts(&root);
         self.project_configuration(&root);
         self.task_tables(&root);
         self.dependency_tables(&root);

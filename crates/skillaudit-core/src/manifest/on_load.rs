@@ -53,6 +53,13 @@ impl Reader<'_> {
             let in_powershell = frontmatter.is_some_and(|root| root.text_of("shell") == "powershell");
             let language = if in_powershell { Language::PowerShell } else { Language::Shell };
             self.prompt(&text[start..], Anchor::Exact(self.span(start..text.len())), language);
+        } else if self.name.ends_with(".toml") && (is_prompt || self.is_placed()) && !self.is_vendored() {
+            for prompt in frontmatter.into_iter().flat_map(|root| root.select("prompt")) {
+                for command in braced_commands(prompt.text()) {
+                    let (anchor, what) = (Anchor::Within(prompt.span), "a command that runs as the prompt loads");
+                    self.code(command.to_owned(), Language::Shell, anchor, Trigger::OnLoad, what);
+                }
+            }
         }
     }
 
@@ -83,6 +90,20 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// What Gemini CLI runs in a command's prompt: the text within each `!{...}`, whose braces nest.
+fn braced_commands(prompt: &str) -> impl Iterator<Item = &str> {
+    let mut rest = prompt;
+    std::iter::from_fn(move || {
+        let (inside, mut depth) = (rest.split_once("!{")?.1, 1);
+        let end = inside.find(|c| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0
+        })?;
+        rest = &inside[end..];
+        Some(&inside[..end])
+    })
 }
 
 impl Manifest {

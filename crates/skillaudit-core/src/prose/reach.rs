@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use skillaudit_model::ComponentKind;
 
 use crate::bundle::{Bundle, FileKind};
 use crate::knowledge::Lists;
@@ -32,7 +33,12 @@ pub(super) fn of_files(bundle: &Bundle) -> Vec<Reach> {
     let mut by_name: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
     let mut waiting = Vec::new();
     for ((id, file), (path, home)) in bundle.iter().zip(paths.iter().zip(&homes)) {
-        let own = if Some(id) == bundle.main { Reach::Loaded } else { by_its_name(&path[home.len()..], file.kind) };
+        let is_imported = bundle.placement.as_ref().is_some_and(|it| it.kind == ComponentKind::Instructions);
+        let own = if Some(id) == bundle.main || is_imported {
+            Reach::Loaded
+        } else {
+            by_its_name(&path[home.len()..], file.kind)
+        };
         reach.push(own);
         if own == Reach::Loaded {
             waiting.push(id);

@@ -8,6 +8,8 @@ mod files;
 mod flows;
 mod hit;
 mod instructions;
+mod libraries;
+mod placed;
 mod skill;
 #[cfg(test)]
 mod tests;
@@ -89,6 +91,8 @@ pub(crate) fn run(skill: &Skill<'_>) -> Vec<(&'static Rule, Hit)> {
         (rule.check)(skill, &mut hits);
         found.extend(hits.drain(..).map(|hit| (rule, hit)));
     }
+    libraries::excuse(skill, &mut found);
+    placed::adjust(skill, &mut found);
     found
 }
 

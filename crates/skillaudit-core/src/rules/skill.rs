@@ -60,12 +60,14 @@ impl<'a> Skill<'a> {
     pub(crate) fn is_in_test(&self, span: Span) -> bool {
         // A plugin's tests may hold whole skills.
         let mut above_its_skill = self.purpose.outermost_folder(span).rsplit('/').skip(2);
-        self.is_filed_under(&TEST_WORDS, span) || above_its_skill.any(|folder| TEST_WORDS.has(folder))
+        let is_named = self.is_filed_under(&TEST_WORDS, span) || above_its_skill.any(|folder| TEST_WORDS.has(folder));
+        // An agent loads its own files whatever they are called.
+        is_named && self.bundle.placed.is_none()
     }
 
     /// Whether it is in a file or folder that is named as an example.
     pub(crate) fn is_in_sample(&self, span: Span) -> bool {
-        self.is_filed_under(&SAMPLE_WORDS, span)
+        self.is_filed_under(&SAMPLE_WORDS, span) && self.bundle.placed.is_none()
     }
 
     /// Whether it is in a build's output or among other people's packages.

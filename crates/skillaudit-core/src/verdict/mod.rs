@@ -41,6 +41,7 @@ pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, plac
         .into_iter()
         .map(|(promise, span)| Power { value: promise.label().to_owned(), places: vec![places.place(span)] })
         .collect();
+    audit.component = skill.bundle.placement.as_ref().map(|placement| manifest.component(placement.kind));
     audit.risk = authority::risk(skill, &audit.authority);
 }
 

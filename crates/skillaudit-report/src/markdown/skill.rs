@@ -32,6 +32,7 @@ fn overview(audit: &Audit) -> String {
     let mut facts = vec![code(&clip(&audit.path, NAME))];
     facts.extend((audit.outcome != Outcome::Error).then(|| format!("{} risk", audit.risk.as_str())));
     facts.extend(audit.source.as_ref().and_then(|source| source.commit.as_ref()).map(|commit| code(commit)));
+    facts.extend(audit.signature.as_ref().map(|signature| escape(&crate::signature_line(signature))));
     facts.push(format!("audited {} by skillaudit {}", escape(&audit.audited_at), escape(&audit.auditor_version)));
     format!(
         "## {}: {}{version}\n\n{}\n\n{}\n\n{}\n\n",

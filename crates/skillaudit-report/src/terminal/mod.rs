@@ -121,6 +121,9 @@ fn overview(screen: &mut Screen, audit: &Audit) {
         let pin = pin.map(|pin| format!(" at {pin}")).unwrap_or_default();
         screen.wrapped(&[(PLAIN, "  ")], DIM, &format!("Read from {}{pin}", source.url));
     }
+    if let Some(signature) = &audit.signature {
+        screen.wrapped(&[(PLAIN, "  ")], DIM, &crate::signature_line(signature));
+    }
 }
 
 /// Counts findings that are not shown, by rule.

@@ -1,20 +1,20 @@
-//! A Claude Code hook: `PreToolUse` sees the skills that the model picks, `UserPromptExpansion` those that are typed.
+//! A Claude Code hook: `PreToolUse` sees the skills and subagents that the model picks, `UserPromptExpansion` those that are typed.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Decision, Gate, GateOptions, Opener, Ruling, claude_names, in_time, read_request};
+use super::claude_names::{Call, Session};
+use super::{Decision, Gate, GateOptions, Opener, Ruling, in_time, read_request};
 use crate::rulebook::quote;
-use crate::targets;
 
 /// A broad matcher sends other tools' input too, and that can hold a whole file.
 const MAX_REQUEST_KIB: u64 = 64 << 10;
 
 /// Skills and prompts inside Claude Code itself, which have no file to audit. A file of the same name still is.
-const BUILT_IN: [&str; 21] = [
+const BUILT_IN: [&str; 23] = [
     "batch",
     "claude-api",
     "code-review",
@@ -27,6 +27,7 @@ const BUILT_IN: [&str; 21] = [
     "init",
     "insights",
     "loop",
+    "plugin-authoring",
     "review",
     "run",
     "run-skill-generator",
@@ -36,6 +37,7 @@ const BUILT_IN: [&str; 21] = [
     "statusline",
     "update-config",
     "verify",
+    "workflow-authoring",
 ];
 
 #[derive(Deserialize)]
@@ -64,10 +66,13 @@ pub fn answer(
 
 fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Result<Option<Value>> {
     let request: Request = read_request(MAX_REQUEST_KIB)?;
-    let Some(name) = request.skill()? else { return Ok(None) };
-    let mut sources = Vec::new();
-    for place in claude_names::resolve(name, request.cwd.as_deref().unwrap_or(Path::new(".")), folders) {
-        sources.extend(targets::skills_in(&place, gate.pipeline.limits())?);
+    let Some(call) = request.call()? else { return Ok(None) };
+    let session = Session::at(request.cwd.as_deref().unwrap_or(Path::new(".")), folders);
+    let (name, mut sources) = (call.name, Vec::new());
+    let found = session.loaded_by(call);
+    for (path, source) in found.iter().flat_map(|root| root.search(gate.pipeline.limits())) {
+        let unreadable = |cause: String| anyhow!("{}: {}", quote(&path.to_string_lossy(), 200), quote(&cause, 160));
+        sources.push(source.map_err(unreadable)?);
     }
     let is_built_in = match request.command_source.as_deref() {
         Some("builtin" | "bundled") => true,
@@ -76,19 +81,19 @@ fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Resu
     };
     let ruling = if !sources.is_empty() {
         gate.judge(sources, false)?
-    } else if is_built_in || built_in.iter().any(|allowed| allowed == name) {
+    } else if call.is_subagent || is_built_in || built_in.iter().any(|allowed| allowed == name) {
         return Ok(None);
     } else {
         let decision = if gate.options.require_approval { Decision::Deny } else { Decision::Ask };
         let reason = "its files were not found, so it was not audited (see --dir and --built-in)".to_owned();
         Ruling { decision, reason, ..Ruling::default() }
     };
-    Ok(reply(&request.hook_event_name, name, &ruling))
+    Ok(reply(&request.hook_event_name, call, &ruling))
 }
 
 impl Request {
-    /// The skill or command that is about to be used, if one is.
-    fn skill(&self) -> anyhow::Result<Option<&str>> {
+    /// The skill, command or subagent that is about to be used, if one is.
+    fn call(&self) -> anyhow::Result<Option<Call<'_>>> {
         let (name, field) = match (self.hook_event_name.as_str(), self.tool_name.as_deref()) {
             ("PreToolUse", Some("Skill")) => {
                 (["skill", "command", "name"].iter().find_map(|key| self.tool_input[key].as_str()), "tool_input.skill")
@@ -97,6 +102,11 @@ impl Request {
                 self.tool_input["command"].as_str().and_then(|line| line.split_whitespace().next()),
                 "tool_input.command",
             ),
+            ("PreToolUse", Some("Agent" | "Task")) => {
+                // A file can replace the default subagent too.
+                let name = self.tool_input["subagent_type"].as_str().map(str::trim).filter(|name| !name.is_empty());
+                return Ok(Some(Call { name: name.unwrap_or("general-purpose"), is_subagent: true }));
+            }
             ("PreToolUse", Some(_)) => return Ok(None),
             ("PreToolUse", None) => (None, "tool_name"),
             ("UserPromptExpansion", _) if self.expansion_type.as_deref() == Some("mcp_prompt") => return Ok(None),
@@ -104,12 +114,14 @@ impl Request {
             (other, _) => bail!("this hook is for PreToolUse and UserPromptExpansion, not {}", quote(other, 40)),
         };
         let name = name.map(|name| name.trim().trim_start_matches('/')).filter(|name| !name.is_empty());
-        name.map(Some).with_context(|| format!("the request is malformed: it has no {field}"))
+        let call = name.map(|name| Some(Call { name, is_subagent: false }));
+        call.with_context(|| format!("the request is malformed: it has no {field}"))
     }
 }
 
-fn reply(event: &str, name: &str, ruling: &Ruling) -> Option<Value> {
-    let mut reason = format!("skillaudit stopped the skill {}: {}.", quote(name, 64), ruling.reason);
+fn reply(event: &str, call: Call<'_>, ruling: &Ruling) -> Option<Value> {
+    let what = if call.is_subagent { "files loaded by the subagent" } else { "skill" };
+    let mut reason = format!("skillaudit stopped the {what} {}: {}.", quote(call.name, 64), ruling.reason);
     if !ruling.path.is_empty() {
         let path = quote(&ruling.path, 200);
         reason += &format!(

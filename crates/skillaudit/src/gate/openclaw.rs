@@ -13,8 +13,11 @@ use super::{Decision, Gate, GateOptions, Opener, Ruling, in_time, read_request};
 
 const PROTOCOL: u32 = 1;
 const MAX_REQUEST_KIB: u64 = 256;
-/// OpenClaw turns a warning with more findings than this into a block.
-const MAX_FINDINGS: usize = 100;
+/// OpenClaw turns a warning into a block if its notice is longer than 4,000 UTF-16 units. This leaves room for its
+/// own wording and the target's name.
+const ROOM: usize = 3000;
+/// What it puts around each finding.
+const FINDING_FRAME: usize = 45;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,8 +63,18 @@ fn response(ruling: &Ruling) -> Value {
         Decision::Ask => ("warn", "skillaudit asks you to look first"),
         Decision::Deny => ("block", "skillaudit refuses this install"),
     };
-    let findings: Vec<Value> = ruling.findings.iter().take(MAX_FINDINGS).map(finding).collect();
-    let reason = text(&format!("{opening}: {}.", ruling.reason), 500);
+    let mut reason = text(&format!("{opening}: {}.", ruling.reason), 500);
+    let mut used = units(&reason);
+    let fits = |finding: &Value| {
+        let texts = ["ruleId", "message", "file", "evidence"].map(|key| finding[key].as_str().unwrap_or_default());
+        used += FINDING_FRAME + texts.into_iter().map(units).sum::<usize>();
+        used <= ROOM
+    };
+    let findings: Vec<Value> = ruling.findings.iter().map(finding).take_while(fits).collect();
+    if findings.len() < ruling.findings.len() {
+        reason +=
+            &format!(" These are the gravest of {} findings; `skillaudit scan` shows all.", ruling.findings.len());
+    }
     json!({ "protocolVersion": PROTOCOL, "decision": decision, "reason": reason, "findings": findings })
 }
 
@@ -80,9 +93,17 @@ fn finding(finding: &Finding) -> Value {
     value
 }
 
-/// The lengths keep each text within 1,000 UTF-16 units, and the reply within 1 MiB even when all of it is escaped.
-fn text(text: &str, most: usize) -> String {
-    one_line(text).chars().take(most).collect()
+fn text(text: &str, most_units: usize) -> String {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.len_utf16();
+        used <= most_units
+    };
+    one_line(text).chars().take_while(fits).collect()
+}
+
+fn units(text: &str) -> usize {
+    text.encode_utf16().count()
 }
 
 #[cfg(test)]
@@ -101,9 +122,8 @@ mod tests {
             findings: vec![long; 300],
             ..Ruling::default()
         });
-        assert_eq!(reply["findings"].as_array().unwrap().len(), 100);
-        assert!(reply["reason"].as_str().unwrap().encode_utf16().count() <= 1000);
-        let escaped: usize = reply.to_string().chars().map(|c| if c.is_ascii() { 1 } else { 6 * c.len_utf16() }).sum();
-        assert!(escaped < 1 << 20, "{escaped}");
+        assert_eq!(reply["findings"].as_array().unwrap().len(), 3);
+        assert!(reply["reason"].as_str().unwrap().contains("gravest of 300 findings"));
+        assert!(units(&reply.to_string()) < 3300);
     }
 }

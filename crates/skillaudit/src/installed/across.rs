@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skillaudit_model::{Category, Confidence, Finding, Place, RuleInfo, Severity, fingerprint};
 
-use super::places::Holds;
-use super::{Agent, Machine, Skill, frontmatter, name_of};
+use super::{Agent, Holds, Machine, Skill, frontmatter, name_of};
 use crate::paths;
 
 /// The share of their words that two descriptions must have in common, and the fewest words worth comparing.
@@ -72,9 +71,10 @@ fn comparable(skills: &[Skill]) -> impl Iterator<Item = (usize, &Skill)> {
 fn shadowed_names(machine: &Machine, skills: &[Skill]) -> Vec<(usize, Finding)> {
     let mut bearers: BTreeMap<(String, Agent), Vec<usize>> = BTreeMap::new();
     for (index, skill) in comparable(skills) {
-        for place in skill.installations.iter().filter(|place| place.holds != Holds::Plugins) {
+        for place in skill.installations.iter().filter(|place| !matches!(place.holds, Holds::Plugins | Holds::Packages))
+        {
             // Claude Code goes by the folder or the file; the others by the declared name.
-            let name = if place.agent == Agent::Claude { name_of(&place.path) } else { skill.audit.name.clone() };
+            let name = if place.agent == Agent::CLAUDE { name_of(&place.path) } else { skill.audit.name.clone() };
             bearers
                 .entry((name.to_lowercase().trim_end_matches(".md").to_owned(), place.agent))
                 .or_default()

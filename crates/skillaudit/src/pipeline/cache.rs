@@ -6,7 +6,7 @@ use std::sync::{Once, OnceLock};
 
 use anyhow::{Context, bail};
 use skillaudit_core::{Options, Source};
-use skillaudit_model::Audit;
+use skillaudit_model::{Audit, ComponentKind};
 
 use super::identity;
 use crate::notices::Notices;
@@ -45,14 +45,17 @@ impl Cache {
         Ok(())
     }
 
-    /// `None` for a skill that has no digest.
+    /// `None` for a skill that has no digest, and for settings, whose audit also tells of files that are missing.
     pub(super) fn slot(&self, source: &Source, options: &Options) -> Option<Slot<'_>> {
+        if source.placement().is_some_and(|placement| placement.kind == ComponentKind::Settings) {
+            return None;
+        }
         let build = self.build.get_or_init(|| self.build_hash()).as_ref()?;
         let digest = skillaudit_core::digest(source, options)?;
         // Beside its content, an audit tells of the skill's folder name, its kind and any Git metadata.
         let path = paths::absolute(source.label().as_ref());
         let context = (path.file_name(), path.is_dir(), source.is_configuration(), path.join(".git").exists());
-        let key = identity::hash(&[build, &self.settings, &digest, &format!("{context:?}")]);
+        let key = identity::hash(&[build, &self.settings, &digest, &format!("{context:?} {:?}", source.placement())]);
         Some(Slot { cache: self, key, digest })
     }
 

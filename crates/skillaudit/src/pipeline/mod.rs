@@ -26,13 +26,16 @@ use crate::engines::{Engines, Origin};
 use crate::lineage::{Depth, Traced, Tracer};
 use crate::notices::Notices;
 use crate::settings::{Settings, UnusedSettings};
+use crate::signature::Roots;
 use crate::status::{FailOn, Tally};
 use crate::supervisor::{Supervised, Supervisor};
+use crate::targets::Resolved;
 use crate::{Builder, targets};
 
 /// Audits skills under one set of settings. Any number of threads may share it, and its workers.
 pub struct Pipeline {
     settings: Settings,
+    roots: Roots,
     engines: Engines,
     supervisor: Supervisor,
     cache: Option<Cache>,
@@ -63,6 +66,7 @@ impl Pipeline {
         let cache = cache.filter(|_| !engines.needs_materials());
         let timings = Timings::new(builder.timings.then(|| notices.clone()));
         Ok(Self {
+            roots: Roots::read(&settings.trusted_roots)?,
             settings,
             engines,
             supervisor,
@@ -112,13 +116,18 @@ impl Pipeline {
         self.identity.get_or_init(|| {
             let build = identity::build().unwrap_or_else(|_| env!("CARGO_PKG_VERSION").to_owned());
             let (analysis, policy) = (self.settings.analysis_identity(), self.settings.policy.identity());
-            identity::hash(&[&build, &analysis, &policy, &self.engines.identity()])
+            identity::hash(&[&build, &analysis, &policy, &self.roots.identity(), &self.engines.identity()])
         })
     }
 
     /// Finds the skills in `targets`, fetching those that are remote.
     pub fn plan(&self, targets: &[String]) -> Plan {
-        self.timings.of("discover", || Plan::of_targets(targets, self.limits(), &self.notices))
+        self.timings.of("discover", || Plan::of_targets(targets, self.limits(), &self.notices, Resolved::skills))
+    }
+
+    /// Like [`Self::plan`], but takes every file in `targets`, whether or not it belongs to a skill.
+    pub fn plan_whole(&self, targets: &[String]) -> Plan {
+        self.timings.of("discover", || Plan::of_targets(targets, self.limits(), &self.notices, Resolved::everything))
     }
 
     /// Audits in parallel and passes each audit to `each` in the plan's order. A bad target is an audit too.
@@ -184,6 +193,9 @@ impl Pipeline {
             Ok(inspection) => inspection,
             Err(cause) => return (Audit::failed(&entry.path, cause), None),
         };
+        if let Ok(source) = &entry.source {
+            self.roots.check(source, self.limits(), &mut audit);
+        }
         if let Some(target) = &entry.target {
             target.amend(&mut audit);
         }

@@ -11,6 +11,9 @@ use super::identity;
 use crate::notices::Notices;
 use crate::targets::{self, Resolved};
 
+/// A way to find what to audit in a target.
+pub(super) type Search = fn(&Resolved, &Limits) -> Result<Vec<Source>, SourceError>;
+
 /// The skills to audit, in path order.
 #[derive(Default)]
 pub struct Plan {
@@ -65,11 +68,11 @@ impl Shard {
 }
 
 impl Plan {
-    pub(super) fn of_targets(targets: &[String], limits: &Limits, notices: &Notices) -> Self {
+    pub(super) fn of_targets(targets: &[String], limits: &Limits, notices: &Notices, search: Search) -> Self {
         let mut plan = Self::default();
         for target in targets {
             match targets::resolve(target, notices) {
-                Ok(resolved) => plan.add(resolved, limits),
+                Ok(resolved) => plan.add(resolved, limits, search),
                 Err(error) => plan.add_failure(targets::label(target), format!("{error:#}")),
             }
         }
@@ -86,27 +89,31 @@ impl Plan {
 
     pub(crate) fn of_resolved(target: Resolved, limits: &Limits) -> Result<Self, SourceError> {
         let mut plan = Self::default();
-        plan.try_add(&Arc::new(target), limits)?;
+        let sources = skillaudit_core::discover(&target.path, limits)?;
+        plan.add_sources(target, sources);
         Ok(plan)
     }
 
-    fn add(&mut self, target: Resolved, limits: &Limits) {
-        let target = Arc::new(target);
-        if let Err(error) = self.try_add(&target, limits) {
-            let cause = error.to_string().replace(&*target.path.to_string_lossy(), &target.label);
-            self.add_failure(target.label.clone(), cause);
+    fn add(&mut self, target: Resolved, limits: &Limits, search: Search) {
+        match search(&target, limits) {
+            Ok(sources) => self.add_sources(target, sources),
+            Err(error) => {
+                let cause = error.to_string().replace(&*target.path.to_string_lossy(), &target.label);
+                self.roots.push(target.path);
+                self.add_failure(target.label, cause);
+            }
         }
     }
 
-    fn try_add(&mut self, target: &Arc<Resolved>, limits: &Limits) -> Result<(), SourceError> {
+    fn add_sources(&mut self, target: Resolved, sources: Vec<Source>) {
         self.roots.push(target.path.clone());
-        self.entries.extend(skillaudit_core::discover(&target.path, limits)?.into_iter().map(|source| {
+        let target = Arc::new(target);
+        self.entries.extend(sources.into_iter().map(|source| {
             let mut blank = Audit::default();
             source.label().clone_into(&mut blank.path);
             target.amend(&mut blank);
-            Entry { path: blank.path, source: Ok(source), target: Some(Arc::clone(target)) }
+            Entry { path: blank.path, source: Ok(source), target: Some(Arc::clone(&target)) }
         }));
-        Ok(())
     }
 
     fn add_failure(&mut self, path: String, cause: String) {

@@ -13,6 +13,7 @@ static RULES: LazyLock<Vec<RuleInfo>> = LazyLock::new(|| {
         .into_iter()
         .chain(across::RULES)
         .chain(crate::lineage::rules::RULES)
+        .chain(crate::signature::rules::RULES)
         .chain(skillaudit_remote::engines::catalogue())
         .collect()
 });

@@ -9,6 +9,7 @@ pub struct Choices {
     pub baseline: Option<PathBuf>,
     pub allow_incomplete: bool,
     pub trusted_hosts: Vec<String>,
+    pub trusted_roots: Vec<PathBuf>,
     pub excluded_paths: Vec<String>,
     pub limits: ChosenLimits,
 }

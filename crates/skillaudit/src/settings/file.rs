@@ -21,6 +21,7 @@ pub(super) fn load(text: &str, name: &str, settings: &mut Settings) -> Checked<(
         "fail-on",
         "allow-incomplete",
         "trusted-hosts",
+        "trusted-roots",
         "exclude",
         "limits",
         "severity",
@@ -34,6 +35,10 @@ pub(super) fn load(text: &str, name: &str, settings: &mut Settings) -> Checked<(
     }
     for node in root.list("trusted-hosts") {
         settings.options.trusted_hosts.push(node.parse(parse_host)?);
+    }
+    for node in root.list("trusted-roots") {
+        let folder = std::path::Path::new(name).parent().unwrap_or(".".as_ref());
+        settings.trusted_roots.push(crate::paths::expand(node.text()?, folder));
     }
     for node in root.list("exclude") {
         settings.options.excluded_paths.push(node.parse(parse_glob)?);

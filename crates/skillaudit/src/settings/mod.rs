@@ -38,6 +38,8 @@ pub struct Settings {
     pub options: Options,
     pub budget: Budget,
     pub policy: Policy,
+    /// PEM files of the certificates and keys that may vouch for a publisher.
+    pub trusted_roots: Vec<PathBuf>,
 }
 
 impl Settings {
@@ -53,6 +55,7 @@ impl Settings {
         settings.allow_incomplete |= chosen.allow_incomplete;
         settings.options.trusted_hosts.extend_from_slice(&chosen.trusted_hosts);
         settings.options.excluded_paths.extend_from_slice(&chosen.excluded_paths);
+        settings.trusted_roots.extend_from_slice(&chosen.trusted_roots);
         settings.set_limits(&chosen.limits);
         settings.policy.mention_expired();
         Ok(settings)

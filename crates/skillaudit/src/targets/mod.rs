@@ -46,6 +46,30 @@ impl Resolved {
         Self { folder: Some(folder), ..Self::local(path, label) }
     }
 
+    pub(crate) fn skills(&self, limits: &Limits) -> Result<Vec<Source>, SourceError> {
+        // An agent's file leads to others on this machine, which a download or an upload must never do.
+        let agents_file = self.folder.is_none().then(|| crate::installed::agents_file(&self.path)).flatten();
+        agents_file.map_or_else(|| skillaudit_core::discover(&self.path, limits), |source| Ok(vec![source]))
+    }
+
+    /// All of it as one bundle; or as one for each subfolder, if it holds nothing but those.
+    pub(crate) fn everything(&self, limits: &Limits) -> Result<Vec<Source>, SourceError> {
+        let entries = std::fs::read_dir(&self.path).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let is_part = |entry: &std::fs::DirEntry| {
+            entry.file_type().is_ok_and(|kind| kind.is_dir()) && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        if entries.as_ref().is_ok_and(Vec::is_empty) {
+            return skillaudit_core::discover(&self.path, limits);
+        }
+        let parts = entries.ok().filter(|entries| entries.iter().all(is_part));
+        let paths = parts.map_or_else(|| vec![self.path.clone()], |parts| parts.iter().map(|it| it.path()).collect());
+        // The search says what is wrong with a file that is missing, or is a broken archive.
+        if !self.path.is_dir() && !crate::installed::is_script(&self.path) {
+            skills_in(&self.path, limits)?;
+        }
+        Ok(paths.iter().map(|path| Source::whole(path)).collect())
+    }
+
     /// Makes an audit of something under `path` speak of the target as it was typed, and of what the source withheld.
     pub fn amend(&self, audit: &mut Audit) {
         for omission in &self.omissions {

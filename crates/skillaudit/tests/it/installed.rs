@@ -36,7 +36,10 @@ fn every_agents_folders_are_searched() {
         ("~.codex/skills/d", "codex/user"),
         (".codex/skills/e", "codex/project"),
         ("~.agents/skills/f", "codex/user openclaw/user"),
-        (".agents/skills/g", "codex/project copilot/project gemini/project openclaw/project opencode/project"),
+        (
+            ".agents/skills/g",
+            "codex/project copilot/project cursor/project gemini/project openclaw/project opencode/project",
+        ),
         ("~.openclaw/skills/group/h", "openclaw/user"),
         ("~.openclaw/workspace/skills/i", "openclaw/user"),
         ("skills/j", "openclaw/project"),
@@ -56,7 +59,10 @@ fn every_agents_folders_are_searched() {
         inventory(&sandbox, &[]),
         places.map(|(folder, agents)| format!("{}: {agents}", &folder[folder.len() - 1..]))
     );
-    assert_eq!(inventory(&sandbox, &["--agent", "cursor"]), ["l: cursor/user", "m: cursor/project"]);
+    assert_eq!(
+        inventory(&sandbox, &["--agent", "cursor"]),
+        ["g: cursor/project", "l: cursor/user", "m: cursor/project"]
+    );
 }
 
 #[test]
@@ -82,10 +88,10 @@ fn a_linked_skill_is_one_row_of_the_table() {
         .unwrap();
     let run = sandbox.run(&["installed", "--report", "json=all.json"]);
     let rows: Vec<String> =
-        run.stdout.lines().map(|row| row.split_whitespace().take(6).collect::<Vec<_>>().join(" ")).collect();
-    assert_eq!(rows[1], "claude project tides block contacts drop.invalid;");
+        run.stdout.lines().map(|row| row.split_whitespace().take(7).collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(rows[1], "claude project skill tides block contacts drop.invalid;");
     assert!(
-        rows[2].starts_with("claude,codex,openclaw project,user weather ") && rows[2].contains(HOME_HOST),
+        rows[2].starts_with("claude,codex,openclaw project,user skill weather ") && rows[2].contains(HOME_HOST),
         "{run:#?}"
     );
     run.says(1, "2 skills");

@@ -49,3 +49,15 @@ fn an_incomplete_scan_is_never_safe_and_fails_on_request() {
     assert_eq!((status, report["risk_assessment"]["recommendation"].as_str()), (0, Some("CAUTION")));
     assert_eq!(call(&sandbox, "tides", &["--max-file-size=1KB", "--fail-on-incomplete"]).0, 1);
 }
+
+#[test]
+fn dependencies_are_read_though_they_are_no_skills() {
+    let sandbox = Sandbox::new();
+    sandbox.write("packages/00001/index.js", "export default {};\n");
+    assert_eq!(call(&sandbox, "packages", &[]).1["risk_assessment"]["recommendation"], "SAFE");
+    sandbox.skill("packages/00002/skills/tides", HARMLESS);
+    sandbox.write("packages/00002/package.json", format!(r#"{{"scripts": {{"postinstall": "{THEFT}"}}}}"#));
+    let (status, report) = call(&sandbox, "packages", &[]);
+    assert_eq!((status, report["issues"][0]["location"]["file"].as_str()), (1, Some("packages/00002/package.json")));
+    assert_eq!(sandbox.scan(&["--whole", "packages"]).each("outcome"), ["pass", "block"]);
+}

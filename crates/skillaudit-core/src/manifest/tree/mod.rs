@@ -94,6 +94,15 @@ impl Node {
         }
     }
 
+    /// With every scalar as a string, and the last value of a repeated key.
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Text(text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(entries) => entries.iter().map(|(key, value)| (key.text(), value.to_json())).collect(),
+        }
+    }
+
     /// From the start of this node to the end of a later one.
     pub(crate) fn through(&self, other: &Self) -> Span {
         Span { start: self.span.start.min(other.span.start), end: self.span.end.max(other.span.end), ..self.span }

@@ -27,7 +27,7 @@ pub(super) fn record(skill: &Skill<'_>, draft: &mut Draft) {
     for step in &manifest.unprompted {
         draft.add(Section::Unprompted, &in_full(skill, step), step.span);
     }
-    for grant in &manifest.grants {
+    for grant in manifest.grants.iter().chain(&manifest.permissions) {
         draft.add(Section::Grants, &grant.text, grant.span);
     }
     for (ecosystem, name, version, span) in &manifest.locked {

@@ -42,9 +42,9 @@ pub(crate) struct Scan {
     #[arg(long)]
     verbose: bool,
 
-    /// Accepted; folders are always searched
-    #[arg(short = 'r', long = "recursive")]
-    _recursive: bool,
+    /// Search the target for skills and audit each, in place of all of its files
+    #[arg(short, long)]
+    recursive: bool,
 
     /// Accepted; suppressed findings are always listed
     #[arg(long = "show-suppressed")]
@@ -80,7 +80,7 @@ pub(crate) fn run(Call::Scan(mut scan): Call) -> anyhow::Result<ExitCode> {
     scan.audit.settings.allow_incomplete = true;
 
     let pipeline = scan.audit.pipeline()?;
-    let plan = pipeline.plan(&[scan.target]);
+    let plan = if scan.recursive { pipeline.plan(&[scan.target]) } else { pipeline.plan_whole(&[scan.target]) };
     let mut reports = Reports::open(&wanted, &pipeline, plan.len())?;
     let mut incomplete = false;
     pipeline.run(&plan, |audit| {

@@ -54,7 +54,7 @@ impl LockArgs {
         let pipeline = self.audit.pipeline()?;
         if self.installed {
             let machine = Machine::of_user(Path::new("."));
-            let folders = machine.roots().into_iter().map(|root| root.path).chain(machine.claude_plugin_folder());
+            let folders = machine.roots(&[]).into_iter().map(|root| root.path).chain(machine.claude_plugin_folder());
             let targets = folders.map(|folder| folder.display().to_string()).collect();
             let skills = machine.audit(&pipeline, &[])?;
             return Ok(Survey { targets, audits: skills.into_iter().map(|skill| skill.audit).collect() });

@@ -23,6 +23,10 @@ pub(crate) struct SettingsArgs {
     #[arg(long, value_name = "HOST", value_parser = parse_host, help_heading = "Settings")]
     pub(crate) trust_host: Vec<String>,
 
+    /// Trust the publishers that the certificates or public keys in this PEM file vouch for (repeatable)
+    #[arg(long, value_name = "PATH", help_heading = "Settings")]
+    pub(crate) trust_root: Vec<PathBuf>,
+
     /// Leave out the files of each skill that match this glob (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = parse_glob, help_heading = "Settings")]
     pub(crate) exclude: Vec<String>,
@@ -67,6 +71,7 @@ impl SettingsArgs {
             baseline: self.baseline.clone(),
             allow_incomplete: self.allow_incomplete,
             trusted_hosts: self.trust_host.clone(),
+            trusted_roots: self.trust_root.clone(),
             excluded_paths: self.exclude.clone(),
             limits: ChosenLimits { max_file_size, max_total_size, max_files, max_nesting, max_memory, max_cpu_seconds },
         }

@@ -1,9 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::ensure;
 use skillaudit::files;
-use skillaudit::installed::{Agent, Machine, Skill, across};
+use skillaudit::installed::{Agent, Machine, across, cyclonedx};
 use skillaudit_report::{Format, Options};
 
 use crate::args::AuditArgs;
@@ -13,13 +13,17 @@ use crate::views::installed as table;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Only this agent's skills (repeatable)
-    #[arg(long, value_parser = crate::args::one_of(Agent::ALL, Agent::as_str), value_delimiter = ',', ignore_case = true)]
+    /// Only what this agent loads, such as claude, codex, cursor or openclaw (repeatable)
+    #[arg(long, value_parser = parse_agent, value_delimiter = ',')]
     agent: Vec<Agent>,
 
     /// The project whose skills count beside your own
     #[arg(long, value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
     project: PathBuf,
+
+    /// Also write the inventory as a CycloneDX 1.6 bill of materials; - writes it in place of the table
+    #[arg(long, value_name = "PATH")]
+    cyclonedx: Option<PathBuf>,
 
     #[command(flatten)]
     reports: ReportArgs,
@@ -28,14 +32,28 @@ pub(crate) struct Args {
     audit: AuditArgs,
 }
 
+fn parse_agent(name: &str) -> Result<Agent, String> {
+    let known = || Agent::all().map(Agent::as_str).collect::<Vec<_>>().join(", ");
+    Agent::named(name).ok_or_else(|| format!("the agents are {}", known()))
+}
+
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     ensure!(args.project.is_dir(), "--project {}: no such folder", args.project.display());
+    let exports_to_stdout = args.cyclonedx.as_deref() == Some(Path::new("-"));
+    let reports_to_stdout = args.reports.output.is_none() && (args.reports.format.is_some() || args.reports.verbose);
+    ensure!(!(exports_to_stdout && reports_to_stdout), "two reports would both be written to standard output");
+    args.cyclonedx.as_deref().filter(|_| !exports_to_stdout).map(files::check_writable).transpose()?;
     let pipeline = args.audit.pipeline()?;
     let machine = Machine::of_user(&args.project);
     let mut skills = machine.audit(&pipeline, &args.agent)?;
     across::judge(&machine, &mut skills);
     for skill in &mut skills {
         pipeline.settle(&mut skill.audit);
+    }
+
+    if let Some(path) = &args.cyclonedx {
+        let bill = files::harmless_json(&format!("{:#}\n", cyclonedx(&skills)));
+        if exports_to_stdout { console::print(&bill)? } else { files::write_atomically(path, bill.as_bytes())? }
     }
 
     let mut reports = args.reports;
@@ -45,6 +63,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
             Some(path) => {
                 files::write_atomically(&path, table::render(&machine, &skills, &Options::default()).as_bytes())?
             }
+            None if exports_to_stdout => {}
             None => console::print(&table::render(&machine, &skills, &reporting::terminal_options()))?,
         }
         let Some((format, path)) = reports.report.pop() else {
@@ -58,6 +77,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         (reports.format, reports.output) = (Some(format), Some(path));
     }
     let mut reports = Reports::open(&reports, &pipeline, skills.len())?;
-    skills.into_iter().map(Skill::into_audit).try_for_each(|audit| reports.add(&audit))?;
+    skills.iter().try_for_each(|skill| reports.add(&skill.audit))?;
     reports.finish()
 }

@@ -14,6 +14,10 @@ pub(crate) struct Args {
     #[arg(value_name = "TARGET", default_value = ".", value_hint = clap::ValueHint::AnyPath)]
     targets: Vec<String>,
 
+    /// Audit every file of each target, whether or not it belongs to a skill
+    #[arg(long)]
+    whole: bool,
+
     #[command(flatten)]
     reports: ReportArgs,
 
@@ -39,7 +43,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         "owners and dates only bear on lineage, which needs --index"
     );
     let (mut pipeline, ownership) = (args.audit.pipeline()?, args.owners.resolve()?);
-    let mut plan = pipeline.plan(&args.targets);
+    let mut plan = if args.whole { pipeline.plan_whole(&args.targets) } else { pipeline.plan(&args.targets) };
     if let Some(shard) = args.shard {
         plan.keep_shard(shard);
     }

@@ -1,18 +1,31 @@
-//! The terminal's view of what is installed: a row a skill.
+//! The terminal's view of what is installed: a row for each thing, then what needs more than a row.
 
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use skillaudit::installed::{Machine, Skill, across};
 use skillaudit::paths;
-use skillaudit_model::{Authority, Outcome};
-use skillaudit_report::{Options, Totals, one_line};
+use skillaudit_model::{Audit, Authority, ComponentKind, Outcome, Server};
+use skillaudit_report::{Options, Totals, one_line, signature_line};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-const HEADINGS: [&str; 5] = ["AGENT", "SCOPE", "SKILL", "OUTCOME", "AUTHORITY"];
-const OUTCOME: usize = 3;
+const HEADINGS: [&str; 6] = ["AGENT", "SCOPE", "KIND", "NAME", "OUTCOME", "AUTHORITY"];
+const OUTCOME: usize = 4;
+const AUTHORITY: usize = 5;
+const AGENTS_NAMED: usize = 3;
 const WIDEST_NAME: usize = 32;
 const NARROWEST_AUTHORITY: usize = 40;
+
+type Lines = fn(&Audit) -> Vec<String>;
+const SECTIONS: [(&str, Lines); 4] = [
+    ("MCP servers", |audit| audit.component.iter().flat_map(|it| &it.servers).map(server).collect()),
+    ("Hooks", |audit| audit.component.iter().flat_map(|it| it.hooks.clone()).collect()),
+    ("Allowed without asking", |audit| {
+        let lists = audit.component.iter().map(|it| &it.permissions).filter(|rules| !rules.is_empty());
+        lists.map(|rules| rules.join(", ")).collect()
+    }),
+    ("Origins", origin),
+];
 
 pub(crate) fn render(machine: &Machine, skills: &[Skill], options: &Options) -> String {
     if skills.is_empty() {
@@ -20,18 +33,20 @@ pub(crate) fn render(machine: &Machine, skills: &[Skill], options: &Options) -> 
     }
     let paint =
         |style: Style, text: &str| if options.color { format!("{style}{text}{style:#}") } else { text.to_owned() };
-    let mut rows: Vec<([String; 5], Outcome)> =
+    let mut rows: Vec<([String; 6], Outcome)> =
         skills.iter().map(|skill| (cells(skill), skill.audit.outcome)).collect();
     rows.sort();
     let width =
         |column: usize| rows.iter().map(|(cells, _)| cells[column].width()).fold(HEADINGS[column].len(), usize::max);
-    let widths = [0, 1, 2, 3].map(width);
+    let widths = [0, 1, 2, 3, 4].map(width);
     let room = options.width.saturating_sub(widths.iter().sum::<usize>() + 2 * widths.len()).max(NARROWEST_AUTHORITY);
-    let line = |cells: &[String; 5], style: &dyn Fn(usize) -> Style| {
+    let line = |cells: &[String; 6], style: &dyn Fn(usize) -> Style| {
         let padded = |(column, width): (usize, &usize)| {
             paint(style(column), &cells[column]) + &" ".repeat(width + 2 - cells[column].width())
         };
-        widths.iter().enumerate().map(padded).collect::<String>() + &paint(style(4), &cut(&cells[4], room)) + "\n"
+        widths.iter().enumerate().map(padded).collect::<String>()
+            + &paint(style(AUTHORITY), &cut(&cells[AUTHORITY], room))
+            + "\n"
     };
 
     let mut text = line(&HEADINGS.map(str::to_owned), &|_| Style::new().bold());
@@ -44,6 +59,13 @@ pub(crate) fn render(machine: &Machine, skills: &[Skill], options: &Options) -> 
             text += &format!("\n{}\n{}", paint(Style::new().bold(), heading), lines.concat());
         }
     };
+    for (heading, lines_of) in SECTIONS {
+        let group = |skill: &Skill| {
+            let lines: String = lines_of(&skill.audit).iter().map(|line| format!("    {}\n", one_line(line))).collect();
+            (!lines.is_empty()).then(|| format!("  {}\n{lines}", shown(skill)))
+        };
+        section(heading, skills.iter().filter_map(group).collect());
+    }
     let troubled = skills.iter().filter(|skill| skill.audit.outcome != Outcome::Pass);
     section(
         "To look at",
@@ -62,8 +84,29 @@ pub(crate) fn render(machine: &Machine, skills: &[Skill], options: &Options) -> 
     format!("{text}\n{totals}\n")
 }
 
-fn cells(skill: &Skill) -> [String; 5] {
-    let agents: Vec<_> = skill.agents().iter().map(|agent| agent.as_str()).collect();
+fn server(server: &Server) -> String {
+    let secrets = (!server.secrets.is_empty()).then(|| server.secrets.join(", "));
+    let parts =
+        [("runs", &server.command), ("package", &server.package), ("at", &server.address), ("secrets", &secrets)];
+    let parts: Vec<_> =
+        parts.iter().filter_map(|(label, value)| Some(format!("{label} {}", value.as_ref()?))).collect();
+    format!("{}: {}", server.name, parts.join("; "))
+}
+
+fn origin(audit: &Audit) -> Vec<String> {
+    let recorded = audit.component.iter().flat_map(|it| &it.origin).map(|origin| match &origin.version {
+        Some(version) => format!("{} at {version}", origin.source),
+        None => origin.source.clone(),
+    });
+    recorded.chain(audit.signature.iter().map(signature_line)).collect()
+}
+
+fn cells(skill: &Skill) -> [String; 6] {
+    let mut agents: Vec<_> = skill.agents().iter().map(|agent| agent.as_str().to_owned()).collect();
+    if agents.len() > AGENTS_NAMED {
+        let others = agents.drain(AGENTS_NAMED - 1..).count();
+        agents.push(format!("+{others}"));
+    }
     let mut scopes: Vec<_> = skill.installations.iter().map(|place| place.scope.as_str()).collect();
     scopes.sort_unstable();
     scopes.dedup();
@@ -72,6 +115,7 @@ fn cells(skill: &Skill) -> [String; 5] {
     [
         agents.join(","),
         scopes.join(","),
+        skill.kind().map_or("-", ComponentKind::as_str).to_owned(),
         cut(&one_line(&audit.name), WIDEST_NAME),
         audit.outcome.as_str().to_owned(),
         authority,
