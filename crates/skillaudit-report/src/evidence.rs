@@ -40,5 +40,22 @@ pub(crate) fn in_short(finding: &Finding) -> String {
     let grade = finding.grade.map(|grade| grade.as_str().to_owned());
     let intent = Some(intent(finding)).filter(|intent| !intent.is_empty());
     let parts = grade.into_iter().chain(intent).chain(lowered(finding)).chain(mitigations_in_short(finding));
+    let parts = parts.chain(dispute(finding).map(str::to_owned));
     parts.collect::<Vec<_>>().join("; ")
+}
+
+/// What a model wrote of this finding in this skill, each part under its heading.
+pub(crate) fn model_words(finding: &Finding) -> Vec<(&'static str, &str)> {
+    let parts = [
+        ("Disputed", &finding.disputed),
+        ("Analysis", &finding.model_note),
+        ("Attack path", &finding.model_route),
+        ("Impact", &finding.model_impact),
+    ];
+    parts.into_iter().filter_map(|(heading, words)| Some((heading, words.as_deref()?))).collect()
+}
+
+/// For the line that introduces a finding.
+pub(crate) fn dispute(finding: &Finding) -> Option<&'static str> {
+    finding.disputed.as_ref().map(|_| "disputed by a model")
 }

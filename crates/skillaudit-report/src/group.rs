@@ -53,7 +53,7 @@ pub(crate) fn groups(findings: &[Finding]) -> Vec<Group<'_>> {
         let mitigations: Vec<_> = finding.mitigations.iter().map(|mitigation| mitigation.kind).collect();
         // Each language has its own remedy. An outside engine words one for each finding.
         let remedy = finding.engine.is_none().then_some(&finding.remediation);
-        let evidence = (finding.grade, &finding.intent, mitigations);
+        let evidence = (finding.grade, &finding.intent, mitigations, finding.disputed.is_some());
         let key = (&finding.rule, &finding.title, finding.severity, finding.outcome(), evidence, remedy);
         let position = *positions.entry(key).or_insert(groups.len());
         match groups.get_mut(position) {
@@ -109,6 +109,7 @@ pub(crate) fn headline(audit: &Audit) -> String {
 pub(crate) fn caveats(audit: &Audit) -> Vec<String> {
     let gaps = &audit.coverage.gaps;
     let tallies = [
+        (audit.findings.iter().filter(|finding| finding.disputed.is_some()).count(), "finding", "disputed"),
         (audit.suppressed.len(), "finding", "suppressed"),
         (gaps.iter().filter(|gap| is_excluded(gap)).count(), "path", "excluded"),
         (gaps.iter().filter(|gap| gap.unread).count(), "file", "not read"),

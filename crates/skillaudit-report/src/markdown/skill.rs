@@ -34,12 +34,15 @@ fn overview(audit: &Audit) -> String {
     facts.extend(audit.source.as_ref().and_then(|source| source.commit.as_ref()).map(|commit| code(commit)));
     facts.extend(audit.signature.as_ref().map(|signature| escape(&crate::signature_line(signature))));
     facts.push(format!("audited {} by skillaudit {}", escape(&audit.audited_at), escape(&audit.auditor_version)));
+    let model = audit.model_overview.iter();
+    let model =
+        model.map(|it| format!("**A model's words:** {}", sentence(&format!("{} {}", it.summary, it.guidance))));
+    let ours = [&audit.summary, &audit.guidance].into_iter().chain(audit.unjudged.as_ref().map(|it| &it.summary));
     format!(
-        "## {}: {}{version}\n\n{}\n\n{}\n\n{}\n\n",
+        "## {}: {}{version}\n\n{}\n\n{}\n\n",
         badge(audit.outcome),
         code(&clip(&audit.name, NAME)),
-        sentence(&audit.summary),
-        sentence(&audit.guidance),
+        model.chain(ours.map(|text| sentence(text))).collect::<Vec<_>>().join("\n\n"),
         facts.join(" · "),
     )
 }
@@ -117,11 +120,15 @@ fn finding(group: &Group<'_>, cap: usize) -> String {
         format!("Step {number}, {}: {}", at(&step.file, step.line), brief(&step_note(&step.note)))
     });
     text.push_str(&titled("Path", steps, cap));
-    for (title, paragraph) in [("Impact", Some(&finding.impact)), ("A model's words", finding.model_note.as_ref())] {
-        if let Some(paragraph) = paragraph.filter(|paragraph| !paragraph.is_empty()) {
-            text.push_str(&format!("**{title}:** {}\n\n", sentence(paragraph)));
-        }
+    if !finding.impact.is_empty() {
+        text.push_str(&format!("**Impact:** {}\n\n", sentence(&finding.impact)));
     }
+    let words = evidence::model_words(finding).into_iter();
+    text.push_str(&titled(
+        "A model's words",
+        words.map(|(heading, words)| format!("{heading}: {}", sentence(words))),
+        cap,
+    ));
     text.push_str(&titled("Fix", finding.remediation.iter().map(|step| brief(step)), cap));
     text + &titled("Also at", group.repeats.iter().map(|repeat| in_short(repeat)), cap)
 }

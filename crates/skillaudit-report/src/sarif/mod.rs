@@ -122,7 +122,7 @@ impl Report for Sarif {
         let engines = audit.engines.iter().map(|engine| {
             json!({ "engine": engine.engine, "status": engine.status, "summary": engine.summary, "details": engine.details })
         });
-        let skill = json!({
+        let mut skill = json!({
             "path": if root.path.is_empty() { "." } else { &root.path },
             "name": audit.name,
             "outcome": audit.outcome,
@@ -131,6 +131,9 @@ impl Report for Sarif {
             "digest": audit.digest,
             "engines": engines.collect::<Vec<_>>(),
         });
+        if let Some(overview) = &audit.model_overview {
+            skill["modelOverview"] = json!(overview);
+        }
         self.skills.next(&skill, 2)
     }
 
@@ -176,6 +179,9 @@ fn result(root: &Root, finding: &Finding, severity: Severity, standing: Standing
     });
     if finding.grade.is_some() {
         add_evidence(&mut result, root, finding);
+    }
+    if let Some(reason) = &finding.disputed {
+        result["properties"]["disputed"] = json!(reason);
     }
     if !finding.trail.is_empty() {
         let steps = finding.trail.iter().take(MOST_STEPS).map(|step| {

@@ -19,6 +19,7 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     );
     remarks.extend(evidence::lowered(finding));
     remarks.extend(finding.engine.as_ref().map(|engine| format!("from {}", short(engine))));
+    remarks.extend(evidence::dispute(finding).map(str::to_owned));
     remarks.extend((group.size() > 1).then(|| format!("{} places", group.size())));
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
     screen.gap();
@@ -67,7 +68,9 @@ pub(super) fn group(screen: &mut Screen, audit: &Audit, group: &Group<'_>) {
     for (index, step) in finding.remediation.iter().take(steps).enumerate() {
         labelled(screen, index, "fix:", step);
     }
-    labelled(screen, 0, "model:", finding.model_note.as_deref().unwrap_or_default());
+    for (index, (heading, words)) in evidence::model_words(finding).into_iter().enumerate() {
+        labelled(screen, index, "model:", &format!("{heading}: {words}"));
+    }
     if screen.verbose {
         labelled(screen, 0, "refs:", &finding.refs.join(", "));
         labelled(screen, 0, "id:", &format!("fingerprint = \"{}\"", finding.fingerprint));

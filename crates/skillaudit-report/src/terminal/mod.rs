@@ -21,11 +21,12 @@ pub(crate) struct Terminal {
     screen: Screen,
     totals: Totals,
     listed: bool,
+    worth_a_review: usize,
 }
 
 impl Terminal {
     pub(crate) fn new(options: &Options) -> Self {
-        Self { screen: Screen::new(options), totals: Totals::default(), listed: false }
+        Self { screen: Screen::new(options), totals: Totals::default(), listed: false, worth_a_review: 0 }
     }
 }
 
@@ -37,6 +38,7 @@ impl Report for Terminal {
 
     fn entry(&mut self, audit: &Audit) -> String {
         self.totals.add(audit);
+        self.worth_a_review += usize::from(audit.unjudged.as_ref().is_some_and(|it| it.review_suggested));
         if self.screen.verbose {
             return self.single(audit) + "\n";
         }
@@ -67,6 +69,12 @@ impl Report for Terminal {
         self.screen.wrapped(&[], PLAIN, &self.totals.caveats().join("; "));
         if self.listed && self.totals.findings > 0 {
             self.screen.wrapped(&[], DIM, "For the evidence, add --verbose.");
+        }
+        if self.worth_a_review > 0 {
+            let skills = count(self.worth_a_review, "skill");
+            let hint =
+                format!("For a model's review of {skills} that rules cannot settle, add --llm --llm-scope doubtful.");
+            self.screen.wrapped(&[], DIM, &hint);
         }
         format!("{}{}", if self.listed { "\n" } else { "" }, self.screen.take())
     }
@@ -114,8 +122,14 @@ fn overview(screen: &mut Screen, audit: &Audit) {
         (BOLD, &format!(": {}{version}", short(&audit.name))),
         (DIM, &if about.is_empty() { String::new() } else { format!(" ({})", about.join(", ")) }),
     ]);
+    if let Some(model) = &audit.model_overview {
+        screen.wrapped(&[(CYAN, "  A model's words: ")], PLAIN, &format!("{} {}", model.summary, model.guidance));
+    }
     screen.wrapped(&[(PLAIN, "  ")], PLAIN, &audit.summary);
     screen.wrapped(&[(PLAIN, "  ")], PLAIN, &audit.guidance);
+    if let Some(unjudged) = &audit.unjudged {
+        screen.wrapped(&[(PLAIN, "  ")], DIM, &unjudged.summary);
+    }
     if let Some(source) = &audit.source {
         let pin = source.commit.as_ref().or(source.version.as_ref()).or(source.sha256.as_ref());
         let pin = pin.map(|pin| format!(" at {pin}")).unwrap_or_default();

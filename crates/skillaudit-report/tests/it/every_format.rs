@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use skillaudit_model::{Audit, printable};
+use skillaudit_model::{Audit, ModelOverview, Unjudged, printable};
 use skillaudit_report::{Format, Options, Writer, authority_sheet, render};
 
 use crate::fixtures::{detailed, flooded, harmful, honest, hostile_runs, qualified, report, report_with, verbose};
@@ -45,6 +45,44 @@ fn a_finding_shows_its_grade_intent_and_mitigations() {
             assert!(text.contains(expected), "{format} lacks {expected}: {text}");
         }
     }
+}
+
+#[test]
+fn a_models_overview_comes_first_and_its_words_are_marked() {
+    let mut audit = harmful();
+    audit.model_overview = Some(ModelOverview::new("Overviewed", "Advised"));
+    let finding = &mut audit.findings[0];
+    (finding.model_note, finding.model_route) = (Some("Analysed".into()), Some("Routed".into()));
+    finding.model_impact = Some("Weighed".into());
+    for format in [Format::Terminal, Format::Markdown, Format::Html] {
+        let text = report(format, &[audit.clone()]);
+        let order = ["model's words", "Overviewed", "Advised", "Do not install it", "Analysed", "Routed", "Weighed"];
+        let places = order.map(|words| text.find(words).unwrap_or_else(|| panic!("{format} lacks {words}: {text}")));
+        assert!(places.is_sorted(), "{format}: {places:?}");
+    }
+}
+
+#[test]
+fn a_dispute_shows_even_on_a_repeat_and_in_a_batch() {
+    let mut audit = harmful();
+    audit.findings.push(audit.findings[0].clone());
+    audit.findings.last_mut().unwrap().disputed = Some("Misread".into());
+    for format in [Format::Terminal, Format::Markdown, Format::Html, Format::Sarif, Format::Json] {
+        let text = report(format, &[audit.clone()]);
+        assert!(text.contains("Misread") && text.to_lowercase().contains("disputed"), "{format}: {text}");
+    }
+    assert!(report(Format::Terminal, &[honest(), audit]).contains("1 finding disputed"));
+}
+
+#[test]
+fn what_rules_cannot_judge_is_said() {
+    let mut audit = honest();
+    audit.unjudged = Some(Unjudged::new("Unsettled", true));
+    for format in [Format::Terminal, Format::Markdown, Format::Html] {
+        assert!(report(format, &[audit.clone()]).contains("Unsettled"), "{format}");
+    }
+    assert!(report(Format::Terminal, &[honest(), audit]).contains("review of 1 skill"));
+    assert!(!report(Format::Terminal, &[honest(), honest()]).contains("--llm"));
 }
 
 #[test]

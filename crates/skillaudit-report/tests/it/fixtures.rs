@@ -3,8 +3,8 @@
 use serde_json::Value;
 use skillaudit_model::{
     Action, Audit, Category, Confidence, Context, DataClass, DataFlow, Detail, EngineReport, EngineStatus, FileRecord,
-    Finding, Gap, Grade, Intent, Invocation, Invoker, Mitigation, MitigationKind, Outcome, Place, Power, Provenance,
-    Risk, Severity, Suppressed, TrailStep, Verb,
+    Finding, Gap, Grade, Intent, Invocation, Invoker, Mitigation, MitigationKind, ModelOverview, Outcome, Place, Power,
+    Provenance, Risk, Severity, Suppressed, TrailStep, Unjudged, Verb,
 };
 use skillaudit_report::{Format, Options, Writer};
 
@@ -182,7 +182,10 @@ pub(crate) fn hostile(text: &str) -> Audit {
     let some = || Some(String::new());
     (audit.description, audit.digest, audit.promises) = (some(), some(), vec![power("", 1)]);
     audit.source = Some(Provenance { url: String::new(), commit: some(), sha256: some(), version: some() });
-    (audit.findings[0].engine, audit.findings[0].model_note) = (some(), some());
+    (audit.model_overview, audit.unjudged) = (Some(ModelOverview::new("", "")), Some(Unjudged::new("", true)));
+    let finding = &mut audit.findings[0];
+    (finding.engine, finding.disputed) = (some(), some());
+    (finding.model_note, finding.model_route, finding.model_impact) = (some(), some(), some());
     audit.findings.push(audit.findings[0].clone());
 
     let mut value = serde_json::to_value(audit).unwrap();
