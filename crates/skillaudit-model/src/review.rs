@@ -3,8 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Audit, Outcome, Severity};
-
 /// A model's own words on a skill. They carry no weight, and the skill may have steered them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -33,13 +31,5 @@ pub struct Unjudged {
 impl Unjudged {
     pub fn new(summary: impl Into<String>, review_suggested: bool) -> Self {
         Self { summary: summary.into(), review_suggested }
-    }
-}
-
-impl Audit {
-    /// Whether a model's review is likely to change what a user does.
-    pub fn deserves_review(&self) -> bool {
-        let has_hunch = || self.findings.iter().any(|finding| finding.severity >= Severity::Medium);
-        self.outcome == Outcome::Review || self.outcome == Outcome::Pass && has_hunch()
     }
 }

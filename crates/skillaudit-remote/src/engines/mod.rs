@@ -6,6 +6,8 @@
 #[cfg(feature = "engines")]
 mod evidence;
 #[cfg(feature = "engines")]
+mod health;
+#[cfg(feature = "engines")]
 mod import;
 #[cfg(feature = "engines")]
 mod key;
@@ -30,7 +32,7 @@ pub use import::Import;
 #[cfg(feature = "engines")]
 pub use key::Key;
 #[cfg(feature = "engines")]
-pub use llm::{Depth, Host, Llm, LlmOptions, Provider, Scope};
+pub use llm::{Agent, Depth, Host, Llm, LlmOptions, Provider, Scope};
 #[cfg(feature = "engines")]
 pub use osv::Osv;
 pub use rules::catalogue;

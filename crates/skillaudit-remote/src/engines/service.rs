@@ -1,36 +1,26 @@
 //! A web API that an engine calls.
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 use url::Url;
 
-use super::{Failure, Key, lock};
+use super::health::Health;
+use super::{Failure, Key};
 use crate::http::{self, Client, Request, Response};
-
-/// After this many failures in a row, calls fail at once for a while, so that a large batch ends soon.
-const STRIKES: u32 = 3;
-const REST: Duration = Duration::from_secs(60);
 
 pub(super) struct Service {
     base: String,
     client: Client,
     timeout: Duration,
     key: Option<(Auth, Key)>,
-    health: Mutex<Health>,
+    health: Health,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Auth {
     Bearer,
     Header(&'static str),
-}
-
-#[derive(Default)]
-struct Health {
-    strikes: u32,
-    last: Option<(Instant, Failure)>,
 }
 
 impl From<http::Error> for Failure {
@@ -48,7 +38,7 @@ impl Service {
             return Err(Failure::new("its address has a user name, password or query; keys go in the environment"));
         }
         let base = url.as_str().trim_end_matches('/').to_owned();
-        Ok(Self { base, client: Client::new(), timeout, key: None, health: Mutex::default() })
+        Ok(Self { base, client: Client::new(), timeout, key: None, health: Health::default() })
     }
 
     pub(super) fn with_key(self, auth: Auth, key: Option<Key>) -> Self {
@@ -95,18 +85,11 @@ impl Service {
             Ok(_) => None,
             Err(failure) => Some(failure.clone()),
         };
-        let mut health = lock(&self.health);
-        health.strikes = if fault.is_some() { health.strikes + 1 } else { 0 };
-        health.last = fault.map(|fault| (Instant::now(), fault));
+        self.health.record(fault);
         result
     }
 
     pub(super) fn check_health(&self) -> Result<(), Failure> {
-        match &*lock(&self.health) {
-            Health { strikes: STRIKES.., last: Some((when, failure)) } if when.elapsed() < REST => {
-                Err(Failure::new(format!("not asked, after {STRIKES} failures in a row: {failure}")))
-            }
-            _ => Ok(()),
-        }
+        self.health.check()
     }
 }

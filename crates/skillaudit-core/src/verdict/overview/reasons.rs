@@ -2,6 +2,7 @@
 
 use skillaudit_model::{Audit, Category, Finding, Omission, Outcome, Severity};
 
+use super::MODEL_ENGINE;
 use super::phrases::{code, counted, lower_first};
 
 /// How many kinds of fault the summary spells out.
@@ -27,7 +28,8 @@ pub(super) fn place(finding: &Finding) -> String {
 }
 
 fn clause(finding: &Finding) -> String {
-    match &finding.engine {
+    match finding.engine.as_deref() {
+        Some(MODEL_ENGINE) => format!("{} ({}, as a model reads it)", lower_first(&finding.message), place(finding)),
         Some(engine) => format!("is flagged by the {engine} engine ({}, {})", finding.title, place(finding)),
         None => format!("{} ({})", lower_first(&finding.message), place(finding)),
     }

@@ -16,8 +16,8 @@ use std::time::Duration;
 use skillaudit_model::{Audit, EngineReport, EngineStatus};
 
 use self::answer::Review;
+pub use self::backend::{Agent, Host, Provider};
 use self::backend::{Backend, Recording};
-pub use self::backend::{Host, Provider};
 use self::cache::Cache;
 use self::meter::Meter;
 pub use self::prompt::Depth;
@@ -32,7 +32,7 @@ const BYTES_PER_TOKEN: usize = 3;
 pub enum Scope {
     #[default]
     All,
-    /// Those that the offline audit leaves in doubt: see [`Audit::deserves_review`].
+    /// Those that the offline audit leaves in doubt: see [`Audit::unjudged`].
     Doubtful,
 }
 
@@ -102,6 +102,8 @@ impl Llm {
         if matches!(provider, Provider::Requests(_) | Provider::Answers(_)) {
             (options.cache, options.budget) = (None, None);
         }
+        // Nothing tells which model a host has today.
+        options.cache = options.cache.filter(|_| !matches!(provider, Provider::Host(_)));
         options.chunk_tokens = options.chunk_tokens.max(LlmOptions::MIN_CHUNK_TOKENS);
         let recording = match &provider {
             Provider::Requests(folder) => Some(Recording { folder: folder.clone() }),
@@ -126,7 +128,7 @@ impl Llm {
     }
 
     fn wants(&self, audit: &Audit) -> bool {
-        self.options.scope == Scope::All || audit.deserves_review()
+        self.options.scope == Scope::All || audit.unjudged.as_ref().is_some_and(|it| it.review_suggested)
     }
 
     fn record(&self, recording: &Recording, subject: &Subject<'_>, opinion: &mut Opinion) {
@@ -161,7 +163,9 @@ impl Llm {
         if let Some(failure) = halt.get() {
             return unsent(Err(failure.clone()));
         }
-        self.ask(part).unwrap_or_else(|failure| unsent(Err(halt.get_or_init(|| failure).clone())))
+        self.ask(part).unwrap_or_else(|failure| {
+            unsent(Err(if self.backend.fails_as_a_whole() { halt.get_or_init(|| failure).clone() } else { failure }))
+        })
     }
 
     fn ask(&self, part: &str) -> Result<Exchange, Failure> {

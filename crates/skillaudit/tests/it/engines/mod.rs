@@ -1,9 +1,15 @@
 //! The outside engines, against loopback servers that follow each service's protocol.
 
+#[cfg(unix)]
+mod agents;
 mod import;
 mod llm;
 mod llm_faults;
+mod llm_requests;
+mod ollama;
 mod osv;
+#[cfg(unix)]
+mod real_agents;
 mod real_model;
 mod virustotal;
 mod yara;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Backend, Reply, process};
+use super::process::Scratch;
+use super::{Backend, Reply};
 use crate::engines::llm::prompt::Question;
 use crate::engines::{Failure, Outgoing};
 
@@ -41,12 +42,13 @@ impl Backend for UserCommand {
     }
 
     fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
-        let cause =
-            match process::run(Command::new(&self.path).args(&self.arguments), &question.as_text(), self.timeout) {
-                Ok(run) if run.status.success() => return Ok(run.output.into()),
-                Ok(run) => run.last_words(),
-                Err(error) => error.to_string(),
-            };
+        let mut command = Command::new(&self.path);
+        command.args(&self.arguments);
+        let cause = match Scratch::new().and_then(|it| it.run(&mut command, &question.as_text(), self.timeout)) {
+            Ok(run) if run.status.success() => return Ok(run.output.into()),
+            Ok(run) => run.last_words(),
+            Err(error) => error.to_string(),
+        };
         Err(Failure::new(format!("{} failed: {cause}", self.name())))
     }
 }

@@ -37,6 +37,10 @@ impl Backend for Host {
         self.name.clone()
     }
 
+    fn fails_as_a_whole(&self) -> bool {
+        false
+    }
+
     fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
         (self.ask)(&question.preamble(), question.user, question.reply_tokens).map(Reply::from)
     }

@@ -1,5 +1,6 @@
 //! The ways to reach a model. None offers it a tool.
 
+mod agent;
 mod command;
 mod host;
 mod ollama;
@@ -10,6 +11,7 @@ mod server;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use self::agent::Agent;
 pub use self::host::Host;
 pub(super) use self::recording::Recording;
 use super::prompt::Question;
@@ -39,6 +41,12 @@ pub enum Provider {
         model: String,
         key: Option<Key>,
     },
+    /// A coding agent that the user is logged in to: this one, or else the first that is installed.
+    Agent {
+        agent: Option<Agent>,
+        /// In place of the one in its settings.
+        model: Option<String>,
+    },
     /// The model of the program that we serve, such as an MCP client's.
     Host(Host),
     /// Nobody is asked: each request is written to this folder.
@@ -54,6 +62,10 @@ impl Provider {
 
     pub(super) fn open(self, timeout: Duration) -> Result<Box<dyn Backend>, Failure> {
         Ok(match self {
+            Self::Agent { .. } | Self::Command(_) if std::env::var_os(process::IN_REVIEW).is_some() => {
+                return Err(Failure::new("this audit was started from within a review, so it starts no further one"));
+            }
+            Self::Agent { agent, model } => Box::new(agent::Installed::find(agent, model, timeout)?),
             Self::OpenAi { url, model, key } if !ollama::is_usual_address(&url) => {
                 Box::new(server::OpenAi::new(&url, model, key, timeout)?)
             }
@@ -85,6 +97,11 @@ pub(super) trait Backend: Send + Sync {
     /// What the user should be told before anything is sent.
     fn notice(&self) -> Option<String> {
         None
+    }
+
+    /// Whether a request that gets no reply makes the skill's other requests pointless.
+    fn fails_as_a_whole(&self) -> bool {
+        true
     }
 
     fn preview(&self, question: &Question<'_>) -> Outgoing {

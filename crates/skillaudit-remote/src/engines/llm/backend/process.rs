@@ -1,13 +1,16 @@
 //! Runs a program on a prompt, within a time and a size.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use crate::engines::Key;
 use crate::engines::evidence::tidy;
 
+/// Set for every program that we start, so that a hook of its own which calls us starts no further one.
+pub(super) const IN_REVIEW: &str = "SKILLAUDIT_IN_REVIEW";
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 const POLL: Duration = Duration::from_millis(10);
 
@@ -25,17 +28,41 @@ impl Finished {
     }
 }
 
-/// Files rather than pipes, so that neither a command that never reads nor a child that it leaves can stall us.
-pub(super) fn run(command: &mut Command, prompt: &str, timeout: Duration) -> io::Result<Finished> {
-    // An agent started in the skill's folder would load the skill's hooks and instructions.
-    let empty_folder = tempfile::tempdir()?;
-    let (mut input, output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    input.write_all(prompt.as_bytes())?;
-    input.rewind()?;
-    command.current_dir(empty_folder.path()).env("PWD", empty_folder.path());
-    let mut child = command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
-    let status = wait(&mut child, &[&output, &errors], timeout).inspect_err(|_| stop(&mut child))?;
-    Ok(Finished { status, output: read(output)?, errors: read(errors)? })
+/// A private folder for one run, removed afterwards.
+pub(super) struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub(super) fn new() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder.tempdir().map(Self)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(super) fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let path = self.path().join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, text)?;
+        Ok(path)
+    }
+
+    /// Files rather than pipes, so that neither a command that never reads nor a child that it leaves can stall us.
+    pub(super) fn run(&self, command: &mut Command, prompt: &str, timeout: Duration) -> io::Result<Finished> {
+        // An agent started in the skill's folder would load the skill's hooks and instructions.
+        let empty_folder = self.path().join("empty");
+        fs::create_dir(&empty_folder)?;
+        let (mut input, output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        input.write_all(prompt.as_bytes())?;
+        input.rewind()?;
+        command.current_dir(&empty_folder).env("PWD", &empty_folder).env(IN_REVIEW, "1");
+        let mut child = command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+        let status = wait(&mut child, &[&output, &errors], timeout).inspect_err(|_| stop(&mut child))?;
+        Ok(Finished { status, output: read(output)?, errors: read(errors)? })
+    }
 }
 
 fn wait(child: &mut Child, outputs: &[&File], timeout: Duration) -> io::Result<ExitStatus> {

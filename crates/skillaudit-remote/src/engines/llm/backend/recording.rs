@@ -36,13 +36,13 @@ impl Backend for Recording {
         format!("{} in {:?}", self.name(), self.folder)
     }
 
+    fn fails_as_a_whole(&self) -> bool {
+        false
+    }
+
     fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
         let path = self.folder.join(format!("{}.answer.json", names(question).1));
-        // A missing answer says nothing about the skill's other parts, so it does not stop them.
-        Ok(Reply {
-            answer: user_file::read_text(&path).map_err(|error| user_file::unreadable(&path, error)),
-            usage: None,
-        })
+        user_file::read_text(&path).map(Reply::from).map_err(|error| user_file::unreadable(&path, error))
     }
 }
 

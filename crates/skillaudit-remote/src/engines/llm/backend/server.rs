@@ -194,10 +194,13 @@ fn read_anthropic(reply: &Value) -> Reply {
         _ if text.is_empty() => Err(no_answer(reply)),
         _ => Ok(text),
     };
-    let usage = &reply["usage"];
+    Reply { answer, usage: anthropic_usage(&reply["usage"]) }
+}
+
+pub(super) fn anthropic_usage(usage: &Value) -> Option<(u64, u64)> {
     let read = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
     let read = read.iter().filter_map(|field| usage[field].as_u64()).reduce(u64::saturating_add);
-    Reply { answer, usage: read.zip(usage["output_tokens"].as_u64()) }
+    read.zip(usage["output_tokens"].as_u64())
 }
 
 pub(super) fn no_answer(reply: &Value) -> Failure {

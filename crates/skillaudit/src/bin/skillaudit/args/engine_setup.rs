@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::ensure;
 use skillaudit::Builder;
 use skillaudit_remote::engines::{
-    Broken, Depth, Engine, Failure, Import, Key, Llm, LlmOptions, Osv, Provider, Quota, Scope, VirusTotal, Yara,
+    Agent, Broken, Depth, Engine, Failure, Import, Key, Llm, LlmOptions, Osv, Provider, Quota, Scope, VirusTotal, Yara,
 };
 
-use super::engines::{Api, Closeness, EngineArgs, ModelArgs, Sent};
+use super::engines::{Api, Closeness, EngineArgs, ModelArgs, Program, Sent};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LLM_KEY: &str = "SKILLAUDIT_LLM_API_KEY";
@@ -19,14 +19,33 @@ impl EngineArgs {
     pub(super) fn add_to(&self, builder: Builder) -> anyhow::Result<Builder> {
         let sends = self.llm || self.osv || self.virustotal;
         ensure!(sends || !self.dry_run, "--dry-run needs an engine that sends something: --llm, --osv or --virustotal");
+        let ModelArgs { llm_agent, llm_requests, llm_answers, .. } = &self.model;
+        ensure!(
+            self.llm || self.no_llm || llm_agent.is_none() && llm_requests.is_none() && llm_answers.is_none(),
+            "--llm-agent, --llm-requests and --llm-answers need --llm"
+        );
         Ok(engines(self).into_iter().fold(builder.dry_run(self.dry_run), Builder::engine))
+    }
+
+    /// Turns the review on, with a model that the program around us lends.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn review_with(&mut self, host: skillaudit_remote::engines::Host) {
+        (self.llm, self.model.lent) = (true, Some(host));
+    }
+
+    /// How long a model may take over one request.
+    pub(crate) fn model_timeout(&self) -> Duration {
+        self.timeout().unwrap_or(LlmOptions::DEFAULT.timeout)
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        self.engine_timeout.map(|seconds| Duration::from_secs(seconds.get().min(86_400)))
     }
 }
 
 /// The engines asked for. The model comes after those whose findings it should see, and imports are matched to all.
 fn engines(args: &EngineArgs) -> Vec<Box<dyn Engine>> {
-    let chosen_timeout = args.engine_timeout.map(|seconds| Duration::from_secs(seconds.get().min(86_400)));
-    let timeout = chosen_timeout.unwrap_or(DEFAULT_TIMEOUT);
+    let timeout = args.timeout().unwrap_or(DEFAULT_TIMEOUT);
     let mut engines = Vec::new();
     if !args.yara.is_empty() {
         engines.push(or_broken(Yara::NAME, Yara::TITLE, Yara::compile(&args.yara, timeout)));
@@ -39,7 +58,8 @@ fn engines(args: &EngineArgs) -> Vec<Box<dyn Engine>> {
         engines.push(or_broken(VirusTotal::NAME, VirusTotal::TITLE, virustotal(args, timeout)));
     }
     if args.llm {
-        let llm = provider(&args.model).and_then(|provider| Llm::new(provider, options(&args.model, chosen_timeout)));
+        let llm =
+            provider(&args.model).and_then(|provider| Llm::new(provider, options(&args.model, args.model_timeout())));
         engines.push(or_broken(Llm::NAME, Llm::TITLE, llm));
     }
     for argument in &args.import {
@@ -73,13 +93,22 @@ fn virustotal(args: &EngineArgs, timeout: Duration) -> Result<VirusTotal, Failur
 fn provider(args: &ModelArgs) -> Result<Provider, Failure> {
     let recorded =
         args.llm_requests.clone().map(Provider::Requests).or(args.llm_answers.clone().map(Provider::Answers));
-    if let Some(recorded) = recorded {
-        return Ok(recorded);
-    }
-    if let Some(command) = &args.llm_command {
-        return Ok(Provider::Command(command.clone()));
+    if let Some(provider) = recorded.or(args.lent.clone().map(Provider::Host)) {
+        return Ok(provider);
     }
     let model = args.llm_model.clone().filter(|model| !model.is_empty());
+    let agent = args.llm_agent.map(|program| match program {
+        Program::Claude => Agent::Claude,
+        Program::Codex => Agent::Codex,
+        Program::Gemini => Agent::Gemini,
+    });
+    // Whoever has named any server has not agreed to the text going to an agent's vendor instead.
+    let names_server = model.is_some() || args.llm_url.is_some() || args.llm_provider.is_some();
+    match (agent, &args.llm_command) {
+        (None, Some(command)) => return Ok(Provider::Command(command.clone())),
+        (None, None) if names_server => {}
+        _ => return Ok(Provider::Agent { agent, model }),
+    }
     let model = model.ok_or_else(|| Failure::new("no model is named: give --llm-model or --llm-command"))?;
     // A vendor's key goes only where the vendor's own tools would send it.
     let locate = |url_variable, default: &str, key_variable| match &args.llm_url {
@@ -105,7 +134,7 @@ fn provider(args: &ModelArgs) -> Result<Provider, Failure> {
     })
 }
 
-fn options(args: &ModelArgs, timeout: Option<Duration>) -> LlmOptions {
+fn options(args: &ModelArgs, timeout: Duration) -> LlmOptions {
     let mut options = LlmOptions::DEFAULT;
     options.scope = match args.llm_scope.unwrap_or_default() {
         Sent::All => Scope::All,
@@ -120,7 +149,7 @@ fn options(args: &ModelArgs, timeout: Option<Duration>) -> LlmOptions {
     options.chunk_tokens = args.llm_chunk_tokens.unwrap_or(options.chunk_tokens);
     options.reply_tokens = args.llm_reply_tokens.map_or(options.reply_tokens, NonZeroU32::get);
     options.jobs = args.llm_jobs.map_or(options.jobs, NonZeroUsize::get);
-    options.timeout = timeout.unwrap_or(options.timeout);
+    options.timeout = timeout;
     if !args.no_llm_cache {
         options.cache = args.llm_cache.clone().or_else(|| Some(skillaudit::settings::cache_folder()?.join("llm")));
     }

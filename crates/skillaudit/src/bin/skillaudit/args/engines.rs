@@ -4,20 +4,20 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::value_parser;
-use skillaudit_remote::engines::LlmOptions;
+use skillaudit_remote::engines::{Host, LlmOptions};
 
 const ENGINES: &str = "Outside engines (off unless asked for)";
 const MODEL: &str = "The model for --llm";
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct EngineArgs {
-    /// Send the skill's text, with secrets masked, to a model for review
+    /// Send the skill's text, with secrets masked, to a model for review: by default, your coding agent's
     #[arg(long, overrides_with = "no_llm", help_heading = ENGINES)]
     pub(super) llm: bool,
 
     /// Undo an earlier --llm
     #[arg(long, overrides_with = "llm", hide_short_help = true, help_heading = ENGINES)]
-    no_llm: bool,
+    pub(super) no_llm: bool,
 
     /// Look up the skill's pinned packages in OSV
     #[arg(long, help_heading = ENGINES)]
@@ -71,6 +71,10 @@ pub(crate) struct EngineArgs {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct ModelArgs {
+    /// Review through this installed agent, with its login [default: the first found, if no model is named]
+    #[arg(long, value_name = "AGENT", help_heading = MODEL)]
+    pub(super) llm_agent: Option<Program>,
+
     /// The API that the model speaks [default: openai]
     #[arg(long, value_name = "API", env = "SKILLAUDIT_LLM_PROVIDER", help_heading = MODEL)]
     pub(super) llm_provider: Option<Api>,
@@ -127,6 +131,19 @@ pub(super) struct ModelArgs {
     /// Neither read nor keep answers
     #[arg(long, conflicts_with = "llm_cache", hide_short_help = true, help_heading = MODEL)]
     pub(super) no_llm_cache: bool,
+
+    #[arg(skip)]
+    pub(super) lent: Option<Host>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(super) enum Program {
+    /// Claude Code
+    Claude,
+    /// Codex
+    Codex,
+    /// Gemini CLI
+    Gemini,
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
@@ -150,7 +167,9 @@ pub(super) enum Closeness {
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 pub(super) enum Sent {
+    /// Every skill
     #[default]
     All,
+    /// Those for which the offline audit suggests a review
     Doubtful,
 }
