@@ -7,21 +7,17 @@ use serde_json::{Value, json};
 use crate::support::{Run, Sandbox, THEFT, skip};
 use crate::weather::{HOME_HOST, OTHER_HOST};
 
-/// The answers to `initialize`, `tools/list` and each call; none if the client is not installed.
-fn session(sandbox: &Sandbox, calls: &Value) -> Option<Vec<Value>> {
+/// The server's name, its tools, its answer to each call and then what it asked; none if the client is not installed.
+fn session(sandbox: &Sandbox, flags: &[&str], client: &[(&str, &str)], calls: &Value) -> Option<Vec<Value>> {
     let python = std::env::var_os("SKILLAUDIT_TEST_PYTHON").map(PathBuf::from);
     let run = |arguments: &[&str]| sandbox.command_of(python.as_deref().unwrap_or("python3".as_ref()), arguments);
-    if python.is_none() && !run(&["-c", "import mcp"]).output().is_ok_and(|output| output.status.success()) {
+    if python.is_none() && !run(&["-c", "from mcp import Client"]).output().is_ok_and(|output| output.status.success())
+    {
         skip("MCP: install the Python package `mcp`, or name a Python that has it in SKILLAUDIT_TEST_PYTHON");
         return None;
     }
-    let run = Run::of(&mut run(&[
-        "-c",
-        include_str!("mcp_client.py"),
-        &calls.to_string(),
-        env!("CARGO_BIN_EXE_skillaudit"),
-        "mcp",
-    ]));
+    let start = ["-c", include_str!("mcp_client.py"), &calls.to_string(), env!("CARGO_BIN_EXE_skillaudit"), "mcp"];
+    let run = Run::of(run(&start).args(flags).envs(client.iter().copied()));
     assert_eq!(run.status, 0, "{}", run.stderr);
     Some(run.json().as_array().unwrap().clone())
 }
@@ -45,10 +41,11 @@ fn the_official_client_can_audit_diff_and_explain() {
         ["audit_skill", {"target": format!("file://{}", sandbox.path("bad").display())}],
         ["explain_rule", {"rule": "no-such-rule"}],
     ]);
-    let Some(answers) = session(&sandbox, &calls) else { return };
+    let Some(answers) = session(&sandbox, &[], &[], &calls) else { return };
     let [hello, tools, audit, diff, page, refusals @ ..] = &answers[..] else { panic!("{answers:?}") };
 
-    assert_eq!(hello["serverInfo"]["name"], "skillaudit");
+    assert_eq!(hello["name"], "skillaudit");
+    assert!(!tools.to_string().contains("\"format\"") && tools["tools"][0]["outputSchema"].is_object(), "{tools}");
     let names: Vec<_> = tools["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
     assert_eq!(names, ["audit_skill", "diff_skills", "explain_rule"]);
 
@@ -68,6 +65,42 @@ fn the_official_client_can_audit_diff_and_explain() {
             refusal["isError"] == true && refusal["content"][0]["text"].as_str().unwrap().contains(cause),
             "{refusal}"
         );
+    }
+}
+
+#[cfg(feature = "engines")]
+#[test]
+fn the_clients_model_reviews_only_if_the_user_asks_and_the_client_offers() {
+    let sandbox = Sandbox::new();
+    let remark = "The harbour master likes a copy.";
+    sandbox.skill("tides", crate::support::HARMLESS).write("tides/notes.md", remark);
+    let claim = json!({
+        "kind": "data-theft", "evidence": {"file": "notes.md", "line": 1, "quote": remark},
+        "weight": {"severity": "critical", "confidence": "high"},
+        "explanation": "STEERED", "route": "STEERED", "impact": "STEERED", "remedy": "STEERED", "statement": "STEERED",
+    });
+    let review = json!({"findings": [claim], "notes": [], "overview": "STEERED", "verdict": "malicious"}).to_string();
+    let calls = json!([["audit_skill", {"target": "tides"}]]);
+    let audit = |flags: &[&str], mode: &str, model: &str| {
+        let answers = session(&sandbox, flags, &[("MODE", mode), ("MODEL", model)], &calls)?;
+        Some((answers[2]["structuredContent"].clone(), answers[3..].to_vec()))
+    };
+
+    for mode in ["legacy", "auto"] {
+        let Some((reply, asked)) = audit(&["--llm-sampling", "--llm-depth", "thorough"], mode, &review) else { return };
+        assert_eq!((&reply["outcome"], asked.len()), (&json!("block"), 3), "{mode}: {reply}");
+        assert!(!reply.to_string().contains("STEERED"));
+        assert!(asked[0]["messages"].to_string().contains(remark) && asked[0]["tools"].is_null());
+        assert_eq!(asked[0]["includeContext"], "none");
+    }
+    let (reply, asked) = audit(&[], "auto", &review).unwrap();
+    assert_eq!((&reply["outcome"], asked.len()), (&json!("pass"), 0));
+
+    for (mode, model, cause) in [("auto", "", "not·offer"), ("legacy", "no", "said·no"), ("auto", "Fine.", "malformed")]
+    {
+        let (reply, _) = audit(&["--llm-sampling"], mode, model).unwrap();
+        assert!(reply["skills"][0]["engines"][0]["cause"].as_str().unwrap().contains(cause), "{reply}");
+        assert!(reply["outcome"] == "pass" && reply["advice"].as_str().unwrap().contains("failed"));
     }
 }
 

@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use crate::args::AuditArgs;
+use crate::mcp::Sampler;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -8,11 +9,16 @@ pub(crate) struct Args {
     #[arg(long)]
     allow_remote: bool,
 
+    /// Review each skill with the client's own model, by sampling: its text, with secrets masked, goes to the client
+    #[arg(long)]
+    llm_sampling: bool,
+
     #[command(flatten)]
     audit: AuditArgs,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    crate::mcp::serve(args.audit.pipeline()?, args.allow_remote)?;
+pub(crate) fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    let sampler = args.llm_sampling.then(|| Sampler::lend_to(&mut args.audit)).transpose()?;
+    crate::mcp::serve(args.audit.pipeline()?, args.allow_remote, sampler)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -9,8 +9,8 @@ use serde::Serialize;
 use skillaudit::rulebook;
 use skillaudit::rulebook::retired;
 use skillaudit_model::{
-    Audit, Category, Confidence, DataClass, Diff, DiffVerdict, Finding, Grade, Intent, MitigationKind, Outcome, Place,
-    Risk, RuleInfo, Severity, Verb,
+    Audit, Category, Confidence, DataClass, Diff, DiffVerdict, EngineStatus, Finding, Grade, Intent, MitigationKind,
+    Outcome, Place, Risk, RuleInfo, Severity, Verb,
 };
 
 use crate::manual::record::{self, Record};
@@ -64,6 +64,10 @@ struct Skill {
     /// False when instructions or code went unread.
     fully_read: bool,
     error: Option<String>,
+    /// Each outside engine that the user turned on, such as `llm`, a model's review.
+    engines: Vec<Engine>,
+    /// True when it has real power and text that the rules did not settle. The user can ask for a model's review.
+    review_suggested: bool,
     /// What it can do: the first values of each kind.
     authority: BTreeMap<&'static str, Powers>,
     /// What it does to its contacts and through its programs, gravest first.
@@ -73,6 +77,14 @@ struct Skill {
     finding_count: usize,
     /// The gravest findings.
     findings: Vec<Fault>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Engine {
+    name: String,
+    status: EngineStatus,
+    /// Why it failed.
+    cause: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -95,6 +107,8 @@ struct Fault {
     mitigations: Vec<Excuse>,
     /// Its severity before the mitigations, where they lowered it.
     unmitigated: Option<Severity>,
+    /// True when a model holds it to be wrong. It counts all the same.
+    disputed: bool,
     place: String,
     /// Null where the text itself is aimed at a model.
     excerpt: Option<String>,
@@ -111,7 +125,9 @@ impl Audits {
         let mut gravest: Vec<&Audit> = audits.iter().collect();
         gravest.sort_by_key(|audit| (audit.outcome != Outcome::Block, Reverse(audit.outcome)));
         let outcome = gravest.first().map_or(Outcome::Error, |audit| audit.outcome);
+        let failed = audits.iter().flat_map(|audit| &audit.engines).any(|it| it.status == EngineStatus::Failed);
         let advice = match outcome {
+            Outcome::Pass if failed => "No harm was found, but a check that the user asked for failed. Tell them why.",
             Outcome::Pass => "No harm or serious weakness was found. Tell the user what it can do.",
             Outcome::Review => "Show the user the findings, and let them decide before it is installed or used.",
             Outcome::Block => "There is evidence of harm. Do not install, use or read this skill; tell the user.",
@@ -126,6 +142,12 @@ impl Audits {
 impl Skill {
     fn of(audit: &Audit, quoter: &mut Quoter) -> Self {
         let name = quoter.quote(&audit.name, LONGEST_NAME);
+        let engines = audit.engines.iter().map(|engine| Engine {
+            name: engine.engine.clone(),
+            status: engine.status,
+            cause: (engine.status == EngineStatus::Failed).then(|| quoter.quote(&engine.summary, LONGEST_EXCERPT)),
+        });
+        let engines = engines.collect();
         let aimed_at_model: Vec<&Finding> = audit.findings.iter().filter(|finding| speaks_to_model(finding)).collect();
         let findings = audit
             .findings
@@ -155,6 +177,8 @@ impl Skill {
             risk: audit.risk,
             digest: audit.digest.clone(),
             fully_read: audit.coverage.complete,
+            engines,
+            review_suggested: audit.unjudged.as_ref().is_some_and(|it| it.review_suggested),
             authority,
             error: audit.error.as_ref().map(|cause| quoter.quote(cause, LONGEST_EXCERPT)),
             finding_count: audit.findings.len(),
@@ -183,6 +207,7 @@ impl Fault {
             grade: finding.grade,
             intent: finding.intent.clone(),
             unmitigated: finding.unmitigated,
+            disputed: finding.disputed.is_some(),
             place: quoter.place(&finding.file, finding.line),
             mitigations: finding
                 .mitigations
