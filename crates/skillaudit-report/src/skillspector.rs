@@ -141,6 +141,7 @@ impl Skillspector {
         let score = match (audit.outcome, gravest) {
             (Outcome::Block, _) => 100,
             (Outcome::Error, _) => 51,
+            _ if audit.breaches().next().is_some() => 51,
             (Outcome::Review, Some(Severity::High)) => 50,
             (Outcome::Review, _) => 35,
             (Outcome::Pass, _) if !complete => 21,

@@ -10,6 +10,10 @@ const TEXT_LIMIT_MIB: u64 = 64;
 
 /// Reads a settings-like file saved as UTF-8, UTF-16 or Windows-1252, with any line ends.
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    decode(&read_bytes(path)?, path)
+}
+
+pub(crate) fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes))
@@ -17,14 +21,18 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
     if bytes.len() as u64 > TEXT_LIMIT_MIB << 20 {
         bail!("{} is larger than {TEXT_LIMIT_MIB} MiB", path.display());
     }
-    let encoding = match bytes.as_slice() {
+    Ok(bytes)
+}
+
+pub(crate) fn decode(bytes: &[u8], path: &Path) -> anyhow::Result<String> {
+    let encoding = match bytes {
         [1..=127, 0, ..] => encoding_rs::UTF_16LE,
         [0, 1..=127, ..] => encoding_rs::UTF_16BE,
         bytes if str::from_utf8(bytes).is_err() => encoding_rs::WINDOWS_1252,
         _ => encoding_rs::UTF_8,
     };
     // A byte-order mark overrides the guess.
-    let (text, _, malformed) = encoding.decode(&bytes);
+    let (text, _, malformed) = encoding.decode(bytes);
     if malformed || text.contains('\0') {
         bail!("{} is not text; save it as UTF-8", path.display());
     }

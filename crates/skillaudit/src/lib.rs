@@ -38,6 +38,8 @@ pub mod paths;
 #[doc(hidden)]
 pub mod pipeline;
 #[doc(hidden)]
+pub mod policy;
+#[doc(hidden)]
 pub mod rulebook;
 #[doc(hidden)]
 pub mod settings;

@@ -4,13 +4,13 @@ use std::process::ExitCode;
 
 use skillaudit_model::{Audit, EngineStatus, Outcome};
 
-/// A skill is at or above `--fail-on`.
+/// A skill is at or above `--fail-on`, or breaks the policy.
 pub const FAILED: u8 = 1;
 /// The call is wrong, or something went unaudited.
 pub const TROUBLE: u8 = 2;
 
 /// The mildest outcome that fails a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FailOn {
     Review,
     #[default]
@@ -39,15 +39,18 @@ pub struct Tally {
     allow_incomplete: bool,
     failed: bool,
     troubled: bool,
+    /// How many skills break the policy.
+    in_breach: usize,
 }
 
 impl Tally {
     pub fn new(fail_on: FailOn, allow_incomplete: bool) -> Self {
-        Self { fail_on, allow_incomplete, failed: false, troubled: false }
+        Self { fail_on, allow_incomplete, failed: false, troubled: false, in_breach: 0 }
     }
 
     pub fn add(&mut self, audit: &Audit) {
         self.failed |= audit.outcome != Outcome::Error && audit.outcome >= self.fail_on.outcome();
+        self.in_breach += usize::from(audit.breaches().next().is_some());
         self.troubled |= self.trouble(audit).is_some();
     }
 
@@ -74,8 +77,13 @@ impl Tally {
         Some(format!("{path}: not fully read{first}{more} (--allow-incomplete accepts this)"))
     }
 
+    /// Says why the run fails though its outcomes may not show it.
+    pub fn remark(&self) -> Option<String> {
+        (self.in_breach > 0).then(|| format!("skills that break your policy, and so fail the run: {}", self.in_breach))
+    }
+
     pub fn exit_code(&self) -> ExitCode {
-        match (self.failed, self.troubled) {
+        match (self.failed || self.in_breach > 0, self.troubled) {
             (true, _) => ExitCode::from(FAILED),
             (false, true) => ExitCode::from(TROUBLE),
             (false, false) => ExitCode::SUCCESS,

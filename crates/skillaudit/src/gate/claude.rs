@@ -54,17 +54,12 @@ struct Request {
 
 /// No reply leaves the user's own permission rules in force, where `allow` would skip them.
 /// An error becomes status 2, which Claude Code takes as a refusal whatever the event.
-pub fn answer(
-    options: GateOptions,
-    opener: Opener,
-    folders: Vec<PathBuf>,
-    built_in: Vec<String>,
-) -> anyhow::Result<Option<Value>> {
-    in_time(options, opener, move |gate| decide(&gate, &folders, &built_in))
+pub fn answer(options: GateOptions, opener: Opener, folders: Vec<PathBuf>) -> anyhow::Result<Option<Value>> {
+    in_time("claude", options, opener, move |gate| decide(&gate, &folders))
         .context("skillaudit could not check the skill")
 }
 
-fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Result<Option<Value>> {
+fn decide(gate: &Gate, folders: &[PathBuf]) -> anyhow::Result<Option<Value>> {
     let request: Request = read_request(MAX_REQUEST_KIB)?;
     let Some(call) = request.call()? else { return Ok(None) };
     let session = Session::at(request.cwd.as_deref().unwrap_or(Path::new(".")), folders);
@@ -81,13 +76,14 @@ fn decide(gate: &Gate, folders: &[PathBuf], built_in: &[String]) -> anyhow::Resu
     };
     let ruling = if !sources.is_empty() {
         gate.judge(sources, false)?
-    } else if call.is_subagent || is_built_in || built_in.iter().any(|allowed| allowed == name) {
-        return Ok(None);
+    } else if call.is_subagent || is_built_in || gate.options.built_in.iter().any(|allowed| allowed == name) {
+        Ruling { reason: "it is taken to be built into the agent".to_owned(), ..Ruling::default() }
     } else {
         let decision = if gate.options.require_approval { Decision::Deny } else { Decision::Ask };
         let reason = "its files were not found, so it was not audited (see --dir and --built-in)".to_owned();
         Ruling { decision, reason, ..Ruling::default() }
     };
+    gate.log.decided(name, &ruling);
     Ok(reply(&request.hook_event_name, call, &ruling))
 }
 
@@ -122,7 +118,10 @@ impl Request {
 fn reply(event: &str, call: Call<'_>, ruling: &Ruling) -> Option<Value> {
     let what = if call.is_subagent { "files loaded by the subagent" } else { "skill" };
     let mut reason = format!("skillaudit stopped the {what} {}: {}.", quote(call.name, 64), ruling.reason);
-    if !ruling.path.is_empty() {
+    if ruling.is_final {
+        let path = quote(&ruling.path, 200);
+        reason += &format!(" It is at {path}. `skillaudit scan` shows the user why, and no approval changes this.");
+    } else if !ruling.path.is_empty() {
         let path = quote(&ruling.path, 200);
         reason += &format!(
             " It is at {path}. The user can read its audit with `skillaudit scan`, and only the user may accept it, \

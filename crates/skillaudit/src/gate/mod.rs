@@ -2,6 +2,7 @@
 
 pub mod claude;
 mod claude_names;
+mod log;
 pub mod openclaw;
 
 use std::io::Read;
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 use skillaudit_core::Source;
 use skillaudit_model::{Audit, EngineStatus, Finding, Outcome};
 
+use self::log::Log;
 use crate::lock::{self, Check, Lock, Status};
 use crate::pipeline::Pipeline;
 use crate::{rulebook, settings};
@@ -21,14 +23,11 @@ use crate::{rulebook, settings};
 /// How long after the audit's deadline the gate answers without it.
 const GRACE: Duration = Duration::from_millis(250);
 
-/// How a gate decides.
+/// What a gate needs before its settings are read.
 pub struct GateOptions {
-    /// The lock of approved skills, if not the user's own.
-    pub lock: Option<PathBuf>,
-    pub require_approval: bool,
-    pub allow_no_new_power: bool,
-    pub on_review: Decision,
     pub deadline: Duration,
+    /// Where to record that the settings could not be read.
+    pub logs: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,16 +61,29 @@ struct Ruling {
     /// The skill that was ruled on.
     path: String,
     findings: Vec<Finding>,
+    /// Whether it rests on the policy or the managed settings, which no approval outranks.
+    is_final: bool,
+}
+
+/// The flags and settings, as resolved.
+struct Terms {
+    require_approval: bool,
+    allow_no_new_power: bool,
+    on_review: Decision,
+    built_in: Vec<String>,
 }
 
 struct Gate {
-    options: GateOptions,
+    options: Terms,
+    log: Log,
     pipeline: Pipeline,
     lock: Option<Lock>,
 }
 
 /// Runs all of a gate's work, reading the request included, so that a stall or a panic ends in an error.
+/// So does a decision that cannot be logged.
 fn in_time<T: Send + 'static>(
+    agent: &str,
     options: GateOptions,
     opener: Opener,
     work: impl FnOnce(Gate) -> anyhow::Result<T> + Send + 'static,
@@ -79,13 +91,17 @@ fn in_time<T: Send + 'static>(
     let limit = options.deadline;
     let deadline = Instant::now() + limit;
     let (sender, receiver) = mpsc::channel();
+    let log = Log::default();
+    log.keep_in(&options.logs);
+    let shared = log.clone();
     std::thread::Builder::new()
-        .spawn(move || sender.send(Gate::open(options, opener, deadline).and_then(work)).is_ok())?;
-    match receiver.recv_timeout(limit + GRACE) {
-        Ok(answer) => answer,
-        Err(RecvTimeoutError::Timeout) => bail!("there was no answer within the deadline of {limit:?}"),
-        Err(RecvTimeoutError::Disconnected) => bail!("the check broke down"),
-    }
+        .spawn(move || sender.send(Gate::open(opener, deadline, shared).and_then(work)).is_ok())?;
+    let answer = receiver.recv_timeout(limit + GRACE).unwrap_or_else(|error| match error {
+        RecvTimeoutError::Timeout => bail!("there was no answer within the deadline of {limit:?}"),
+        RecvTimeoutError::Disconnected => bail!("the check broke down"),
+    });
+    let logged = log.write(agent, answer.as_ref().err());
+    answer.and_then(|answer| logged.map(|()| answer))
 }
 
 fn read_request<T: DeserializeOwned>(max_kib: u64) -> anyhow::Result<T> {
@@ -98,35 +114,60 @@ fn read_request<T: DeserializeOwned>(max_kib: u64) -> anyhow::Result<T> {
 }
 
 impl Gate {
-    fn open(options: GateOptions, opener: Opener, deadline: Instant) -> anyhow::Result<Self> {
+    fn open(opener: Opener, deadline: Instant, log: Log) -> anyhow::Result<Self> {
+        let pipeline = opener()?.with_deadline(deadline);
+        let (chosen, scrutiny) = (&pipeline.settings().gate, &pipeline.settings().scrutiny);
+        log.keep_in(&chosen.logs);
         // Never the project's own lock: a cloned repository could ship its own approval.
         let users =
             || Some(settings::user_folder()?.join(lock::FILE_NAME)).filter(|path| path.symlink_metadata().is_ok());
-        let lock = options.lock.clone().or_else(users).map(|path| Lock::read(&path)).transpose()?;
-        Ok(Self { pipeline: opener()?.with_deadline(deadline), options, lock })
+        let lock = chosen.lock.clone().or_else(users).map(|path| Lock::open(&path, scrutiny)).transpose()?;
+        log.signed_by(lock.as_ref().and_then(|lock| lock.signer.as_ref()));
+        let options = Terms {
+            require_approval: chosen.require_approval.unwrap_or_default(),
+            allow_no_new_power: chosen.allow_no_new_power.unwrap_or_default(),
+            on_review: chosen.on_review.unwrap_or(Decision::Ask),
+            built_in: chosen.built_in.clone(),
+        };
+        Ok(Self { options, log, pipeline, lock })
+    }
+
+    /// Whether the source is approved bytes that nothing could object to. Hashing is far quicker than an audit.
+    fn recognises(&self, source: &Source) -> bool {
+        let settings = self.pipeline.settings();
+        let needs_audit = settings.has_policy() || settings.scrutiny.strict || settings.scrutiny.refuses_blocks;
+        let Some(lock) = self.lock.as_ref().filter(|_| !needs_audit && source.path().is_dir()) else { return false };
+        let mut options = skillaudit_core::Options::default();
+        options.limits = self.pipeline.limits().clone();
+        let Some(digest) = skillaudit_core::digest(source, &options) else { return false };
+        lock.vouching_for(&digest).map(|stamp| self.log.recognised(source.label(), digest, stamp.clone())).is_some()
     }
 
     /// The sternest ruling on any of `sources`. See [`Lock::check`] for `staged`.
     fn judge(&self, mut sources: Vec<Source>, staged: bool) -> anyhow::Result<Ruling> {
-        // Hashing is far quicker than an audit, which matters for a large plugin.
-        if let Some(lock) = &self.lock {
-            let mut options = skillaudit_core::Options::default();
-            options.limits = self.pipeline.limits().clone();
-            let may_hash = |source: &Source| source.path().is_dir();
-            sources.retain(|source| {
-                !(may_hash(source)
-                    && skillaudit_core::digest(source, &options).is_some_and(|digest| lock.has_digest(&digest)))
-            });
-        }
+        sources.retain(|source| !self.recognises(source));
         let mut sternest = Ruling::default();
         self.pipeline.audit_sources(sources, |audit| {
-            let (decision, reason) = self.rule(&audit, self.lock.as_ref().map(|lock| lock.check(&audit, staged)));
-            if decision >= sternest.decision {
-                sternest = Ruling { decision, reason, path: audit.path, findings: audit.findings };
+            let check = self.lock.as_ref().map(|lock| lock.check(&audit, staged));
+            self.log.audited(&audit, check.as_ref());
+            let bar = self.bar(&audit);
+            let is_final = bar.is_some();
+            let (decision, reason) = bar.map_or_else(|| self.rule(&audit, check), |reason| (Decision::Deny, reason));
+            if (decision, is_final) >= (sternest.decision, sternest.is_final) {
+                sternest = Ruling { decision, reason, path: audit.path, findings: audit.findings, is_final };
             }
             Ok(())
         })?;
         Ok(sternest)
+    }
+
+    /// Why no approval can let it through.
+    fn bar(&self, audit: &Audit) -> Option<String> {
+        if audit.breaches().next().is_some() {
+            return Some(format!("your policy does not allow it{}", listed(audit.breaches().map(Finding::clause), 6)));
+        }
+        let is_barred = audit.outcome == Outcome::Block && self.pipeline.settings().scrutiny.refuses_blocks;
+        is_barred.then(|| format!("its audit says block{}", causes(audit)))
     }
 
     fn rule(&self, audit: &Audit, check: Option<Check>) -> (Decision, String) {
@@ -136,7 +177,12 @@ impl Gate {
         if audit.engines.iter().any(|engine| engine.status == EngineStatus::Failed) {
             return (Decision::Deny, "an outside engine failed".to_owned());
         }
-        match check.as_ref().map_or(Status::NeverApproved, |check| check.status) {
+        let status = check.as_ref().map_or(Status::NeverApproved, |check| check.status);
+        let lapsed = if status == Status::Expired { "its approval has expired, and " } else { "" };
+        match status {
+            Status::Unchanged if check.as_ref().is_some_and(|check| !check.objections.is_empty()) => {
+                (Decision::Deny, format!("its audit now blocks on more than was approved{}", causes(audit)))
+            }
             Status::Unchanged => (Decision::Allow, String::new()),
             Status::NoNewPower if self.options.allow_no_new_power => (Decision::Allow, String::new()),
             Status::NoNewPower => {
@@ -150,10 +196,13 @@ impl Gate {
             Status::NewPower => {
                 (Decision::Deny, format!("it has changed since it was approved, with new power{}", gains(check)))
             }
-            _ if audit.outcome >= Outcome::Block => (Decision::Deny, format!("its audit says block{}", causes(audit))),
+            _ if audit.outcome >= Outcome::Block => {
+                (Decision::Deny, format!("{lapsed}its audit says block{}", causes(audit)))
+            }
+            Status::Expired if self.options.require_approval => (Decision::Deny, "its approval has expired".to_owned()),
             _ if self.options.require_approval => (Decision::Deny, "it was never approved".to_owned()),
             _ if audit.outcome == Outcome::Review => {
-                (self.options.on_review, format!("its audit says review{}", causes(audit)))
+                (self.options.on_review, format!("{lapsed}its audit says review{}", causes(audit)))
             }
             _ => (Decision::Allow, String::new()),
         }

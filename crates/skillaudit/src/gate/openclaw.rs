@@ -37,7 +37,7 @@ enum TargetType {
 
 /// Even a failure is answered as a `block` with status 0, since only then does OpenClaw show its cause.
 pub fn answer(options: GateOptions, opener: Opener) -> Value {
-    let ruling = in_time(options, opener, decide).unwrap_or_else(|error| Ruling {
+    let ruling = in_time("openclaw", options, opener, decide).unwrap_or_else(|error| Ruling {
         decision: Decision::Deny,
         reason: format!("it could not be checked: {error:#}"),
         ..Ruling::default()
@@ -54,7 +54,9 @@ fn decide(gate: Gate) -> anyhow::Result<Ruling> {
     ensure!(source_path.is_absolute(), "the request's sourcePath is not absolute");
     source_path.metadata().context("cannot open the request's sourcePath")?;
     // All of it is about to be installed, so all of it is audited, whether or not it looks like a skill.
-    gate.judge(vec![Source::whole(&source_path)], true)
+    let ruling = gate.judge(vec![Source::whole(&source_path)], true)?;
+    gate.log.decided(&source_path.to_string_lossy(), &ruling);
+    Ok(ruling)
 }
 
 fn response(ruling: &Ruling) -> Value {

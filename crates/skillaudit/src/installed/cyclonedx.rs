@@ -71,6 +71,7 @@ fn component(audit: &Audit, id: &str) -> Value {
     properties.add("signature", audit.signature.as_ref().map(|signature| signature.status.as_str()));
     let serious = audit.findings.iter().filter(|finding| finding.outcome() > Outcome::Pass);
     properties.add("finding", serious.map(|finding| &finding.rule).collect::<BTreeSet<_>>());
+    properties.add("breach", audit.breaches().map(|breach| breach.clause()).collect::<BTreeSet<_>>());
     properties.add("hook", audit.component.iter().flat_map(|it| &it.hooks));
     properties.add("permission", audit.component.iter().flat_map(|it| &it.permissions));
     properties.add("contacts", audit.authority.contacts.iter().map(|power| &power.value));

@@ -1,16 +1,18 @@
-//! One skill's entry. It holds no line numbers or times, so it changes only when the skill does.
+//! One skill's entry. It holds no line numbers, so it changes only when the skill or its approval does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+use jiff::civil::Date;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use skillaudit_model::{Audit, Confidence, FileRecord, Finding, Outcome, Power, Risk, Severity, printable};
 
 use super::sheet::{self, Flow, Lists, Sheet};
+use crate::settings::{is_past, parse_date};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Approval {
+pub(super) struct Approval {
     pub(super) path: String,
     pub(super) name: String,
     version: Option<String>,
@@ -21,6 +23,8 @@ pub struct Approval {
     risk: Risk,
     /// Of its sheet. A version 1 lock has none.
     edition: Option<u32>,
+    /// A version 1 lock has none.
+    pub(super) approved: Option<Stamp>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     promises: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -33,6 +37,28 @@ pub struct Approval {
     examples: Option<Sheet>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     accepted: BTreeSet<Accepted>,
+}
+
+/// Who approved a skill, when and why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Stamp {
+    pub by: Option<String>,
+    /// RFC 3339, in UTC.
+    pub at: String,
+    pub reason: Option<String>,
+    /// The last day, in UTC.
+    #[serde(default, serialize_with = "write_day", deserialize_with = "read_day")]
+    pub expires: Option<Date>,
+}
+
+fn write_day<S: Serializer>(day: &Option<Date>, serializer: S) -> Result<S::Ok, S::Error> {
+    day.map(|day| day.to_string()).serialize(serializer)
+}
+
+fn read_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+    parse_date(&String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,9 +78,10 @@ pub(super) fn plain(text: &str) -> String {
     printable(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
-/// The audit with its values spelled as the lock spells them, so that the two compare.
+/// The audit with its values spelled as the lock spells them, so that the two compare. A breach is no matter of change.
 pub(super) fn in_plain_text(audit: &Audit) -> Audit {
     let mut audit = audit.clone();
+    audit.findings.retain(|finding| !finding.is_breach());
     audit.promises.iter_mut().for_each(|promise| promise.value = plain(&promise.value));
     sheet::spell_plainly(&mut audit.authority);
     audit
@@ -80,6 +107,7 @@ impl Approval {
             outcome: audit.outcome,
             risk: audit.risk,
             edition: Some(audit.authority.edition),
+            approved: None,
             promises: audit.promises.iter().map(|promise| plain(&promise.value)).collect(),
             authority,
             unread: unread.filter_map(|file| Some((plain(&file.path), file.sha256.clone()?))).collect(),
@@ -87,6 +115,10 @@ impl Approval {
             examples: audit.authority.examples.as_deref().map(Sheet::of),
             accepted: audit.findings.iter().map(Accepted::of).collect(),
         })
+    }
+
+    pub(super) fn has_expired(&self) -> bool {
+        self.approved.as_ref().and_then(|stamp| stamp.expires).is_some_and(is_past)
     }
 
     /// As much of the approved audit as a diff needs. Its places are unknown, which line 0 stands for.

@@ -1,25 +1,30 @@
 //! `skillaudit.lock`: what the user approved, and what it could do then.
 
 mod approval;
+mod approving;
 mod sheet;
+#[cfg_attr(not(feature = "signatures"), path = "no_signing.rs")]
+mod signing;
+mod storage;
+mod survey;
 mod verification;
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, bail};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use skillaudit_model::Audit;
 
-pub use self::approval::Approval;
-pub use self::verification::{Check, Status};
-use crate::{files, paths, targets};
+use self::approval::Approval;
+pub use self::approval::Stamp;
+pub use self::approving::{Approved, Approving, Refusal, approve};
+pub use self::survey::Selection;
+pub use self::verification::{Check, Status, Verification, verify};
+use crate::{paths, targets};
 
 pub const FILE_NAME: &str = "skillaudit.lock";
-/// Version 1 is still read. Its approvals hold sheets of edition 1, and keep them until they are made again.
-const VERSION: u32 = 2;
-const HEADER: &str = "# Written by `skillaudit approve`, and checked by `skillaudit verify`.\n";
 
 pub struct Lock {
     path: PathBuf,
@@ -29,46 +34,66 @@ pub struct Lock {
     approvals: BTreeMap<String, Approval>,
     /// The approvals' paths by their [`slot`], worked out when first needed.
     slots: OnceLock<HashMap<PathBuf, String>>,
+    scrutiny: Scrutiny,
+    pub(crate) signer: Option<Signer>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Document {
-    version: u32,
-    #[serde(default, rename = "skill", skip_serializing_if = "Vec::is_empty")]
-    skills: Vec<Approval>,
+/// How far the settings let an approval count.
+#[derive(Clone, Debug, Default)]
+pub struct Scrutiny {
+    /// A blocking finding that the approval does not list fails, even in unchanged bytes.
+    pub(crate) strict: bool,
+    /// Every blocking finding fails, since the managed settings let no user accept one.
+    pub(crate) refuses_blocks: bool,
+    /// With this, a lock counts only if one of its keys signed it.
+    pub(crate) allowed_signers: Option<PathBuf>,
+}
+
+/// Who signed a lock.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Signer {
+    /// Their name in the allowed signers file. Without such a file, nothing says whose the key is.
+    pub principal: Option<String>,
+    /// The key's fingerprint, as `ssh-keygen -l` prints it.
+    pub key: String,
+}
+
+impl fmt::Display for Signer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.principal {
+            Some(principal) => write!(out, "{principal} ({})", self.key),
+            None => write!(out, "{}, which no allowed signers file vouches for", self.key),
+        }
+    }
 }
 
 impl Lock {
-    pub fn empty(path: &Path) -> Self {
+    fn empty(path: &Path, scrutiny: &Scrutiny) -> Self {
         let path = paths::absolute(path);
         Self {
             folder: path.parent().unwrap_or(&path).to_owned(),
             path,
             approvals: BTreeMap::new(),
             slots: OnceLock::new(),
+            scrutiny: scrutiny.clone(),
+            signer: None,
         }
     }
 
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let approvals =
-            parse(&files::read_text(path)?).with_context(|| format!("{} is not a valid lock", path.display()))?;
-        Ok(Self { approvals, ..Self::empty(path) })
-    }
-
-    pub fn write(&self) -> anyhow::Result<()> {
-        let document = Document { version: VERSION, skills: self.approvals.values().cloned().collect() };
-        files::write_atomically(&self.path, format!("{HEADER}{}", toml::to_string_pretty(&document)?).as_bytes())
-    }
-
-    pub fn approve(&mut self, audit: &Audit) -> anyhow::Result<()> {
-        let approval = Approval::of(self.key(&audit.path), audit)?;
-        self.approvals.insert(approval.path.clone(), approval);
-        Ok(())
+    /// An entry that would be the same keeps its earlier stamp while that holds, unless the new one was asked for.
+    fn approval_of(&self, audit: &Audit, stamp: &Stamp, is_explicit: bool) -> anyhow::Result<Approval> {
+        let mut approval = Approval::of(self.key(&audit.path), audit)?;
+        let earlier = self.approvals.get(&approval.path);
+        approval.approved = earlier.and_then(|earlier| earlier.approved.clone());
+        if is_explicit || earlier != Some(&approval) || approval.approved.is_none() || approval.has_expired() {
+            approval.approved = Some(stamp.clone());
+        }
+        Ok(approval)
     }
 
     /// Withdraws the approval of a skill that is gone or has moved, or of an earlier version from the same source.
-    pub fn forget_if_superseded(&mut self, check: &Check) {
+    fn forget_if_superseded(&mut self, check: &Check) {
         let Some(key) = &check.approved_as else { return };
         let superseded = match self.location(key) {
             Some(path) => {
@@ -81,12 +106,18 @@ impl Lock {
         }
     }
 
-    pub fn has_digest(&self, digest: &str) -> bool {
-        self.approvals.values().any(|approval| approval.digest == digest)
+    /// The approval of these very bytes; one that still holds, if there are several.
+    fn of_digest(&self, digest: &str) -> Option<&Approval> {
+        self.approvals.values().filter(|approval| approval.digest == digest).min_by_key(|it| it.has_expired())
+    }
+
+    /// The stamp, if any, of an approval of these bytes that still holds.
+    pub(crate) fn vouching_for(&self, digest: &str) -> Option<&Option<Stamp>> {
+        self.of_digest(digest).filter(|approval| !approval.has_expired()).map(|approval| &approval.approved)
     }
 
     /// Whether the lock's own file lies in the skill at `path`, whose digest it would then change.
-    pub fn lies_in(&self, path: &str) -> bool {
+    fn lies_in(&self, path: &str) -> bool {
         !targets::is_remote(path) && self.path.starts_with(paths::absolute(Path::new(path)))
     }
 
@@ -114,37 +145,4 @@ fn slot(path: &Path) -> PathBuf {
         parts.remove(at + 4);
     }
     parts.into_iter().collect()
-}
-
-fn parse(text: &str) -> anyhow::Result<BTreeMap<String, Approval>> {
-    let is_marker =
-        |line: &str| ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker));
-    if let Some(index) = text.lines().position(is_marker) {
-        bail!("line {} is a merge conflict marker: keep one side, then run `skillaudit approve` again", index + 1);
-    }
-    let located = |error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        anyhow::anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
-    };
-    // The version is read first, since a later one may have any shape.
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let document = toml::from_str::<Document>(text);
-    let version = document
-        .as_ref()
-        .map(|document| document.version)
-        .or_else(|_| toml::from_str(text).map(|Versioned { version }| version));
-    match version.map_err(located)? {
-        1..=VERSION => {}
-        other => bail!("it has version {other}, and this skillaudit reads versions 1 to {VERSION}"),
-    }
-    let mut approvals = BTreeMap::new();
-    for approval in document.map_err(located)?.skills {
-        if let Some(twice) = approvals.insert(approval.path.clone(), approval) {
-            bail!("it lists {} twice: keep one", twice.path);
-        }
-    }
-    Ok(approvals)
 }

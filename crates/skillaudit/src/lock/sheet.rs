@@ -11,7 +11,7 @@ use super::approval::plain;
 /// By the names of `Authority::sections`, and `actions`, `ranges`, `pinned` and `invocation`.
 pub(super) type Lists = BTreeMap<String, BTreeSet<String>>;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Sheet {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -1,21 +1,26 @@
-//! Sets audits against approvals.
+//! `verify`: sets audits against approvals.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use anyhow::ensure;
 use serde::Serialize;
-use skillaudit_model::{Audit, Diff, DiffVerdict};
+use skillaudit_model::{Audit, Diff, DiffVerdict, Finding, Outcome};
 
 use super::approval::{in_plain_text, plain};
-use super::{Approval, Lock, slot};
+use super::{Approval, Lock, Scrutiny, Selection, Signer, Stamp, slot};
+use crate::pipeline::Pipeline;
 use crate::{paths, targets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Status {
     Unchanged,
     NoNewPower,
     NewPower,
+    /// It gained no power, but its approval's last day is over.
+    Expired,
     NeverApproved,
     Gone,
     /// It could not be audited.
@@ -28,6 +33,7 @@ impl Status {
             Self::Unchanged => "unchanged",
             Self::NoNewPower => "changed, no new power",
             Self::NewPower => "changed, new power",
+            Self::Expired => "approval expired",
             Self::NeverApproved => "never approved",
             Self::Gone => "gone",
             Self::Error => "not audited",
@@ -35,21 +41,60 @@ impl Status {
     }
 }
 
+/// How skills stand against a lock.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Verification {
+    pub checks: Vec<Check>,
+    pub signer: Option<Signer>,
+    /// Whether a skill is not as approved, or has an objection.
+    pub failed: bool,
+    /// Why some could not be audited, each naming its target.
+    pub troubles: Vec<String>,
+}
+
+/// Audits the selection and checks it against the lock at `path`.
+pub fn verify(
+    pipeline: &Pipeline,
+    path: &Path,
+    selection: &Selection,
+    allow_no_new_power: bool,
+) -> anyhow::Result<Verification> {
+    ensure!(path.exists(), "there is no lock at {}: `skillaudit approve` writes one", path.display());
+    let lock = Lock::open(path, &pipeline.settings().scrutiny)?;
+    let allow_no_new_power = pipeline.settings().allows_no_new_power(allow_no_new_power);
+    let survey = selection.survey(pipeline, &lock)?;
+    let checks = lock.compare(&survey.targets, &survey.audits);
+    let failed = checks.iter().any(|check| match check.status {
+        _ if !check.objections.is_empty() => true,
+        Status::Unchanged | Status::Error => false,
+        Status::NoNewPower | Status::Gone => !allow_no_new_power,
+        Status::NewPower | Status::Expired | Status::NeverApproved => true,
+    });
+    let troubles = survey.audits.iter().filter_map(targets::failure).collect();
+    Ok(Verification { checks, signer: lock.signer, failed, troubles })
+}
+
 /// How one skill stands against the lock.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Check {
     pub status: Status,
     pub name: String,
     pub path: String,
     /// The `path` of the lock's entry that it was compared with.
     pub approved_as: Option<String>,
+    /// Who made that entry, when and why.
+    pub approved: Option<Stamp>,
+    /// The findings that fail it whatever its status: breaches of the policy, and blocks that no approval covers.
+    pub objections: Vec<Finding>,
     pub error: Option<String>,
     /// From the approved version to this one. Null when there is nothing to tell.
     pub diff: Option<Diff>,
 }
 
 impl Check {
-    fn of(audit: &Audit, approval: Option<&Approval>) -> Self {
+    fn of(audit: &Audit, approval: Option<&Approval>, scrutiny: &Scrutiny) -> Self {
         let diff = match approval {
             _ if audit.error.is_some() => None,
             // A lock keeps no mentions, so all would seem new.
@@ -68,27 +113,58 @@ impl Check {
             Some(DiffVerdict::NoNewPower) if audit.digest.is_some() => Status::NoNewPower,
             Some(_) => Status::NewPower,
         };
-        Self {
-            status,
+        let is_expired = status <= Status::NoNewPower && approval.is_some_and(Approval::has_expired);
+        let mut check = Self {
+            status: if is_expired { Status::Expired } else { status },
+            approved: approval.and_then(|approval| approval.approved.clone()),
+            objections: audit.breaches().cloned().collect(),
             name: audit.name.clone(),
             path: audit.path.clone(),
             approved_as: approval.map(|approval| approval.path.clone()),
             error: audit.error.clone(),
             diff: diff.filter(|diff| status != Status::Unchanged || !diff.new_findings.is_empty()),
-        }
+        };
+        let blocks: Vec<Finding> = match scrutiny {
+            Scrutiny { refuses_blocks: true, .. } => audit.findings.iter().filter(is_block).cloned().collect(),
+            Scrutiny { strict: true, .. } if status == Status::Unchanged => check.new_blocks().cloned().collect(),
+            _ => Vec::new(),
+        };
+        check.objections.extend(blocks);
+        check
+    }
+
+    /// The blocking findings that its approval does not list.
+    pub(super) fn new_blocks(&self) -> impl Iterator<Item = &Finding> {
+        self.diff.iter().flat_map(|diff| &diff.new_findings).filter(is_block)
     }
 
     fn gone(approval: &Approval) -> Self {
         let (name, path) = (approval.name.clone(), approval.path.clone());
-        Self { status: Status::Gone, name, approved_as: Some(path.clone()), path, error: None, diff: None }
+        let (approved_as, approved) = (Some(path.clone()), approval.approved.clone());
+        Self {
+            status: Status::Gone,
+            name,
+            path,
+            approved_as,
+            approved,
+            objections: Vec::new(),
+            error: None,
+            diff: None,
+        }
     }
+}
+
+fn is_block(finding: &&Finding) -> bool {
+    finding.outcome() == Outcome::Block
 }
 
 impl Lock {
     /// A check for each audit, then one for each approved skill under `targets` that is no longer there.
-    pub fn verify(&self, targets: &[String], audits: &[Audit]) -> Vec<Check> {
+    pub(super) fn compare(&self, targets: &[String], audits: &[Audit]) -> Vec<Check> {
+        // Those that still hold come last, and so win.
+        let (expired, holding): (Vec<_>, Vec<_>) = self.approvals.values().partition(|it| it.has_expired());
         let by_digest: HashMap<&str, &Approval> =
-            self.approvals.values().map(|approval| (approval.digest.as_str(), approval)).collect();
+            expired.into_iter().chain(holding).map(|it| (it.digest.as_str(), it)).collect();
         let mut checks = Vec::new();
         for audit in audits {
             let same_bytes = || by_digest.get(audit.digest.as_deref()?).copied();
@@ -97,7 +173,7 @@ impl Lock {
                 .get(&self.key(&audit.path))
                 .or_else(same_bytes)
                 .or_else(|| self.predecessor(audit, false));
-            checks.push(Check::of(audit, approval));
+            checks.push(Check::of(audit, approval, &self.scrutiny));
         }
 
         let present: HashSet<_> = checks.iter().filter_map(|check| check.approved_as.as_ref()).collect();
@@ -116,17 +192,18 @@ impl Lock {
 
     /// Checks one skill for a gate. A `staged` one lies in a temporary folder, on its way to replace its namesake.
     pub fn check(&self, audit: &Audit, staged: bool) -> Check {
-        let same_bytes = self.approvals.values().find(|approval| Some(&approval.digest) == audit.digest.as_ref());
+        let same_bytes = audit.digest.as_deref().and_then(|digest| self.of_digest(digest));
         Check::of(
             audit,
             same_bytes
                 .or_else(|| self.approvals.get(&self.key(&audit.path)))
                 .or_else(|| self.predecessor(audit, staged)),
+            &self.scrutiny,
         )
     }
 
     /// Whether `target` holds, or held, an approved skill.
-    pub fn covers(&self, target: &str) -> bool {
+    pub(super) fn covers(&self, target: &str) -> bool {
         self.approvals.values().any(|approval| self.is_under(approval, target))
     }
 

@@ -16,6 +16,7 @@ use std::time::Instant;
 
 use skillaudit_core::{Limits, Source};
 use skillaudit_lineage::Profile;
+use skillaudit_model::policy::Policy;
 use skillaudit_model::{Audit, Material};
 
 use self::cache::Cache;
@@ -60,7 +61,7 @@ impl Pipeline {
             let worker = builder.worker.as_deref().map(identity::of_program).transpose()?.unwrap_or_default();
             Cache::new(folder, settings.analysis_identity() + &worker, notices.clone())
         };
-        let cache = builder.cache.map(open_cache).transpose()?;
+        let cache = builder.cache.filter(|_| settings.allows_cache()).map(open_cache).transpose()?;
         let supervisor = Supervisor::new(jobs, settings.budget, builder.worker);
         // The cache holds no file contents, so it cannot serve an engine that reads them.
         let cache = cache.filter(|_| !engines.needs_materials());
@@ -98,9 +99,24 @@ impl Pipeline {
         self.jobs
     }
 
-    /// The flag if it was given, or else the setting.
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The clauses that this skill must keep, with its exceptions.
+    pub fn policy_for(&self, audit: &Audit) -> Policy {
+        self.settings.policy_for(audit)
+    }
+
+    /// Makes each audit list its facts.
+    pub fn keeping_facts(mut self) -> Self {
+        (self.settings.options.keep_facts, self.cache) = (true, None);
+        self
+    }
+
+    /// The flag if it was given, or else the setting; never milder than the managed one.
     pub fn fail_on(&self, flag: Option<FailOn>) -> FailOn {
-        flag.unwrap_or(self.settings.fail_on)
+        self.settings.fail_on(flag)
     }
 
     pub fn tally(&self, flag: Option<FailOn>) -> Tally {
@@ -115,7 +131,7 @@ impl Pipeline {
     pub fn identity(&self) -> &str {
         self.identity.get_or_init(|| {
             let build = identity::build().unwrap_or_else(|_| env!("CARGO_PKG_VERSION").to_owned());
-            let (analysis, policy) = (self.settings.analysis_identity(), self.settings.policy.identity());
+            let (analysis, policy) = (self.settings.analysis_identity(), self.settings.judgement_identity());
             identity::hash(&[&build, &analysis, &policy, &self.roots.identity(), &self.engines.identity()])
         })
     }
@@ -172,9 +188,9 @@ impl Pipeline {
         audits
     }
 
-    /// Applies the user's severities, suppressions and baseline. Call it again after adding findings.
+    /// Applies the user's severities, suppressions, baseline and policy. Call it again after adding findings.
     pub fn settle(&self, audit: &mut Audit) {
-        self.settings.policy.apply(audit);
+        self.settings.apply(audit, None);
         skillaudit_core::conclude(audit);
     }
 

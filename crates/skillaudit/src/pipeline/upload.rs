@@ -58,19 +58,33 @@ impl Auditor for Uploads {
             audit =
                 Audit::failed(LABEL, "the archive must hold one skill, with SKILL.md or a plugin manifest at its top");
         }
-        // The guidance must not take the label for a folder of the reader's.
-        let label = std::mem::take(&mut audit.path);
-        skillaudit_core::conclude(&mut audit);
-        audit.path = label;
+        conclude(&mut audit);
         if audit.name == LABEL {
             audit.name.clear();
         }
         (audit, traced.map(|traced| traced.profile))
     }
 
+    fn for_skill(&self, name: &str, shared: &Audit) -> Option<Audit> {
+        let settings = Some(self.pipeline.settings()).filter(|settings| settings.names_skills())?;
+        let mut own = shared.clone();
+        // What was set aside under the label is judged again under the name.
+        own.findings.extend(own.suppressed.drain(..).map(|entry| entry.finding));
+        settings.apply(&mut own, Some(name));
+        conclude(&mut own);
+        (own.suppressed != shared.suppressed).then_some(own)
+    }
+
     fn engine(&self) -> &str {
         &self.engine
     }
+}
+
+/// The guidance must not take the label for a folder of the reader's.
+fn conclude(audit: &mut Audit) {
+    let label = std::mem::take(&mut audit.path);
+    skillaudit_core::conclude(audit);
+    audit.path = label;
 }
 
 /// A skill deeper down is read only as documents, so a milder verdict than `block` would mean nothing.

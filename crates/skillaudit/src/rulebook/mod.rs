@@ -14,6 +14,7 @@ static RULES: LazyLock<Vec<RuleInfo>> = LazyLock::new(|| {
         .chain(across::RULES)
         .chain(crate::lineage::rules::RULES)
         .chain(crate::signature::rules::RULES)
+        .chain(crate::policy::RULES)
         .chain(skillaudit_remote::engines::catalogue())
         .collect()
 });

@@ -1,47 +1,80 @@
 //! SkillSpector's baselines.
 
-use super::file;
-use super::node::{Checked, Node};
-use super::suppression::{Glob, Suppression, Test};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_saphyr::Spanned;
+
+use super::suppression::{Glob, Grounds, Suppression, Test};
+use super::syntax::{Checked, File, Scalar, YamlValue};
 use crate::notices::Notices;
 
-const OWN_KEYS: [&str; 3] = ["scanner_version", "rules", "fingerprints"];
-
-pub(super) fn is_baseline(root: &Node) -> bool {
-    let has = |key| root.get(key).is_some();
-    let is_version_2 = root.get("version").is_some_and(|version| version.text().is_ok_and(|text| text == "2"));
-    !has("accepted") && (OWN_KEYS.into_iter().any(has) || is_version_2)
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    version: Option<YamlValue>,
+    #[serde(rename = "scanner_version")]
+    _scanner_version: Option<IgnoredAny>,
+    rules: Option<Vec<Spanned<Rule>>>,
+    fingerprints: Option<Vec<Spanned<IgnoredAny>>>,
 }
 
-pub(super) fn rules(root: &Node, name: &str, notices: &Notices) -> Checked<Vec<Suppression>> {
-    if let Some(version) = root.get("version") {
-        version.choice("version", &[("1", ()), ("2", ())])?;
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    id: Option<YamlValue>,
+    rule_id: Option<YamlValue>,
+    path: Option<YamlValue>,
+    file: Option<YamlValue>,
+    message: Option<YamlValue>,
+    reason: Option<YamlValue>,
+    expires: Option<YamlValue>,
+}
+
+pub(super) fn is_baseline(file: &File) -> bool {
+    #[derive(Deserialize)]
+    struct Keys {
+        version: Option<YamlValue>,
+        accepted: Option<IgnoredAny>,
+        scanner_version: Option<IgnoredAny>,
+        rules: Option<IgnoredAny>,
+        fingerprints: Option<IgnoredAny>,
     }
-    root.allow_keys(&[&["version"], OWN_KEYS.as_slice()].concat())?;
-    if let Some(first) = root.list("fingerprints").first() {
+    file.yaml().is_ok_and(|keys: Keys| {
+        let has_own_key = keys.scanner_version.or(keys.rules).or(keys.fingerprints).is_some();
+        keys.accepted.is_none() && (has_own_key || keys.version.is_some_and(|version| version.as_text() == "2"))
+    })
+}
+
+pub(super) fn rules(file: &File, notices: &Notices) -> Checked<Vec<Suppression>> {
+    let document: Document = file.yaml()?;
+    if let Some(version) = &document.version {
+        file.choice(version, "version", &["1", "2"], |name| name)?;
+    }
+    if let Some(first) = document.fingerprints.iter().flatten().next() {
         notices.note(format_args!(
-            "{name}:{}: only SkillSpector can match its fingerprints, so they accept nothing here; \
+            "{}: only SkillSpector can match its fingerprints, so they accept nothing here; \
              `skillaudit baseline` makes new ones",
-            first.line
+            file.place(first)
         ));
     }
-    root.list("rules").iter().map(|node| rule(node, name)).collect()
+    document.rules.iter().flatten().map(|entry| suppression(entry, file)).collect()
 }
 
-fn rule(node: &Node, by: &str) -> Checked<Suppression> {
-    node.allow_keys(&["id", "rule_id", "path", "file", "message", "reason", "expires"])?;
+fn suppression(entry: &Spanned<Rule>, file: &File) -> Checked<Suppression> {
+    let rule = &entry.value;
     let mut tests = Vec::new();
-    for (keys, test) in [
-        (&["id", "rule_id"][..], Test::SkillspectorId as fn(Glob) -> Test),
-        (&["path", "file"], Test::File),
-        (&["message"], Test::Words),
+    for (value, test) in [
+        (&rule.id, Test::SkillspectorId as fn(Glob) -> Test),
+        (&rule.rule_id, Test::SkillspectorId),
+        (&rule.path, Test::File),
+        (&rule.file, Test::File),
+        (&rule.message, Test::Words),
     ] {
-        for key in keys {
-            tests.extend(node.optional(key, Glob::of_text)?.map(test));
-        }
+        tests.extend(file.optional(value, Glob::of_text)?.map(test));
     }
     if tests.is_empty() {
-        return Err(node.mistake("a rule needs an `id`, `path` or `message`"));
+        return Err(file.mistake(entry, "a rule needs an `id`, `path` or `message`"));
     }
-    Ok(Suppression { tests, grounds: file::grounds(node, by)? })
+    let reason = file.required(entry, "reason", &rule.reason)?;
+    Ok(Suppression { tests, grounds: Grounds::read(file, entry, reason, &rule.expires)? })
 }

@@ -7,7 +7,8 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::civil::Date;
 use skillaudit_model::{Audit, Finding, Suppressed};
 
-use super::values::parse_glob;
+use super::syntax::{Checked, File, Placed, Scalar};
+use super::values::{is_past, parse_date, parse_glob};
 use crate::paths;
 
 #[derive(Debug)]
@@ -19,17 +20,22 @@ pub(super) struct Suppression {
 
 /// Why findings are set aside, until when, and where that is written.
 #[derive(Debug)]
-pub(super) struct Grounds {
-    pub(super) reason: String,
+pub(crate) struct Grounds {
+    pub(crate) reason: String,
     /// The last day, in UTC.
-    pub(super) expires: Option<Date>,
-    pub(super) by: String,
-    pub(super) line: usize,
+    pub(crate) expires: Option<Date>,
+    pub(crate) by: String,
+    pub(crate) line: usize,
 }
 
 impl Grounds {
-    pub(super) fn has_expired(&self) -> bool {
-        self.expires.is_some_and(|last| last < jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date())
+    pub(super) fn read<V: Scalar>(file: &File, entry: &impl Placed, reason: &V, expires: &Option<V>) -> Checked<Self> {
+        let (reason, expires) = (file.text(reason)?.to_owned(), file.optional(expires, parse_date)?);
+        Ok(Self { reason, expires, by: file.name.clone(), line: entry.line(file) })
+    }
+
+    pub(crate) fn has_expired(&self) -> bool {
+        self.expires.is_some_and(is_past)
     }
 
     pub(super) fn set_aside(&self, finding: Finding) -> Suppressed {
@@ -48,22 +54,41 @@ pub(super) enum Test {
     File(Glob),
     /// The message or the excerpt.
     Words(Glob),
-    /// Where the skill lies. Its declared name never counts, since its author chooses that.
-    Skill {
-        whole: Glob,
-        ending: Glob,
-    },
+    Skill(SkillName),
 }
 
-impl Test {
-    pub(super) fn skill(text: &str) -> Result<Self, String> {
+/// Where a skill lies, or its `owner/name` in the service. Its declared name never counts: its author chooses that.
+#[derive(Debug)]
+pub(crate) struct SkillName {
+    whole: Glob,
+    ending: Glob,
+}
+
+impl SkillName {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
         let glob = parse_glob(text)?;
         let glob = glob.trim_start_matches("./").trim_end_matches('/');
         let ending = if Path::new(glob).has_root() { glob.to_owned() } else { format!("**/{glob}") };
-        Ok(Self::Skill { whole: Glob::of_paths(&[glob.to_owned()])?, ending: Glob::of_paths(&[ending])? })
+        Ok(Self { whole: Glob::of_paths(&[glob.to_owned()])?, ending: Glob::of_paths(&[ending])? })
     }
 
-    pub(super) fn holds(&self, audit: &Audit, finding: &Finding) -> bool {
+    /// The author also names an upload, and the folders in a download or an archive, so those must be spelled in full.
+    pub(crate) fn names(&self, audit: &Audit, listed_as: Option<&str>) -> bool {
+        let on_disk = || paths::absolute(audit.path.split("!/").next().unwrap_or_default().as_ref());
+        self.whole.matches(listed_as.unwrap_or(&audit.path))
+            || (listed_as.is_some() && self.whole.patterns == ["*"])
+            || (listed_as.is_none() && audit.source.is_none() && self.ending.matches(&on_disk().to_string_lossy()))
+    }
+}
+
+impl fmt::Display for SkillName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.whole.patterns[0])
+    }
+}
+
+impl Test {
+    pub(super) fn holds(&self, audit: &Audit, listed_as: Option<&str>, finding: &Finding) -> bool {
         match self {
             Self::Rule(glob) => glob.matches(&finding.rule),
             Self::SkillspectorId(glob) => {
@@ -77,12 +102,7 @@ impl Test {
                 files.any(|file| glob.matches(file) || glob.matches(&file.replace("!/", "/")))
             }
             Self::Words(glob) => glob.matches(&finding.message) || glob.matches(&finding.excerpt),
-            // The author also names the folders in a download or an archive, so those must be spelled in full.
-            Self::Skill { whole, .. } if audit.source.is_some() => whole.matches(&audit.path),
-            Self::Skill { whole, ending } => {
-                let on_disk = audit.path.split("!/").next().unwrap_or_default();
-                whole.matches(&audit.path) || ending.matches(&paths::absolute(on_disk.as_ref()).to_string_lossy())
-            }
+            Self::Skill(name) => name.names(audit, listed_as),
         }
     }
 }
@@ -147,7 +167,7 @@ mod tests {
     use super::*;
 
     fn names(glob: &str, audit: &Audit) -> bool {
-        Test::skill(glob).unwrap().holds(audit, &Finding::default())
+        SkillName::parse(glob).unwrap().names(audit, None)
     }
 
     #[test]
@@ -166,6 +186,13 @@ mod tests {
         remote.source = Some(Provenance::default());
         assert!(![&declared, &packed, &remote].iter().any(|audit| names("tides", audit)));
         assert!(names("new.zip", &packed) && names("new.zip!/tides", &packed) && names("github:someone/**", &remote));
+    }
+
+    #[test]
+    fn an_upload_is_named_with_its_owner() {
+        let names = |glob: &&str| SkillName::parse(glob).unwrap().names(&Audit::new("upload"), Some("acme/tides"));
+        assert!(["acme/tides", "acme/*", "*/tides", "*"].iter().all(names));
+        assert!(!["tides", "acme", "other/tides", "upload"].iter().any(names));
     }
 
     #[test]

@@ -9,15 +9,20 @@ use super::FILE_NAME;
 use crate::notices::Notices;
 
 pub struct UnusedSettings {
-    used: Option<PathBuf>,
+    used: Vec<PathBuf>,
     searched: HashSet<PathBuf>,
     found: Option<PathBuf>,
     notices: Notices,
 }
 
 impl UnusedSettings {
-    pub(super) fn beside(used: Option<&Path>, notices: Notices) -> Self {
-        Self { used: used.and_then(|path| path.canonicalize().ok()), searched: HashSet::new(), found: None, notices }
+    pub(super) fn beside(used: &[PathBuf], notices: Notices) -> Self {
+        Self {
+            used: used.iter().filter_map(|path| path.canonicalize().ok()).collect(),
+            searched: HashSet::new(),
+            found: None,
+            notices,
+        }
     }
 
     /// Looks in the skill and in the folders that its path leads through.
@@ -25,7 +30,7 @@ impl UnusedSettings {
         if self.found.is_some() {
             return;
         }
-        let is_unused = |path: &PathBuf| path.canonicalize().ok().is_none_or(|path| Some(path) != self.used);
+        let is_unused = |path: &PathBuf| path.canonicalize().ok().is_none_or(|path| !self.used.contains(&path));
         let shipped = audit.coverage.files.iter().filter(|file| file.path.rsplit('/').next() == Some(FILE_NAME));
         let shipped = shipped.map(|file| Path::new(&audit.path).join(&file.path));
         let folders = Path::new(&audit.path).ancestors().skip(1).filter(|_| audit.source.is_none());

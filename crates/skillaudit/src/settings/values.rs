@@ -29,11 +29,16 @@ pub(super) fn parse_count(text: &str) -> Result<usize, String> {
     text.parse().map_err(|_| "expected a whole number".to_owned())
 }
 
-pub(super) fn parse_date(text: &str) -> Result<Date, String> {
+pub fn parse_date(text: &str) -> Result<Date, String> {
     Date::strptime("%Y-%m-%d", text)
         .ok()
         .filter(|date| date.year() >= 1000)
         .ok_or_else(|| "expected a date as year-month-day, such as 2030-01-31".to_owned())
+}
+
+/// Whether a last day, counted in UTC, is over.
+pub(crate) fn is_past(last: Date) -> bool {
+    last < jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }
 
 /// A host in lower case. `*.` in front changes nothing, since subdomains always count.

@@ -19,6 +19,7 @@ mod lock;
 mod loopback;
 mod manual;
 mod mcp;
+mod policy;
 mod scan;
 mod service;
 mod settings;

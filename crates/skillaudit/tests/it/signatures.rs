@@ -101,3 +101,27 @@ fn a_wrong_root_or_signature_gives_its_file_line_and_cause() {
     sandbox.write("roots.pem", "ssh-ed25519 AAAA\n");
     scan().says(2, "roots.pem, line 1: expected a certificate or a public key");
 }
+
+#[test]
+fn a_policy_can_require_a_signer_whom_the_managed_roots_vouch_for() {
+    let sandbox = signed("release");
+    let scan = |managed: &str| {
+        let mut command = sandbox.write("managed.toml", managed).command(&[
+            "scan",
+            "tides",
+            "--trust-root",
+            "roots.pem",
+            "-f",
+            "json",
+        ]);
+        crate::support::Run::of(command.env("SKILLAUDIT_MANAGED", "managed.toml"))
+    };
+    let requiring = |signer: &str| format!("trusted-roots = 'roots.pem'\npolicy.require-signers = '{signer}'");
+    assert_eq!(scan(&requiring("CN=Release,*")).status, 0);
+    scan(&requiring("CN=Other,*")).says(1, "Is signed by `CN=Release,O=Example`");
+    scan("policy.require-signers = '*'")
+        .says(1, "signature that is untrusted")
+        .says(1, "does not allow it: trusted roots");
+    sandbox.write("tides/scripts/tides.sh", "date -u\n");
+    scan(&requiring("*")).says(1, "signature that is altered");
+}

@@ -22,7 +22,7 @@ use skillaudit::{status, supervisor, targets};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const EXIT_STATUS: &str = "Exit status: 1 when a skill is at or above --fail-on; otherwise 2 when the call is wrong or \
+const EXIT_STATUS: &str = "Exit status: 1 when a skill is at or above --fail-on, or breaks your policy; otherwise 2 when the call is wrong or \
     something could not be audited; otherwise 0.";
 
 #[derive(Parser)]

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use skillaudit_model::{Audit, Outcome};
+use skillaudit_model::{Audit, Category, Outcome};
 
 use super::{Accepted, Baseline, Choice, VERSION, project_root, skill_key};
-use crate::settings::node::Node;
 use crate::settings::suppression::Grounds;
+use crate::settings::syntax::File;
 
 /// Which findings join those that are accepted already.
 pub enum Wanted {
@@ -49,7 +49,7 @@ impl Draft {
     /// Findings that the baseline at `replacing` accepts keep their reasons, unless they are chosen again.
     pub fn new(wanted: Wanted, replacing: Option<&Path>) -> anyhow::Result<Self> {
         let has_content = |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-        let read = |path| crate::settings::read(path, |text, name| Baseline::parse(&Node::from_yaml(text)?, name));
+        let read = |path| anyhow::Ok(Baseline::parse(&File::read(path)?)?);
         Ok(Self {
             root: project_root(),
             wanted,
@@ -65,6 +65,11 @@ impl Draft {
         let skill = skill_key(audit, &self.root);
         let mut unclaimed = self.previous.as_ref().map(|baseline| baseline.of(audit));
         for finding in &audit.findings {
+            // Only an exception in the policy lifts one of its clauses.
+            if finding.category == Category::Policy {
+                self.alarms_left += usize::from(finding.outcome() > Outcome::Pass);
+                continue;
+            }
             let earlier = unclaimed.as_mut().and_then(|unclaimed| {
                 let at = unclaimed.claim_entry(finding)?;
                 self.renewed.insert(at);

@@ -6,15 +6,16 @@ mod draft;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_saphyr::Spanned;
 use skillaudit_model::{Audit, Finding, Outcome};
 
 pub use self::choice::Choice;
 pub use self::draft::{Draft, Wanted};
-use super::node::{Checked, Node};
-use super::policy::Policy;
+use super::adjustments::Adjustments;
+use super::skillspector;
 use super::suppression::Grounds;
-use super::{file, skillspector};
+use super::syntax::{Checked, File, Scalar, YamlValue};
 use crate::{files, paths};
 
 const VERSION: u32 = 1;
@@ -46,27 +47,52 @@ struct Accepted {
     outcome: Outcome,
 }
 
-/// Adds the baseline at `path`, ours or SkillSpector's, to the policy.
-pub(super) fn load(path: &Path, policy: &mut Policy) -> anyhow::Result<()> {
-    super::read(path, |text, name| {
-        let root = Node::from_yaml(text)?;
-        if skillspector::is_baseline(&root) {
-            policy.suppressions.extend(skillspector::rules(&root, name, &policy.notices)?);
-        } else {
-            policy.baseline = Some(Baseline::parse(&root, name)?);
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    version: Option<YamlValue>,
+    accepted: Option<Vec<Spanned<Entry>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    skill: Option<YamlValue>,
+    rule: Option<YamlValue>,
+    file: Option<YamlValue>,
+    fingerprint: Option<YamlValue>,
+    content_hash: Option<YamlValue>,
+    outcome: Option<YamlValue>,
+    reason: Option<YamlValue>,
+    expires: Option<YamlValue>,
+}
+
+/// Adds the baseline at `path`, ours or SkillSpector's.
+pub(super) fn load(path: &Path, adjustments: &mut Adjustments) -> anyhow::Result<()> {
+    let file = File::read(path)?;
+    match Baseline::parse(&file) {
+        Ok(baseline) => adjustments.baseline = Some(baseline),
+        Err(_) if skillspector::is_baseline(&file) => {
+            adjustments.suppressions.extend(skillspector::rules(&file, &adjustments.notices)?);
         }
-        Ok(())
-    })
+        Err(mistake) => return Err(mistake.into()),
+    }
+    Ok(())
 }
 
 impl Baseline {
-    fn parse(root: &Node, name: &str) -> Checked<Self> {
-        if let Some(version) = root.get("version") {
-            file::check_version(version, &VERSION.to_string())?;
+    fn parse(file: &File) -> Checked<Self> {
+        // The version counts first, since a later one may have any shape.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<YamlValue>,
         }
-        root.allow_keys(&["version", "accepted"])?;
-        root.require("version")?;
-        let folder = paths::absolute(&Path::new(name).join(".."));
+        let document: Document = file
+            .yaml()
+            .or_else(|mistake| file.check_version(&file.yaml::<Versioned>()?.version, VERSION).and(Err(mistake)))?;
+        file.check_version(&document.version, VERSION)?;
+        file.required(&1, "version", &document.version)?;
+        let folder = paths::absolute(&Path::new(&file.name).join(".."));
         let roots = [Some(project_root()), Some(folder.clone()), files::repository_of(&folder)];
         let mut baseline = Self {
             roots: roots.into_iter().flatten().collect(),
@@ -74,8 +100,10 @@ impl Baseline {
             by_fingerprint: Index::new(),
             by_content: Index::new(),
         };
-        for node in root.list("accepted") {
-            baseline.insert(Accepted::parse(node)?, file::grounds(node, name)?);
+        for entry in document.accepted.iter().flatten() {
+            let (accepted, reason) =
+                (Accepted::read(entry, file)?, file.required(entry, "reason", &entry.value.reason)?);
+            baseline.insert(accepted, Grounds::read(file, entry, reason, &entry.value.expires)?);
         }
         Ok(baseline)
     }
@@ -109,17 +137,22 @@ impl Baseline {
 }
 
 impl Accepted {
-    fn parse(node: &Node) -> Checked<Self> {
-        node.allow_keys(&["skill", "rule", "file", "fingerprint", "content_hash", "outcome", "reason", "expires"])?;
-        let outcomes = [Outcome::Pass, Outcome::Review, Outcome::Block].map(|outcome| (outcome.as_str(), outcome));
-        let optional = |key| node.get(key).and_then(|node| node.text().ok()).unwrap_or_default().to_owned();
+    fn read(placed: &Spanned<Entry>, file: &File) -> Checked<Self> {
+        let entry = &placed.value;
+        let optional = |value: &Option<YamlValue>| value.as_ref().map_or("", Scalar::as_text).to_owned();
+        let outcomes = [Outcome::Pass, Outcome::Review, Outcome::Block];
         Ok(Self {
-            skill: node.require("skill")?.text()?.to_owned(),
-            file: optional("file"),
-            rule: optional("rule"),
-            fingerprint: node.require("fingerprint")?.text()?.to_owned(),
-            content_hash: optional("content_hash"),
-            outcome: node.require("outcome")?.choice("outcome", &outcomes)?,
+            skill: file.text(file.required(placed, "skill", &entry.skill)?)?.to_owned(),
+            file: optional(&entry.file),
+            rule: optional(&entry.rule),
+            fingerprint: file.text(file.required(placed, "fingerprint", &entry.fingerprint)?)?.to_owned(),
+            content_hash: optional(&entry.content_hash),
+            outcome: file.choice(
+                file.required(placed, "outcome", &entry.outcome)?,
+                "outcome",
+                &outcomes,
+                Outcome::as_str,
+            )?,
         })
     }
 }
@@ -193,11 +226,11 @@ mod tests {
     fn left(then: &Audit, mut now: Audit) -> usize {
         let mut draft = Draft::new(Wanted::All { reason: "known".to_owned(), notes: false }, None).unwrap();
         draft.add(then);
-        let baseline = Baseline::parse(&Node::from_yaml(&draft.into_json().unwrap()).unwrap(), "b.json").unwrap();
-        let policy = Policy { baseline: Some(baseline), ..Policy::default() };
+        let baseline = Baseline::parse(&File::new("b.json".to_owned(), draft.into_json().unwrap())).unwrap();
+        let adjustments = Adjustments { baseline: Some(baseline), ..Adjustments::default() };
         // Twice, as a command that adds findings does.
-        policy.apply(&mut now);
-        policy.apply(&mut now);
+        adjustments.apply(&mut now, None);
+        adjustments.apply(&mut now, None);
         now.findings.len()
     }
 

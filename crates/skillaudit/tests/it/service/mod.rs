@@ -11,6 +11,7 @@ mod harness;
 mod lineage;
 mod notice;
 mod pages;
+mod policy;
 mod postgres;
 mod released;
 mod uploads;

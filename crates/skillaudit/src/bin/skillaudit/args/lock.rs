@@ -1,12 +1,12 @@
 //! What `approve` and `verify` share: which lock, and which skills.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
-use skillaudit::installed::Machine;
-use skillaudit::lock::{FILE_NAME, Lock};
-use skillaudit::{settings, targets};
-use skillaudit_model::Audit;
+use skillaudit::Builder;
+use skillaudit::lock::{FILE_NAME, Selection};
+use skillaudit::pipeline::Pipeline;
+use skillaudit::settings;
 
 use super::AuditArgs;
 
@@ -29,13 +29,28 @@ pub(crate) struct LockArgs {
     user: bool,
 
     #[command(flatten)]
+    approvals: ApprovalArgs,
+
+    #[command(flatten)]
     audit: AuditArgs,
 }
 
-/// The audits of some targets, and the targets in which to look for skills that are gone.
-pub(crate) struct Survey {
-    pub(crate) targets: Vec<String>,
-    pub(crate) audits: Vec<Audit>,
+#[derive(Clone, clap::Args)]
+pub(crate) struct ApprovalArgs {
+    /// Fail an unchanged skill too, if it has a blocking finding that was not approved
+    #[arg(long)]
+    strict: bool,
+
+    /// Accept only a lock that a key in this file signed; the format is that of ssh-keygen
+    #[arg(long, value_name = "PATH")]
+    allowed_signers: Option<PathBuf>,
+}
+
+impl ApprovalArgs {
+    pub(crate) fn add_to(&self, mut builder: Builder) -> Builder {
+        (builder.choices.strict, builder.choices.allowed_signers) = (self.strict, self.allowed_signers.clone());
+        builder
+    }
 }
 
 impl LockArgs {
@@ -50,24 +65,15 @@ impl LockArgs {
         self.user
     }
 
-    pub(crate) fn survey(&self, lock: &Lock) -> anyhow::Result<Survey> {
-        let pipeline = self.audit.pipeline()?;
-        if self.installed {
-            let machine = Machine::of_user(Path::new("."));
-            let folders = machine.roots(&[]).into_iter().map(|root| root.path).chain(machine.claude_plugin_folder());
-            let targets = folders.map(|folder| folder.display().to_string()).collect();
-            let skills = machine.audit(&pipeline, &[])?;
-            return Ok(Survey { targets, audits: skills.into_iter().map(|skill| skill.audit).collect() });
+    pub(crate) fn pipeline(&self) -> anyhow::Result<Pipeline> {
+        Pipeline::new(self.approvals.add_to(self.audit.builder()?))
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        match self.targets.as_slice() {
+            _ if self.installed => Selection::Installed,
+            [] => Selection::Targets(vec![".".to_owned()]),
+            targets => Selection::Targets(targets.to_vec()),
         }
-        let targets = if self.targets.is_empty() { vec![".".to_owned()] } else { self.targets.clone() };
-        // A target whose approved skills have all been deleted is no mistake: they are gone.
-        let emptied = |target: &String| lock.covers(target) && targets::holds_nothing(target, pipeline.limits());
-        let mut audits = Vec::new();
-        let remaining: Vec<String> = targets.iter().filter(|target| !emptied(target)).cloned().collect();
-        pipeline.audit_targets(&remaining, |audit| {
-            audits.push(audit);
-            Ok(())
-        })?;
-        Ok(Survey { targets, audits })
     }
 }

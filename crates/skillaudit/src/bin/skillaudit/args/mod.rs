@@ -16,7 +16,7 @@ use skillaudit::Builder;
 use skillaudit::pipeline::Pipeline;
 
 use self::engines::EngineArgs;
-pub(crate) use self::lock::LockArgs;
+pub(crate) use self::lock::{ApprovalArgs, LockArgs};
 pub(crate) use self::owners::OwnerArgs;
 use self::settings::SettingsArgs;
 use crate::console;

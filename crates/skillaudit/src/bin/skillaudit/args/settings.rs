@@ -74,6 +74,7 @@ impl SettingsArgs {
             trusted_roots: self.trust_root.clone(),
             excluded_paths: self.exclude.clone(),
             limits: ChosenLimits { max_file_size, max_total_size, max_files, max_nesting, max_memory, max_cpu_seconds },
+            ..Choices::default()
         }
     }
 }

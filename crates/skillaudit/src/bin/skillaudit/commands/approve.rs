@@ -1,8 +1,10 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
-use skillaudit::lock::{Check, Lock, Status};
-use skillaudit::{files, status, targets};
+use anyhow::Context;
+use jiff::civil::Date;
+use skillaudit::lock::{self, Approved, Approving, Check, Status};
+use skillaudit::{settings, status};
 use skillaudit_model::{Audit, Outcome};
 use skillaudit_report::{diff, one_line};
 
@@ -15,6 +17,22 @@ pub(crate) struct Args {
     #[arg(long)]
     force: bool,
 
+    /// Why you approve, for the lock
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+
+    /// Who approves [default: your login name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+
+    /// The last day on which the approval holds, in UTC
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = settings::parse_date)]
+    expires: Option<Date>,
+
+    /// Sign the lock with this SSH key; a public key names one in your agent
+    #[arg(long, value_name = "KEY", value_hint = clap::ValueHint::FilePath)]
+    sign: Option<PathBuf>,
+
     #[command(flatten)]
     lock: LockArgs,
 }
@@ -24,41 +42,21 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (true, Some(folder)) = (args.lock.is_user(), path.parent()) {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    files::check_writable(&path)?;
-    let mut lock = if path.exists() { Lock::read(&path)? } else { Lock::empty(&path) };
-    let survey = args.lock.survey(&lock)?;
-    for audit in &survey.audits {
-        if let Some(failure) = targets::failure(audit) {
-            bail!("{failure}; nothing was approved");
+    let mut how = Approving::default();
+    (how.force, how.reason, how.by, how.expires, how.key) = (args.force, args.reason, args.by, args.expires, args.sign);
+    match lock::approve(&args.lock.pipeline()?, &path, &args.lock.selection(), &how)? {
+        Approved::Written { audits, checks, signer } => {
+            let signed = signer.map(|signer| format!(", signed by {signer}")).unwrap_or_default();
+            console::print(&receipt(&audits, &checks, &format!("{}{signed}", path.display())))?;
+            Ok(ExitCode::SUCCESS)
         }
-        if lock.lies_in(&audit.path) && audit.coverage.files.iter().any(is_instructions) {
-            bail!("the lock would lie inside the skill {} and change it: give --lock a path outside", audit.path);
+        Approved::Refused(refusals) => {
+            refusals.iter().for_each(|it| console::error(format_args!("{} {}", it.path, it.cause)));
+            let way = if refusals.iter().all(|it| it.is_forcible) { ", and accept them with --force" } else { "" };
+            console::note(format_args!("nothing was approved; read the findings with `skillaudit scan`{way}"));
+            Ok(ExitCode::from(status::FAILED))
         }
     }
-
-    let checks = lock.verify(&survey.targets, &survey.audits);
-    let is_refused =
-        |(audit, check): &(&Audit, &Check)| audit.outcome == Outcome::Block && check.status != Status::Unchanged;
-    let refused: Vec<_> = survey.audits.iter().zip(&checks).filter(is_refused).collect();
-    if !args.force && !refused.is_empty() {
-        refused
-            .iter()
-            .for_each(|(audit, _)| console::error(format_args!("{} is blocked: {}", audit.path, audit.summary)));
-        console::note("nothing was approved; read the findings with `skillaudit scan`, and accept them with --force");
-        return Ok(ExitCode::from(status::FAILED));
-    }
-
-    checks.iter().for_each(|check| lock.forget_if_superseded(check));
-    survey.audits.iter().try_for_each(|audit| lock.approve(audit))?;
-    lock.write()?;
-    console::print(&receipt(&survey.audits, &checks, &path.display().to_string()))?;
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Tells a skill from loose agent settings, whose digest covers only their own files.
-fn is_instructions(file: &skillaudit_model::FileRecord) -> bool {
-    let path = file.path.to_lowercase();
-    matches!(path.as_str(), "skill.md" | "skills.md") || path.ends_with("plugin.json")
 }
 
 /// What the user has just agreed to.

@@ -3,8 +3,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use skillaudit::gate::{self, Decision, GateOptions, Opener};
+use skillaudit::pipeline::Pipeline;
+use skillaudit::settings::ChosenGate;
 
-use crate::args::{self, AuditArgs};
+use crate::args::{self, ApprovalArgs, AuditArgs};
 use crate::console;
 
 #[derive(clap::Args)]
@@ -46,13 +48,20 @@ struct GateArgs {
     #[arg(long)]
     allow_no_new_power: bool,
 
-    /// What to do with a skill whose outcome is `review`
-    #[arg(long, value_name = "DECISION", default_value = "ask", value_parser = args::one_of(Decision::ALL, Decision::as_str))]
-    on_review: Decision,
+    /// What to do with a skill whose outcome is `review` [default: ask]
+    #[arg(long, value_name = "DECISION", value_parser = args::one_of(Decision::ALL, Decision::as_str))]
+    on_review: Option<Decision>,
+
+    /// Add each decision to this file, as a line of JSON
+    #[arg(long, value_name = "PATH")]
+    log: Option<PathBuf>,
 
     /// Refuse when there is no answer by then; keep it below the agent's own timeout
     #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_deadline)]
     deadline: Duration,
+
+    #[command(flatten)]
+    approvals: ApprovalArgs,
 
     #[command(flatten)]
     audit: AuditArgs,
@@ -64,24 +73,37 @@ fn parse_deadline(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl GateArgs {
-    fn resolve(self) -> (GateOptions, Opener) {
-        let Self { lock, require_approval, allow_no_new_power, on_review, deadline, audit } = self;
-        (
-            GateOptions { lock, require_approval, allow_no_new_power, on_review, deadline },
-            Box::new(move || audit.pipeline()),
-        )
+    fn resolve(self, built_in: Vec<String>) -> (GateOptions, Opener) {
+        let Self { lock, require_approval, allow_no_new_power, on_review, log, deadline, approvals, audit } = self;
+        let [require_approval, allow_no_new_power] =
+            [require_approval, allow_no_new_power].map(|on| on.then_some(true));
+        let chosen = ChosenGate {
+            lock,
+            require_approval,
+            allow_no_new_power,
+            on_review,
+            built_in,
+            logs: log.into_iter().collect(),
+        };
+        let options = GateOptions { deadline, logs: chosen.logs.clone() };
+        let open = move || {
+            let mut builder = approvals.add_to(audit.builder()?);
+            builder.choices.gate = chosen;
+            Pipeline::new(builder)
+        };
+        (options, Box::new(open))
     }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let reply = match args.agent {
         Agent::Openclaw(gate) => {
-            let (options, opener) = gate.resolve();
+            let (options, opener) = gate.resolve(Vec::new());
             Some(gate::openclaw::answer(options, opener))
         }
         Agent::Claude { dir, built_in, gate } => {
-            let (options, opener) = gate.resolve();
-            gate::claude::answer(options, opener, dir, built_in)?
+            let (options, opener) = gate.resolve(built_in);
+            gate::claude::answer(options, opener, dir)?
         }
     };
     reply.map(|reply| console::print_json(&reply)).transpose()?;

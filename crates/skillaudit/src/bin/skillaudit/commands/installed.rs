@@ -72,6 +72,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
                 tally.add(&skill.audit);
                 tally.trouble(&skill.audit).into_iter().for_each(console::error);
             }
+            tally.remark().into_iter().for_each(console::note);
             return Ok(tally.exit_code());
         };
         (reports.format, reports.output) = (Some(format), Some(path));

@@ -13,6 +13,7 @@ mod installed;
 mod left_out;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod policy;
 #[cfg(feature = "service")]
 mod reaudit;
 mod rules;
@@ -56,6 +57,8 @@ pub(crate) enum Command {
     Index(index::Args),
     /// Group skills by the links, addresses, payloads and passages that were planted in them
     Campaigns(campaigns::Args),
+    /// Show the policy in force, test your own rules, or list the facts that they read
+    Policy(policy::Args),
     /// List the rules
     Rules(rules::Args),
     /// Explain a rule, by its id or an outside id such as SC1
@@ -92,6 +95,7 @@ impl Command {
             Self::Baseline(args) => baseline::run(args),
             Self::Index(args) => index::run(args),
             Self::Campaigns(args) => campaigns::run(args),
+            Self::Policy(args) => policy::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Gate(args) => gate::run(args),

@@ -1,8 +1,6 @@
 use std::process::ExitCode;
 
-use anyhow::bail;
-use skillaudit::lock::{Lock, Status};
-use skillaudit::{status, targets};
+use skillaudit::{lock, status};
 
 use super::diff::Format;
 use crate::args::LockArgs;
@@ -29,28 +27,16 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let path = args.lock.path()?;
-    if !path.exists() {
-        bail!("there is no lock at {}: `skillaudit approve` writes one", path.display());
-    }
-    let lock = Lock::read(&path)?;
-    let survey = args.lock.survey(&lock)?;
-    survey.audits.iter().filter_map(targets::failure).for_each(console::error);
-    let checks = lock.verify(&survey.targets, &survey.audits);
-
-    let failed = checks.iter().any(|check| match check.status {
-        Status::Unchanged | Status::Error => false,
-        Status::NoNewPower | Status::Gone => !args.allow_no_new_power,
-        Status::NewPower | Status::NeverApproved => true,
-    });
-    let troubled = checks.iter().any(|check| check.status == Status::Error);
+    let found = lock::verify(&args.lock.pipeline()?, &path, &args.lock.selection(), args.allow_no_new_power)?;
+    found.troubles.iter().for_each(console::error);
     let mut options = reporting::terminal_options();
     options.verbose = args.verbose;
     match args.format {
-        Format::Terminal => console::print(&report::terminal(&checks, &options))?,
-        Format::Markdown => console::print(&report::markdown(&checks))?,
-        Format::Json => console::print_json(&report::json(&checks, !failed && !troubled))?,
+        Format::Terminal => console::print(&report::terminal(&found, &options))?,
+        Format::Markdown => console::print(&report::markdown(&found))?,
+        Format::Json => console::print_json(&report::json(&found))?,
     }
-    Ok(match (failed, troubled) {
+    Ok(match (found.failed, !found.troubles.is_empty()) {
         (true, _) => ExitCode::from(status::FAILED),
         (false, true) => ExitCode::from(status::TROUBLE),
         (false, false) => ExitCode::SUCCESS,

@@ -128,6 +128,9 @@ impl Audits {
         let failed = audits.iter().flat_map(|audit| &audit.engines).any(|it| it.status == EngineStatus::Failed);
         let advice = match outcome {
             Outcome::Pass if failed => "No harm was found, but a check that the user asked for failed. Tell them why.",
+            Outcome::Review if audits.iter().any(|audit| audit.breaches().next().is_some()) => {
+                "The user's policy does not allow it. Do not install or use it; tell the user."
+            }
             Outcome::Pass => "No harm or serious weakness was found. Tell the user what it can do.",
             Outcome::Review => "Show the user the findings, and let them decide before it is installed or used.",
             Outcome::Block => "There is evidence of harm. Do not install, use or read this skill; tell the user.",

@@ -143,6 +143,7 @@ impl Reports {
         // One report that cannot be written does not cost the others.
         let finished: Vec<_> = self.sinks.into_iter().map(Sink::finish).collect();
         self.unused.mention();
+        self.tally.remark().into_iter().for_each(console::note);
         finished.into_iter().collect::<anyhow::Result<()>>()?;
         Ok(self.tally.exit_code())
     }

@@ -1,4 +1,4 @@
-//! What the user's settings do to a finished analysis.
+//! What severities, suppressions and a baseline do to the findings. None of them touches a breach of the policy.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -7,23 +7,27 @@ use std::sync::Once;
 use skillaudit_model::{Audit, Finding, Severity};
 
 use super::baseline::Baseline;
-use super::suppression::{Grounds, Suppression};
+use super::suppression::{Grounds, Suppression, Test};
 use crate::notices::Notices;
 
 #[derive(Debug, Default)]
-pub struct Policy {
+pub(super) struct Adjustments {
     pub(super) severities: BTreeMap<&'static str, Severity>,
+    /// The severities of a user who may only make a finding graver.
+    pub(super) least_severities: BTreeMap<&'static str, Severity>,
     pub(super) suppressions: Vec<Suppression>,
     pub(super) baseline: Option<Baseline>,
     pub(super) notices: Notices,
 }
 
-impl Policy {
+impl Adjustments {
     /// Sets severities, then moves findings to `suppressed`. The audit must be concluded again afterwards.
-    pub fn apply(&self, audit: &mut Audit) {
-        if !self.severities.is_empty() {
+    pub(super) fn apply(&self, audit: &mut Audit, listed_as: Option<&str>) {
+        if !self.severities.is_empty() || !self.least_severities.is_empty() {
             for finding in &mut audit.findings {
-                finding.severity = self.severities.get(finding.rule.as_str()).copied().unwrap_or(finding.severity);
+                let of = |severities: &BTreeMap<&str, Severity>| severities.get(finding.rule.as_str()).copied();
+                let least = of(&self.least_severities).unwrap_or_default();
+                finding.severity = of(&self.severities).unwrap_or(finding.severity).max(least);
             }
             audit.findings.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity)));
         }
@@ -34,7 +38,7 @@ impl Policy {
             claim(&earlier.finding);
         }
         for finding in std::mem::take(&mut audit.findings) {
-            let covers = |entry: &&Suppression| entry.tests.iter().all(|test| test.holds(audit, &finding));
+            let covers = |entry: &&Suppression| entry.tests.iter().all(|test| test.holds(audit, listed_as, &finding));
             let suppression = self.in_force().find(covers).map(|entry| &entry.grounds);
             match suppression.or_else(|| claim(&finding)) {
                 Some(grounds) => audit.suppressed.push(grounds.set_aside(finding)),
@@ -46,23 +50,8 @@ impl Policy {
         }
     }
 
-    /// Everything here that can change an audit.
-    pub fn identity(&self) -> String {
-        let expired = self.expired().count();
-        format!("{self:?} {expired}")
-    }
-
-    pub(super) fn mention_expired(&self) {
-        let mut expired = self.expired();
-        if let Some(Grounds { by, line, expires: Some(last), .. }) = expired.next() {
-            let others = match expired.count() {
-                0 => String::new(),
-                count => format!(" ({count} more expired too)"),
-            };
-            self.notices.note(format_args!(
-                "{by}:{line}: this entry expired after {last}, so its findings count again{others}"
-            ));
-        }
+    pub(super) fn names_skills(&self) -> bool {
+        self.suppressions.iter().flat_map(|entry| &entry.tests).any(|test| matches!(test, Test::Skill(_)))
     }
 
     /// Reports print a file's path from the working folder, and that is what people paste into `path`.
@@ -73,7 +62,8 @@ impl Policy {
         }
         let mut as_printed = finding.clone();
         as_printed.file = format!("{}/{}", audit.path.trim_start_matches("./"), finding.file);
-        if let Some(entry) = self.in_force().find(|entry| entry.tests.iter().all(|test| test.holds(audit, &as_printed)))
+        if let Some(entry) =
+            self.in_force().find(|entry| entry.tests.iter().all(|test| test.holds(audit, None, &as_printed)))
         {
             let Grounds { by, line, .. } = &entry.grounds;
             MENTIONED.call_once(|| {
@@ -88,8 +78,7 @@ impl Policy {
         self.suppressions.iter().filter(|entry| !entry.grounds.has_expired())
     }
 
-    fn expired(&self) -> impl Iterator<Item = &Grounds> {
-        let accepted = self.baseline.iter().flat_map(Baseline::grounds);
-        self.suppressions.iter().map(|entry| &entry.grounds).chain(accepted).filter(|grounds| grounds.has_expired())
+    pub(super) fn grounds(&self) -> impl Iterator<Item = &Grounds> {
+        self.suppressions.iter().map(|entry| &entry.grounds).chain(self.baseline.iter().flat_map(Baseline::grounds))
     }
 }
