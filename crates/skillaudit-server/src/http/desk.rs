@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,8 +12,12 @@ use tokio::sync::Mutex;
 use super::access::Caller;
 use super::params::{Paging, Params};
 use super::{Answer, App};
-use crate::error::Result;
-use crate::store::{Appeal, AppealFilter, Block, Campaigns, Event, Filter, LogFilter, Need, Release};
+use crate::error::{Result, log};
+use crate::store::{Appeal, AppealFilter, Block, Campaigns, Event, Filter, LogFilter, Need, Release, Store};
+
+/// A registry with so many acts is too large, and too busy, to be gone through after each.
+const MANY_ACTS: i64 = 10_000;
+const MEMO_LIFE: Duration = Duration::from_secs(60);
 
 /// One page of a list.
 #[derive(Serialize, JsonSchema)]
@@ -43,14 +48,21 @@ impl<T> Page<T> {
     }
 }
 
-/// What is worked out across the whole registry, kept until the next act.
+/// What is worked out across the whole registry.
 #[derive(Default)]
 pub(super) struct Memos {
-    campaigns: Memo<Campaigns>,
-    suspects: Memo<BTreeMap<i64, String>>,
+    campaigns: Arc<Memo<Campaigns>>,
+    suspects: Arc<Memo<BTreeMap<i64, String>>>,
 }
 
-type Memo<T> = Mutex<Option<(i64, Arc<T>)>>;
+type Memo<T> = Mutex<Option<Kept<T>>>;
+
+struct Kept<T> {
+    value: Arc<T>,
+    /// The last act that it takes in.
+    act: i64,
+    at: Instant,
+}
 
 /// The versions that have one need.
 pub(super) struct Pile {
@@ -60,22 +72,41 @@ pub(super) struct Pile {
 }
 
 impl App {
-    async fn recall<T>(&self, memo: &Memo<T>, work_out: impl Future<Output = Result<T>>) -> Result<Arc<T>> {
-        let act = self.store().last_act().await?;
-        let mut memo = memo.lock().await;
-        Ok(Arc::clone(match memo.as_ref().filter(|(made_after, _)| *made_after >= act) {
-            Some((_, kept)) => kept,
-            None => &memo.insert((act, Arc::new(work_out.await?))).1,
-        }))
+    /// Works a value out anew after an act. A large registry does that in the background, and not often.
+    async fn recall<T, F>(&self, memo: &Arc<Memo<T>>, work_out: impl FnOnce(Store) -> F) -> Result<Arc<T>>
+    where
+        T: Send + Sync + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (act, work) = (self.store().last_act().await?, work_out(self.store().clone()));
+        let renewed = async move { Ok(Kept { value: Arc::new(work.await?), act, at: Instant::now() }) };
+        match &mut *memo.lock().await {
+            Some(kept) if kept.act >= act => Ok(Arc::clone(&kept.value)),
+            Some(kept) if act >= MANY_ACTS => {
+                if kept.at.elapsed() >= MEMO_LIFE {
+                    kept.at = Instant::now();
+                    let memo = Arc::clone(memo);
+                    tokio::spawn(async move {
+                        match renewed.await {
+                            Ok(kept) => *memo.lock().await = Some(kept),
+                            Err(error) => log(format!("the campaigns were not brought up to date: {error}")),
+                        }
+                    });
+                }
+                Ok(Arc::clone(&kept.value))
+            }
+            kept => renewed.await.map(|new| Arc::clone(&kept.insert(new).value)),
+        }
     }
 
     pub(super) async fn campaigns(&self) -> Result<Arc<Campaigns>> {
-        self.recall(&self.memos.campaigns, self.store().campaigns()).await
+        self.recall(&self.memos.campaigns, |store| async move { store.campaigns().await }).await
     }
 
     /// Each suspect release, with the indicator that makes it one.
     pub(super) async fn suspects(&self) -> Result<Arc<BTreeMap<i64, String>>> {
-        self.recall(&self.memos.suspects, async { Ok(self.store().suspects().await?.into_iter().collect()) }).await
+        self.recall(&self.memos.suspects, |store| async move { Ok(store.suspects().await?.into_iter().collect()) })
+            .await
     }
 
     /// The search that a query asks for.

@@ -117,7 +117,7 @@ async fn surround(State(app): Shared, mut request: Request, next: Next) -> Respo
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     // A new version or a new audit can change any answer.
     let caching = if is_personal || app.access.is_private() { "private, no-store" } else { "no-cache" };
-    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static(caching));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static(caching));
     let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
     app.service.metrics.request(route, response.status().as_u16(), started.elapsed());
     response

@@ -41,6 +41,7 @@ impl Auditor for Uploads {
     fn add_lineage(&self, audit: &mut Audit, lineage: Lineage) {
         rules::add(audit, lineage);
         self.pipeline.settle(audit);
+        conclude(audit);
     }
 
     fn examine(&self, archive: &[u8], packing: Packing) -> (Audit, Option<Profile>) {

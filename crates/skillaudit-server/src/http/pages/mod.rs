@@ -12,7 +12,9 @@ mod view;
 use std::sync::Arc;
 
 use askama::Template;
+use axum::extract::Request;
 use axum::http::{StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
@@ -28,11 +30,11 @@ pub(super) fn routes() -> Router<Arc<App>> {
     desk::routes()
         .route("/{owner}/skills/{skill}/appeal", get(appeal::show).post(appeal::post))
         .route_layer(middleware::from_fn(session::signed_in_only))
-        .route("/", get(list::list))
+        .route("/", get(list::list).layer(middleware::from_fn(never_restored)))
         .route("/submit", get(form::show).post(form::post))
         .route("/{owner}/skills/{skill}", get(audit::skill))
         .route("/{owner}/skills/{skill}/security-audit", get(audit::audit))
-        .route("/{owner}/skills/{skill}/diff", get(audit::diff))
+        .route("/{owner}/skills/{skill}/diff", get(audit::diff).layer(middleware::from_fn(never_restored)))
 }
 
 /// Those that even a private service shows to anyone.
@@ -41,6 +43,19 @@ pub(super) fn open_routes() -> Router<Arc<App>> {
         .route("/sign-in", get(session::form).post(session::sign_in))
         .route("/sign-out", post(session::sign_out))
         .route("/service.css", get(stylesheet))
+}
+
+/// For a page that has a search form, so that Back does not bring it up with what was typed for the next search.
+///
+/// Without a script to reset the form, the browser must not keep the page. Chromium keeps even a `no-store` one until
+/// a cookie changes, so each search sets one that lasts a second and is never read.
+async fn never_restored(request: Request, next: Next) -> Response {
+    let cookie = format!(
+        "skillaudit_search={}; Path=/; Max-Age=1; HttpOnly; SameSite=Lax",
+        jiff::Timestamp::now().as_millisecond()
+    );
+    let cookie = request.uri().query().map(|_| [(header::SET_COOKIE, cookie)]);
+    ([(header::CACHE_CONTROL, "private, no-store")], cookie, next.run(request).await).into_response()
 }
 
 #[derive(Template)]

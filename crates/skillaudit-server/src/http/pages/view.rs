@@ -20,6 +20,12 @@ pub(super) fn whole(text: &str) -> String {
     printable(text).into_owned()
 }
 
+/// A summary without the author's words that open it, which would crowd the cause out of a list.
+pub(super) fn gist(summary: &str) -> &str {
+    let quoted = summary.strip_prefix("In its author's words: “").and_then(|rest| rest.split_once("” "));
+    quoted.map_or(summary, |(_, rest)| rest)
+}
+
 /// A text's stretches, each with whether it stands between backticks.
 pub(super) fn stretches(text: &str) -> Vec<(String, bool)> {
     shown(text).split('`').map(str::to_owned).zip([false, true].into_iter().cycle()).collect()

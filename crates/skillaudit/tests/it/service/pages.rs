@@ -48,6 +48,7 @@ fn a_visitor_submits_a_skill_and_finds_its_audit() {
     assert!(!browser.text("main").contains("drop.invalid"));
 
     browser.follow("nav a[href='/']", "acme/broken");
+    assert!(!browser.text(".releases").contains("Looks up tide times"));
     browser.inspect("list");
     browser.follow(".releases a", "could not be audited");
     browser.inspect("error");
@@ -57,6 +58,7 @@ fn a_visitor_submits_a_skill_and_finds_its_audit() {
     browser.run("document.querySelector('[name=all]').click()");
     browser.follow("button", "1.1.0");
     browser.follow(".releases a", "2.0.0+1 is, and it is blocked");
+    assert!(browser.text(".steps").contains("confine FOLDER"));
     browser.inspect("older");
     browser.follow("#authority a[href*='indicator=api.tides']", "Contacts or mentions");
     assert_eq!(browser.value("indicator"), "api.tides.example");

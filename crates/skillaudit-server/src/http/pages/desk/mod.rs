@@ -11,9 +11,11 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::Router;
+use axum::middleware::from_fn;
 use axum::response::Response;
 use axum::routing::{get, post};
 
+use super::never_restored;
 use crate::http::App;
 use crate::http::access::Caller;
 
@@ -24,12 +26,12 @@ pub(super) fn routes() -> Router<Arc<App>> {
         .route("/desk/audits/{id}/archive", post(case::download))
         .route("/desk/campaigns", get(campaigns::list))
         .route("/desk/campaign", get(campaigns::show))
-        .route("/desk/blocks", get(blocks::show).post(blocks::block))
+        .route("/desk/blocks", get(blocks::show).layer(from_fn(never_restored)).post(blocks::block))
         .route("/desk/blocks/{id}", post(blocks::lift))
         .route("/desk/appeals", get(lists::appeals))
         .route("/desk/disputes", get(lists::disputes))
         .route("/desk/owners/{owner}", get(lists::owner))
-        .route("/desk/log", get(lists::log))
+        .route("/desk/log", get(lists::log).layer(from_fn(never_restored)))
         .route("/desk/tokens", get(tokens::show).post(tokens::add))
         .route("/desk/tokens/{name}", post(tokens::revoke))
 }
