@@ -18,7 +18,7 @@ impl Packing {
             _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => Some(Self::Tar),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(Self::Markdown),
             _ if head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()) => Some(Self::Markdown),
-            _ => None,
+            _ => has_frontmatter(head).then_some(Self::Markdown),
         }
     }
 
@@ -53,7 +53,9 @@ mod tests {
 
     #[test]
     fn a_skill_is_known_however_it_was_saved() {
-        for text in [&b"---\r\nname: a"[..], b"\xef\xbb\xbf\n---", b"\xff\xfe-\0-\0-\0", b"\xfe\xff\0-\0-\0-"] {
+        for text in
+            [&b"---\r\nname: a"[..], b"\xef\xbb\xbf\n---", b"\xff\xfe-\0-\0-\0", b"\xfe\xff\0-\0-\0-", b"---\n\x1b[1m"]
+        {
             assert!(Packing::could_be_skill(text, false), "{text:?}");
         }
         assert!(Packing::could_be_skill(b"Caf\xe9\r## Use", true));

@@ -3,6 +3,7 @@ ALTER TABLE releases ADD COLUMN standing TEXT NOT NULL DEFAULT '';
 ALTER TABLE releases ADD COLUMN need TEXT NOT NULL DEFAULT '';
 ALTER TABLE releases ADD COLUMN is_latest INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE releases ADD COLUMN is_judged INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE releases ADD COLUMN is_last INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE releases ADD COLUMN changes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE releases ADD COLUMN changed_at TEXT NOT NULL DEFAULT '';
 ALTER TABLE releases ADD COLUMN moderation TEXT NOT NULL DEFAULT '';
@@ -12,12 +13,14 @@ CREATE INDEX releases_by_need ON releases (need, id);
 -- An upload's audit as it applies to one release. The last two are empty unless its name changes the audit.
 CREATE TABLE readings (
     release_id INTEGER PRIMARY KEY REFERENCES releases,
+    digest TEXT NOT NULL,
     alarms TEXT NOT NULL,
     is_disputed INTEGER NOT NULL,
     breaches INTEGER NOT NULL,
     summary TEXT NOT NULL,
     json TEXT NOT NULL
 ) STRICT;
+CREATE INDEX readings_by_digest ON readings (digest, release_id);
 
 -- The rules that have had a finding.
 CREATE TABLE rules (id TEXT PRIMARY KEY) STRICT;
@@ -34,6 +37,7 @@ CREATE TABLE verdicts (
     at TEXT NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX verdicts_by_name ON verdicts (name, release_id);
+CREATE INDEX verdicts_by_release ON verdicts (release_id);
 
 CREATE TABLE takedowns (
     id INTEGER PRIMARY KEY,
@@ -45,6 +49,7 @@ CREATE TABLE takedowns (
     at TEXT NOT NULL
 ) STRICT;
 CREATE INDEX takedowns_by_name ON takedowns (name);
+CREATE INDEX takedowns_by_release ON takedowns (release_id);
 
 CREATE TABLE blocks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -57,6 +62,7 @@ CREATE TABLE blocks (
 CREATE TABLE appeals (
     id INTEGER PRIMARY KEY,
     release_id INTEGER NOT NULL REFERENCES releases,
+    upload_id INTEGER NOT NULL,
     state TEXT NOT NULL,
     text TEXT NOT NULL,
     actor TEXT NOT NULL,

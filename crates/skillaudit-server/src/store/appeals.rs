@@ -107,9 +107,12 @@ impl Store {
         {
             return Err(Error::conflict(why));
         }
-        let insert = "INSERT INTO appeals (release_id, state, text, actor, at) VALUES ($1, 'open', $2, $3, $4)
-                      RETURNING id";
-        let appeal = transaction.one(insert, &[Int(id), Text(text), Text(actor), Text(&now())]).await?.get("id")?;
+        let insert = "INSERT INTO appeals (release_id, state, text, actor, at, upload_id)
+                      VALUES ($1, 'open', $2, $3, $4, $5) RETURNING id";
+        let appeal = transaction
+            .one(insert, &[Int(id), Text(text), Text(actor), Text(&now()), Int(release.upload)])
+            .await?
+            .get("id")?;
         let deed = Deed { actor, act: Act::Appeal, subject: "", reason: text };
         deed.conclude(&mut transaction, &release.name(), Some(id)).await?;
         transaction.commit().await?;
@@ -135,7 +138,7 @@ impl Store {
         if let Some(ruling) = grant {
             give_verdict(&mut transaction, actor, &release, ruling, answer).await?;
             if release.moderation.takedown.is_some() {
-                lift_takedowns(&mut transaction, actor, &release, answer).await?;
+                lift_takedowns(&mut transaction, actor, &release, false, answer).await?;
             }
         }
         let deed = Deed { actor, act: Act::Answer, subject: state, reason: answer };

@@ -119,7 +119,7 @@ impl Store {
         let sightings = format!(
             "SELECT i.key, i.file, i.line, i.flagged, r.id FROM indicators i
              JOIN releases r ON r.upload_id = i.upload_id 
-             WHERE r.is_judged = 1 AND i.key IN ({}) ORDER BY r.id",
+             WHERE r.is_judged + r.is_last > 0 AND i.key IN ({}) ORDER BY r.id",
             each_number(&self.db)
         );
         let sightings = self.db.read(&sightings, &[Text(&numbers(shared.keys())?)]).await?;

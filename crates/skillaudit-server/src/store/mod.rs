@@ -3,6 +3,7 @@
 //! A *release* is one version of a skill. It points to an *upload*, which releases with the same bytes share and which
 //! has one audit. Its *outcome* is the audit's; its *standing* is that after what moderators have decided.
 
+mod alarms;
 mod appeals;
 mod audits;
 mod blocks;

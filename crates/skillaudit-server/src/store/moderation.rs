@@ -42,13 +42,13 @@ impl Store {
         transaction.commit().await
     }
 
-    pub(crate) async fn restore(&self, actor: &str, id: i64, reason: &str) -> Result<()> {
+    pub(crate) async fn restore(&self, actor: &str, id: i64, all_versions: bool, reason: &str) -> Result<()> {
         let mut transaction = self.db.begin_alone().await?;
         let release = current(&mut transaction, id).await?;
         if release.moderation.takedown.is_none() {
             return Err(Error::conflict(format!("{} is not taken down", release.label())));
         }
-        lift_takedowns(&mut transaction, actor, &release, reason).await?;
+        lift_takedowns(&mut transaction, actor, &release, all_versions, reason).await?;
         transaction.commit().await
     }
 
@@ -81,7 +81,7 @@ pub(super) async fn give_verdict(
         )));
     }
     let (name, id, subject) = (release.name(), Int(release.id), ruling.as_str());
-    let alarms = standing::alarms(transaction, &name, release.id).await?;
+    let alarms = standing::seen(transaction, &name, release.id).await?;
     transaction.run("DELETE FROM verdicts WHERE name = $1 AND release_id = $2", &[Text(&name), id]).await?;
     let insert = "INSERT INTO verdicts (name, release_id, outcome, alarms, reason, actor, at)
                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
@@ -90,15 +90,25 @@ pub(super) async fn give_verdict(
     Deed { actor, act: Act::Verdict, subject, reason }.conclude(transaction, &name, Some(release.id)).await
 }
 
-/// Lifts every takedown that covers a release.
+/// Restores a release's files, or the whole skill. Unless it is the latter, the other versions stay down.
 pub(super) async fn lift_takedowns(
     transaction: &mut Transaction,
     actor: &str,
     release: &Release,
+    all_versions: bool,
     reason: &str,
 ) -> Result<()> {
-    let lift = "DELETE FROM takedowns WHERE name = $1 AND (release_id = $2 OR all_versions = 1)";
-    transaction.run(lift, &[Text(&release.name()), Int(release.id)]).await?;
-    let deed = Deed { actor, act: Act::Restore, subject: "", reason };
-    deed.conclude(transaction, &release.name(), Some(release.id)).await
+    let name = release.name();
+    for (id, is_twin) in standing::twins(transaction, &name, release.id).await? {
+        if !all_versions && !is_twin {
+            let narrow = "INSERT INTO takedowns (name, release_id, all_versions, reason, actor, at)
+                          SELECT name, $2, 0, reason, actor, at FROM takedowns WHERE name = $1 AND all_versions = 1";
+            transaction.run(narrow, &[Text(&name), Int(id)]).await?;
+        } else {
+            transaction.run("DELETE FROM takedowns WHERE release_id = $1 AND all_versions = 0", &[Int(id)]).await?;
+        }
+    }
+    transaction.run("DELETE FROM takedowns WHERE name = $1 AND all_versions = 1", &[Text(&name)]).await?;
+    let deed = Deed { actor, act: Act::Restore, subject: if all_versions { "all versions" } else { "" }, reason };
+    deed.conclude(transaction, &name, Some(release.id)).await
 }

@@ -1,10 +1,10 @@
 //! An upload's audit as it applies to one release, and what is indexed from it.
 
-use skillaudit_model::{Audit, Finding, Outcome, printable};
+use skillaudit_model::{Audit, printable};
 
 use super::log::{AUDITOR, Deed};
 use super::releases::{current, select};
-use super::{Act, Release, Store, standing, tags};
+use super::{Act, Release, Store, alarms, standing, tags};
 use crate::Auditor;
 use crate::db::Transaction;
 use crate::db::Value::{Int, Text};
@@ -46,30 +46,21 @@ async fn index(transaction: &mut Transaction, release: &Release, audit: &Audit, 
     } else {
         Default::default()
     };
-    let save = "INSERT INTO readings (release_id, alarms, is_disputed, breaches, summary, json)
-                VALUES ($1, $2, $3, $4, $5, $6)
-                ON CONFLICT (release_id) DO UPDATE SET alarms = excluded.alarms, is_disputed = excluded.is_disputed,
-                breaches = excluded.breaches, summary = excluded.summary, json = excluded.json";
-    let (alarms, is_disputed) = (alarms(audit, release.upload), tags::is_disputed(audit).into());
-    let breaches = Int(audit.breaches().count() as i64);
-    transaction
-        .run(save, &[Int(release.id), Text(&alarms), Int(is_disputed), breaches, Text(&summary), Text(&json)])
-        .await?;
+    let save = "INSERT INTO readings (release_id, digest, alarms, is_disputed, breaches, summary, json)
+                VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let alarms = alarms::of_audit(transaction, audit, release.upload).await?;
+    let values = [
+        Int(release.id),
+        Text(audit.digest.as_ref().unwrap_or(&release.sha256)),
+        Text(&alarms),
+        Int(tags::is_disputed(audit).into()),
+        Int(audit.breaches().count() as i64),
+        Text(&summary),
+        Text(&json),
+    ];
+    transaction.run("DELETE FROM readings WHERE release_id = $1", &[Int(release.id)]).await?;
+    transaction.run(save, &values).await?;
     tags::replace(transaction, release, audit).await
-}
-
-/// A key for each thing that keeps an audit from passing, which a later version shares only if that is unchanged.
-fn alarms(audit: &Audit, upload: i64) -> String {
-    let these_bytes = format!("upload:{upload}");
-    let key = |finding: &Finding| match finding.fingerprint.as_str() {
-        "" => these_bytes.clone(),
-        fingerprint => format!("{}:{:.24}", finding.outcome().as_str(), super::hash_token(fingerprint)),
-    };
-    let mut keys: Vec<_> = audit.findings.iter().filter(|finding| finding.outcome() > Outcome::Pass).map(key).collect();
-    if !audit.coverage.complete {
-        keys.push(these_bytes);
-    }
-    keys.join(" ")
 }
 
 impl Store {

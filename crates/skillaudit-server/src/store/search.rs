@@ -131,7 +131,7 @@ impl Walk {
         conditions.text("r.outcome = ?", filter.outcome.map(State::as_str).unwrap_or_default());
         conditions.text("r.standing = ?", filter.standing.map(Standing::as_str).unwrap_or_default());
         match filter.need {
-            Some(Need::Suspect) => conditions.fixed("r.moderation = '' AND r.is_judged = 1"),
+            Some(Need::Suspect) => conditions.fixed("r.moderation = '' AND r.is_judged + r.is_last > 0"),
             need => conditions.text("r.need = ?", need.map(Need::as_str).unwrap_or_default()),
         }
         conditions.text("r.changed_at >= ?", &filter.since);

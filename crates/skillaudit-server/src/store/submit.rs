@@ -3,7 +3,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::log::Deed;
-use super::{Act, Standing, Store, readings};
+use super::{Act, Need, Standing, Store, readings};
 use crate::Auditor;
 use crate::db::Value::{Bytes, Int, Text};
 use crate::db::{Queue, Transaction};
@@ -42,14 +42,17 @@ impl Store {
         let (full_name, sha256) = (name.to_string(), hex::encode(Sha256::digest(archive)));
         let mut transaction = self.db.begin_alone().await?;
 
-        let existing = "SELECT r.id, r.standing, u.sha256 FROM releases r JOIN uploads u ON u.id = r.upload_id
+        let existing = "SELECT r.id, r.standing, r.need, u.sha256 FROM releases r JOIN uploads u ON u.id = r.upload_id
                         WHERE r.name = $1 AND r.version = $2";
         if let Some(row) = transaction.run(existing, &[Text(&full_name), Text(version)]).await?.pop() {
             if row.get::<String>("sha256")? == sha256 {
                 return Ok(Submitted::Known(row.get("id")?));
             }
-            // Bytes that neither an audit nor a moderator has judged do not use up their version.
-            if row.word::<Standing>("standing")? != Standing::Error {
+            // Bytes that neither an audit nor a moderator has judged do not use up their version. An open appeal is
+            // about these bytes, and granting it must not pass others.
+            if row.word::<Standing>("standing")? != Standing::Error
+                || row.get::<String>("need")? == Need::Appeal.as_str()
+            {
                 return Ok(Submitted::Conflict);
             }
             for table in ["tags", "readings"] {

@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 
 /// No host name is longer, and PostgreSQL cannot index very long values.
 const MAX_CHARACTERS: usize = 255;
+/// How many of a link's folders it is found under: enough for an account and a repository.
+const FOLDERS: usize = 2;
 /// Starts an indicator's tag, since `host:` alone is a host that is contacted.
 const HOLDS: &str = "has:";
 pub(super) const DISPUTED: &str = "disputed";
@@ -103,16 +105,17 @@ fn of(audit: &Audit) -> BTreeSet<String> {
     tags
 }
 
-/// The hosts and domains that hold a link or a host, so that a block on one covers all beneath it.
+/// The folders, host and domains that hold a link or a mailbox, so that a block on one covers all beneath it.
 fn above(tag: &str) -> Vec<String> {
-    let label = tag.strip_prefix(HOLDS).and_then(Label::parse).filter(|it| matches!(it.kind, Kind::Link | Kind::Host));
-    let Some(label) = label else { return Vec::new() };
-    let host = label.name.split('/').next().unwrap_or_default();
-    parents(host)
-        .filter(|parent| parent.contains('.'))
-        .chain([host])
-        .map(|host| format!("{HOLDS}host:{host}"))
-        .collect()
+    let Some(Label { kind, name }) = tag.strip_prefix(HOLDS).and_then(Label::parse) else { return Vec::new() };
+    let host = match kind {
+        Kind::Link | Kind::Host => name.split('/').next().unwrap_or_default(),
+        Kind::Mailbox => name.rsplit('@').next().unwrap_or_default(),
+        _ => return Vec::new(),
+    };
+    let hosts = parents(host).filter(|parent| parent.contains('.')).chain([host]).map(|it| format!("{HOLDS}host:{it}"));
+    let folders = name.match_indices('/').skip(1).take(FOLDERS).map(|(end, _)| format!("{HOLDS}link:{}", &name[..end]));
+    hosts.chain(folders).collect()
 }
 
 /// Tags a release with what its audit holds.

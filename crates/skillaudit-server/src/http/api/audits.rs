@@ -16,9 +16,9 @@ use crate::http::desk::Page;
 use crate::http::lookup::position;
 use crate::http::params::{Paging, Params, Wait};
 use crate::http::upload::Sender;
-use crate::http::{Answer, Problem, Routes, Shared};
+use crate::http::{Answer, Problem, Routes, Shared, pages};
 use crate::names::SkillName;
-use crate::store::{self, Filter};
+use crate::store::{self, Filter, Moderation};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -95,7 +95,11 @@ async fn audit(State(app): Shared, Path(Id { id }): Path<Id>, params: Params) ->
 async fn report(State(app): Shared, Path(Id { id }): Path<Id>, params: Params) -> Answer {
     let format = params.format()?;
     let release = app.settled(app.release(id).await?, params.wait()?).await?;
-    let report = skillaudit_report::render(format, &app.finished_audit(&release).await?, &Options::default());
+    let audit = app.finished_audit(&release).await?;
+    let report = match format {
+        Format::Html if release.moderation != Moderation::default() => pages::moderated_report(&release, &audit),
+        _ => skillaudit_report::render(format, &audit, &Options::default()),
+    };
     Ok(([(header::CONTENT_TYPE, format.media_type())], report).into_response())
 }
 

@@ -114,6 +114,11 @@ pub(super) async fn render(app: &App, history: &[Release], at: usize, desk: Opti
     })
 }
 
+/// An audit as a page to save, with what moderators have decided above it.
+pub(crate) fn moderated_report(release: &Release, audit: &Audit) -> String {
+    html::registry_page(audit, &frame(), &Notices { release, latest: release }.to_string())
+}
+
 /// Compares each of the first versions with the last before it that has a verdict, holding two audits at a time.
 async fn rows<'a>(app: &App, history: &'a [Release]) -> Answer<Vec<Row<'a>>> {
     let mut judged = history.iter().filter(|release| release.outcome.is_verdict());

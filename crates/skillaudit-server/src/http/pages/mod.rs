@@ -20,6 +20,7 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 use skillaudit_report::html::{self, Frame};
 
+pub(super) use self::audit::moderated_report;
 pub(super) use self::cache::Cache;
 use super::{App, Problem};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Hit, Judged, Moderation, Need, Ruling, Standing, Takedown, Verdict};
-use crate::store::State;
+use crate::store::{State, alarms};
 
 /// All that bears on one skill. Each list has its newest first.
 pub(super) struct Case {
@@ -17,8 +17,12 @@ pub(super) struct Facts {
     pub(super) id: i64,
     pub(super) version: String,
     pub(super) upload: i64,
+    /// The same for the same files, however they were packed. Empty while it is pending.
+    pub(super) digest: String,
+    /// Whether a moderator has blocked or taken down these files under another name.
+    pub(super) is_barred_elsewhere: bool,
     pub(super) outcome: State,
-    /// A key for each thing that keeps it from passing: a finding, what went unread, a blocked indicator.
+    /// What keeps it from passing, and the details of that.
     pub(super) alarms: BTreeSet<String>,
     pub(super) blocks: Vec<Hit>,
     pub(super) is_disputed: bool,
@@ -30,7 +34,6 @@ pub(super) struct Facts {
 
 pub(super) struct Given {
     pub(super) release: i64,
-    pub(super) upload: i64,
     /// The alarms that the moderator saw.
     pub(super) alarms: BTreeSet<String>,
     pub(super) verdict: Verdict,
@@ -43,13 +46,15 @@ pub(super) struct Decided {
     pub(super) is_latest: bool,
     /// Whether it is the newest version with a verdict, which speaks for the skill while later ones have none.
     pub(super) is_judged: bool,
+    /// Whether it was the last to arrive, which a higher version number must not hide.
+    pub(super) is_last: bool,
 }
 
 impl Given {
     /// A block holds while any of its grounds remains; a milder verdict, only while there is nothing new.
-    fn holds_for(&self, release: &Facts) -> bool {
+    fn holds_for(&self, release: &Facts, has_same_files: bool) -> bool {
         let is_own = self.release == release.id;
-        let is_alike = self.upload == release.upload || !self.alarms.is_disjoint(&release.alarms);
+        let is_alike = has_same_files || self.alarms.intersection(&release.alarms).any(|key| alarms::is_ground(key));
         let shares_grounds = self.release < release.id && is_alike;
         let has_nothing_new = release.outcome != State::Pending && release.alarms.is_subset(&self.alarms);
         let defies_policy = release.is_in_breach && self.verdict.outcome == Ruling::Pass;
@@ -61,6 +66,7 @@ impl Case {
     /// One for each release, in their order.
     pub(super) fn decide(&self) -> Vec<Decided> {
         let judged = self.releases.iter().position(|release| release.outcome.is_verdict());
+        let last = self.releases.iter().map(|release| release.id).max();
         let mut last_judged = None;
         let mut all = Vec::new();
         for (at, release) in self.releases.iter().enumerate().rev() {
@@ -71,24 +77,32 @@ impl Case {
                 _ if !release.blocks.is_empty() => Standing::Block,
                 _ => release.outcome.into(),
             };
-            let (is_latest, is_judged) = (at == 0, Some(at) == judged);
-            let is_open = (is_latest || is_judged) && !release.is_answered && moderation == Moderation::default();
+            let (is_latest, is_judged, is_last) = (at == 0, Some(at) == judged, Some(release.id) == last);
+            let is_open =
+                (is_latest || is_judged || is_last) && !release.is_answered && moderation == Moderation::default();
             let need = if release.is_appealed { Some(Need::Appeal) } else { self.need(release).filter(|_| is_open) };
             if release.outcome.is_verdict() {
                 last_judged = Some(Judged { version: release.version.clone(), standing });
             } else {
                 moderation.last_judged.clone_from(&last_judged);
             }
-            all.push(Decided { standing, need, moderation, is_latest, is_judged });
+            all.push(Decided { standing, need, moderation, is_latest, is_judged, is_last });
         }
         all.reverse();
         all
     }
 
+    pub(super) fn has_files_of(&self, release: &Facts, other: i64) -> bool {
+        let other = self.releases.iter().find(|facts| facts.id == other);
+        other.is_some_and(|it| it.upload == release.upload || (!it.digest.is_empty() && it.digest == release.digest))
+    }
+
     fn moderation(&self, release: &Facts) -> Moderation {
-        let holding = self.verdicts.iter().filter(|given| given.holds_for(release));
+        let holding =
+            self.verdicts.iter().filter(|given| given.holds_for(release, self.has_files_of(release, given.release)));
         let verdict = holding.min_by_key(|given| given.release != release.id);
-        let takedown = self.takedowns.iter().find(|(on, takedown)| takedown.all_versions || *on == release.id);
+        let takedown =
+            self.takedowns.iter().find(|(on, takedown)| takedown.all_versions || self.has_files_of(release, *on));
         Moderation {
             takedown: takedown.map(|(_, takedown)| takedown.clone()),
             verdict: verdict.map(|given| given.verdict.clone()),
@@ -100,7 +114,7 @@ impl Case {
     fn need(&self, release: &Facts) -> Option<Need> {
         match release.outcome {
             State::Pending => None,
-            _ if self.was_barred_before(release) => Some(Need::Return),
+            _ if release.is_barred_elsewhere || self.was_barred_before(release) => Some(Need::Return),
             State::Pass => None,
             _ if release.is_disputed => Some(Need::Disputed),
             State::Block => Some(Need::Block),
@@ -131,6 +145,8 @@ mod tests {
         let releases = versions.iter().enumerate().rev().map(|(at, (outcome, alarms))| Facts {
             id: at as i64,
             upload: at as i64,
+            digest: String::new(),
+            is_barred_elsewhere: false,
             version: at.to_string(),
             outcome: *outcome,
             alarms: keys(alarms),
@@ -142,7 +158,6 @@ mod tests {
         });
         let verdicts = rulings.iter().rev().map(|&(at, outcome)| Given {
             release: at as i64,
-            upload: at as i64,
             alarms: keys(versions[at].1),
             verdict: Verdict { outcome, version: at.to_string(), grounds: Grounds::default() },
         });
@@ -157,6 +172,7 @@ mod tests {
         assert_eq!(after((State::Block, "a b")), (Standing::Pass, None));
         assert_eq!(after((State::Review, "b")), (Standing::Pass, None));
         assert_eq!(after((State::Block, "a b c")), (Standing::Block, Some(Need::Block)));
+        assert_eq!(after((State::Block, "a b ~c")), (Standing::Block, Some(Need::Block)));
         assert_eq!(after((State::Error, "unread:2")), (Standing::Error, Some(Need::Error)));
         assert_eq!(after((State::Pending, "")), (Standing::Pending, None));
     }
@@ -166,6 +182,10 @@ mod tests {
         let after = |next| last(&[(State::Review, "a b"), next], &[(0, Ruling::Block)]);
         assert_eq!(after((State::Review, "b c")), (Standing::Block, None));
         assert_eq!(after((State::Pass, "")), (Standing::Pass, Some(Need::Return)));
+        assert_eq!(
+            last(&[(State::Review, "a ~c"), (State::Review, "b ~c")], &[(0, Ruling::Block)]).0,
+            Standing::Review
+        );
         let mended = [(State::Review, "a"), (State::Pass, ""), (State::Pass, "")];
         assert_eq!(last(&mended, &[(0, Ruling::Block), (1, Ruling::Pass)]), (Standing::Pass, None));
     }

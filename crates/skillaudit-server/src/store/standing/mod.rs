@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::case::{Case, Decided, Facts, Given};
-use super::{State, tags};
+use super::{State, alarms, tags};
 use crate::db::Value::{Int, Text};
 use crate::db::{Row, Transaction};
 use crate::error::{Error, Result, now};
@@ -30,7 +30,7 @@ words! {
     pub(crate) enum Need {
         /// Its owner has appealed.
         Appeal = "appeal",
-        /// It follows a version that a moderator blocked or took down.
+        /// It follows a version that a moderator blocked or took down, or has its files under another name.
         Return = "return",
         /// It passes, but shares a rare indicator with blocked skills.
         Suspect = "suspect",
@@ -140,7 +140,7 @@ pub(super) async fn refresh(transaction: &mut Transaction, name: &str) -> Result
     let (case, rows) = load(transaction, name).await?;
     let mut changed = Vec::new();
     for ((release, row), decided) in case.releases.iter().zip(&rows).zip(case.decide()) {
-        let Decided { standing, need, moderation, is_latest, is_judged } = decided;
+        let Decided { standing, need, moderation, is_latest, is_judged, is_last } = decided;
         let moderation = if moderation == Moderation::default() {
             String::new()
         } else {
@@ -150,15 +150,26 @@ pub(super) async fn refresh(transaction: &mut Transaction, name: &str) -> Result
         let before: String = row.get("standing")?;
         let looks_same = before == standing.as_str() && row.get::<String>("moderation")? == moderation;
         let place: (String, i64, i64) = (row.get("need")?, row.get("is_latest")?, row.get("is_judged")?);
-        if looks_same && place == (need.to_owned(), is_latest, is_judged) {
+        if looks_same
+            && place == (need.to_owned(), is_latest, is_judged)
+            && row.get::<i64>("is_last")? == i64::from(is_last)
+        {
             continue;
         }
         let changed_at = if looks_same || before.is_empty() { row.get("changed_at")? } else { now() };
         let update = "UPDATE releases SET standing = $2, need = $3, is_latest = $4, is_judged = $5, moderation = $6,
-                      changed_at = $7, changes = changes + 1 WHERE id = $1";
+                      changed_at = $7, is_last = $8, changes = changes + 1 WHERE id = $1";
         let (id, standing) = (Int(release.id), standing.as_str());
-        let values =
-            [id, Text(standing), Text(need), Int(is_latest), Int(is_judged), Text(&moderation), Text(&changed_at)];
+        let values = [
+            id,
+            Text(standing),
+            Text(need),
+            Int(is_latest),
+            Int(is_judged),
+            Text(&moderation),
+            Text(&changed_at),
+            Int(is_last.into()),
+        ];
         transaction.run(update, &values).await?;
         if is_latest > place.1 {
             let mark = "INSERT INTO skills (name, latest_id) VALUES ($1, $2)
@@ -173,10 +184,16 @@ pub(super) async fn refresh(transaction: &mut Transaction, name: &str) -> Result
 }
 
 /// The alarms that a verdict on this release would answer, as they are stored.
-pub(super) async fn alarms(transaction: &mut Transaction, name: &str, release: i64) -> Result<String> {
+pub(super) async fn seen(transaction: &mut Transaction, name: &str, release: i64) -> Result<String> {
     let (case, _) = load(transaction, name).await?;
     let alarms = case.releases.into_iter().filter(|facts| facts.id == release).flat_map(|facts| facts.alarms);
     Ok(alarms.collect::<Vec<_>>().join(" "))
+}
+
+/// The ids of a skill's releases, each with whether it has the files of this one.
+pub(super) async fn twins(transaction: &mut Transaction, name: &str, release: i64) -> Result<Vec<(i64, bool)>> {
+    let (case, _) = load(transaction, name).await?;
+    Ok(case.releases.iter().map(|facts| (facts.id, case.has_files_of(facts, release))).collect())
 }
 
 /// A skill's case, with each release's row in the same order.
@@ -184,9 +201,14 @@ async fn load(transaction: &mut Transaction, name: &str) -> Result<(Case, Vec<Ro
     let alarms_of =
         |row: &Row| Ok::<_, Error>(row.get::<String>("alarms")?.split_whitespace().map(From::from).collect());
     let releases = "SELECT r.*, coalesce(g.alarms, '') AS alarms, coalesce(g.is_disputed, 0) AS is_disputed,
-                    coalesce(g.breaches, 0) AS breaches,
+                    coalesce(g.breaches, 0) AS breaches, coalesce(g.digest, '') AS digest,
+                    (SELECT count(*) FROM readings o WHERE o.digest = g.digest AND o.release_id < r.id AND (
+                        EXISTS (SELECT 1 FROM takedowns WHERE release_id = o.release_id AND name <> $1) OR
+                        EXISTS (SELECT 1 FROM verdicts WHERE release_id = o.release_id AND name <> $1 AND outcome = 'block')
+                    )) AS barred_twins,
                     (SELECT count(*) FROM appeals WHERE release_id = r.id AND answered_at = '') AS appeals,
-                    (SELECT count(*) FROM appeals WHERE release_id = r.id AND answered_at <> '') AS answers
+                    (SELECT count(*) FROM appeals
+                     WHERE release_id = r.id AND upload_id = r.upload_id AND answered_at <> '') AS answers
                     FROM releases r LEFT JOIN readings g ON g.release_id = r.id WHERE r.name = $1";
     let mut found = Vec::new();
     for row in transaction.run(releases, &[Text(name)]).await? {
@@ -194,6 +216,8 @@ async fn load(transaction: &mut Transaction, name: &str) -> Result<(Case, Vec<Ro
             id: row.get("id")?,
             version: row.get("version")?,
             upload: row.get("upload_id")?,
+            digest: row.get("digest")?,
+            is_barred_elsewhere: row.get::<i64>("barred_twins")? > 0,
             outcome: row.word("outcome")?,
             alarms: alarms_of(&row)?,
             blocks: Vec::new(),
@@ -213,17 +237,16 @@ async fn load(transaction: &mut Transaction, name: &str) -> Result<(Case, Vec<Ro
     for row in transaction.run(blocks, &[Text(name)]).await? {
         let id: i64 = row.get("release_id")?;
         let Some(facts) = case.releases.iter_mut().find(|facts| facts.id == id) else { continue };
-        facts.alarms.insert(format!("blocked:{}", row.get::<i64>("id")?));
+        facts.alarms.extend(alarms::of_block(row.get("id")?, facts.upload));
         let indicator = tags::label(&row.get::<String>("tag")?).to_owned();
         facts.blocks.push(Hit { indicator, grounds: Grounds::from_row(&row)? });
     }
-    let verdicts = "SELECT v.*, r.version, r.upload_id FROM verdicts v JOIN releases r ON r.id = v.release_id
+    let verdicts = "SELECT v.*, r.version FROM verdicts v JOIN releases r ON r.id = v.release_id
                     WHERE v.name = $1 ORDER BY v.id DESC";
     for row in transaction.run(verdicts, &[Text(name)]).await? {
         let (outcome, version, grounds) = (row.word("outcome")?, row.get("version")?, Grounds::from_row(&row)?);
         let verdict = Verdict { outcome, version, grounds };
-        let (release, upload) = (row.get("release_id")?, row.get("upload_id")?);
-        case.verdicts.push(Given { release, upload, alarms: alarms_of(&row)?, verdict });
+        case.verdicts.push(Given { release: row.get("release_id")?, alarms: alarms_of(&row)?, verdict });
     }
     for row in transaction.run("SELECT * FROM takedowns WHERE name = $1 ORDER BY id DESC", &[Text(name)]).await? {
         let takedown =

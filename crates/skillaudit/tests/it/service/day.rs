@@ -95,7 +95,7 @@ fn overrule_a_false_alarm(browser: &mut Browser, server: &Server) {
     browser.open(&format!("{}/desk", server.url()), "Blocked by the audit");
     browser.follow("#block a[href='/desk/audits/4']", "It stands as");
     browser.fill("reason", " ");
-    browser.follow("[value=pass]", "the reason must not be empty");
+    browser.follow("[value=pass]", "reason must not be empty");
     browser.fill("reason", "It backs keys up to the owner's own vault, and says so.");
     browser.inspect("case");
     browser.follow("[value=pass]", "A moderator's verdict: pass");

@@ -22,7 +22,7 @@ fn a_visitor_submits_a_skill_and_finds_its_audit() {
     }
     browser.inspect("form");
     browser.fill("token", "wrong");
-    browser.follow("button", "the token is wrong");
+    browser.follow("button", "token is wrong");
     assert_eq!([browser.value("owner"), browser.value("version"), browser.value("token")], ["acme", "2.0.0+1", ""]);
     assert!(browser.text("[name=token] + .cause").contains("wrong"));
     browser.inspect("refused");

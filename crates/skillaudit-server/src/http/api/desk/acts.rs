@@ -74,8 +74,8 @@ async fn withdraw(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewTakedown {
-    /// Also every other version of the skill, later ones included.
+struct Extent {
+    /// Also every other version of the skill.
     #[serde(default)]
     all_versions: bool,
     reason: Words,
@@ -84,7 +84,7 @@ struct NewTakedown {
 /// Take a version down
 #[utoipa::path(
     post, path = "/api/v1/audits/{id}/take-down", operation_id = "takeDown",
-    params(Id), request_body = NewTakedown, responses(Gives::<Entry>),
+    params(Id), request_body = Extent, responses(Gives::<Entry>),
 )]
 async fn take_down(
     State(app): Shared,
@@ -92,15 +92,15 @@ async fn take_down(
     Path(Id { id }): Path<Id>,
     request: Request,
 ) -> Answer<Json<Entry>> {
-    let (actor, NewTakedown { all_versions, reason }) = (caller.moderator()?, body::json(request).await?);
+    let (actor, Extent { all_versions, reason }) = (caller.moderator()?, body::json(request).await?);
     app.store().take_down(actor, id, all_versions, &reason.0).await?;
     Ok(Json(app.entry(app.release(id).await?)))
 }
 
-/// Lift every takedown that covers a version
+/// Restore a version that was taken down
 #[utoipa::path(
     post, path = "/api/v1/audits/{id}/restore", operation_id = "restore",
-    params(Id), request_body = Reason, responses(Gives::<Entry>),
+    params(Id), request_body = Extent, responses(Gives::<Entry>),
 )]
 async fn restore(
     State(app): Shared,
@@ -108,8 +108,8 @@ async fn restore(
     Path(Id { id }): Path<Id>,
     request: Request,
 ) -> Answer<Json<Entry>> {
-    let (actor, Reason { reason }) = (caller.moderator()?, body::json(request).await?);
-    app.store().restore(actor, id, &reason.0).await?;
+    let (actor, Extent { all_versions, reason }) = (caller.moderator()?, body::json(request).await?);
+    app.store().restore(actor, id, all_versions, &reason.0).await?;
     Ok(Json(app.entry(app.release(id).await?)))
 }
 

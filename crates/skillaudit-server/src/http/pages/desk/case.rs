@@ -6,7 +6,7 @@ use axum::response::{Html, IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::Tabs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::http::access::Caller;
 use crate::http::lookup::position;
 use crate::http::pages::{Draft, audit, view};
@@ -49,6 +49,7 @@ enum Button {
     TakeDown,
     TakeDownAll,
     Restore,
+    RestoreAll,
     GrantPass,
     GrantReview,
     Deny,
@@ -61,11 +62,16 @@ struct Posted {
     /// The appeal that the page showed.
     #[serde(default)]
     appeal: i64,
+    /// The bytes that the page showed. A failed upload can be replaced meanwhile.
+    sha256: Option<String>,
 }
 
 impl Posted {
     async fn carry_out(&self, store: &Store, actor: &str, id: i64) -> Result<()> {
         let reason = &Words::of("the reason", &self.reason)?;
+        if self.sha256.is_some() && store.release(id).await?.map(|release| release.sha256) != self.sha256 {
+            return Err(Error::conflict("this version has been sent anew; read its new audit first"));
+        }
         let rule = |ruling| store.rule(actor, id, ruling, reason);
         let answer = |decision| store.answer(actor, self.appeal, decision, reason);
         match self.act {
@@ -75,7 +81,8 @@ impl Posted {
             Button::Withdraw => rule(None).await,
             Button::TakeDown => store.take_down(actor, id, false, reason).await,
             Button::TakeDownAll => store.take_down(actor, id, true, reason).await,
-            Button::Restore => store.restore(actor, id, reason).await,
+            Button::Restore => store.restore(actor, id, false, reason).await,
+            Button::RestoreAll => store.restore(actor, id, true, reason).await,
             Button::GrantPass => answer(Decision::Pass).await.map(drop),
             Button::GrantReview => answer(Decision::Review).await.map(drop),
             Button::Deny => answer(Decision::Deny).await.map(drop),
