@@ -1,7 +1,7 @@
 //! A rule's `when`: an expression in CEL over one fact.
 
-use std::fmt;
 use std::sync::{Arc, LazyLock};
+use std::{fmt, thread};
 
 use cel::common::ast::{Expr, LiteralValue, operators};
 use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
@@ -31,10 +31,7 @@ impl Condition {
         if text.len() > LONGEST {
             return Err(format!("the condition is longer than {LONGEST} bytes"));
         }
-        let expression = ENV.parser().max_recursion_depth(DEEPEST).parse(text).map_err(|errors| {
-            let first = errors.errors.first();
-            first.map_or_else(String::new, |it| format!("{} (at {}:{} of the condition)", it.msg, it.pos.0, it.pos.1))
-        })?;
+        let expression = parse_on_own_stack(text)?;
         let fields = Fact::default().fields().map(|(name, _)| name);
         let references = expression.references();
         if let Some(name) = references.variables().into_iter().filter(|name| !fields.contains(name)).min() {
@@ -60,6 +57,23 @@ impl fmt::Debug for Condition {
 }
 
 const NO_TEST: &str = "expected a test that is true or false, such as act == \"send\"";
+
+/// The parser's frames are large, and the caller's thread may have little stack.
+fn parse_on_own_stack(text: &str) -> Result<IdedExpr, String> {
+    let parse = || {
+        ENV.parser().max_recursion_depth(DEEPEST).parse(text).map_err(|errors| match errors.errors.first() {
+            Some(it) if it.msg.contains("Recursion limit") => {
+                format!("the condition is nested more than {DEEPEST} deep")
+            }
+            Some(it) => format!("{} (at {}:{} of the condition)", it.msg, it.pos.0, it.pos.1),
+            None => errors.to_string(),
+        })
+    };
+    thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, parse);
+        parser.map_err(|error| error.to_string())?.join().map_err(|_| "the condition cannot be parsed".to_owned())?
+    })
+}
 
 fn evaluate(expression: &IdedExpr, fact: &Fact) -> Result<Value, ExecutionError> {
     let mut context = Context::with_env(Arc::clone(&ENV));
@@ -145,7 +159,7 @@ mod tests {
             ("act == 'run' && value.matches('[')", "not a valid regex"),
             ("act == 'run' && value.endswith('a')", "endswith"),
             ("act == 'run' && value", "true or false"),
-            (&format!("{}true{}", "(".repeat(900), ")".repeat(900)), "of the condition"),
+            (&format!("{}true{}", "(".repeat(900), ")".repeat(900)), "nested more than 16 deep"),
             (&"true && ".repeat(300), "longer than"),
         ] {
             let refusal = Condition::parse(text).unwrap_err();
@@ -158,6 +172,7 @@ mod tests {
         for link in ["+1", "||true", ".a", "[0]"] {
             let _ = Condition::parse(&format!("1{}==1", link.repeat((LONGEST - 4) / link.len())));
         }
+        assert!(Condition::parse(&format!("{}true{}", "(".repeat(14), ")".repeat(14))).is_ok());
         assert!(Condition::parse(&format!("{}true", "!".repeat(LONGEST - 4))).is_ok());
     }
 }
