@@ -114,6 +114,8 @@ pub(crate) struct Package {
     /// Whether the version, commit or digest is exact, or a lock file fixes it.
     pub(crate) pinned: bool,
     pub(crate) registry: Option<String>,
+    /// Whether `registry` takes the place of the usual one, and is not searched beside it.
+    pub(crate) replaces_registry: bool,
     /// Fetched and run in one step, as by `npx`, `uvx` and `docker run`.
     pub(crate) runs: bool,
 }
@@ -143,6 +145,15 @@ impl Destination {
             None => authority.split(':').next().and_then(|host| known_host(host, address.contains("://"))),
         };
         Self { host: host.map(str::to_ascii_lowercase), url: address.to_owned(), variable: None }
+    }
+
+    /// The host with `*` where a part of its name is only known at run time, if one is.
+    pub(crate) fn open_host(&self) -> Option<String> {
+        let (host, written) = (self.host.as_deref()?, authority(&self.url).split(':').next()?.to_ascii_lowercase());
+        let (before, after) = written.rsplit_once(host)?;
+        let [start, end] =
+            [(before, "*."), (after, "*")].map(|(part, mark)| if part.contains(HOLE) { mark } else { "" });
+        Some(format!("{start}{host}{end}")).filter(|open| open != host)
     }
 
     pub(crate) fn port(&self) -> Option<u16> {

@@ -72,17 +72,7 @@ pub(crate) fn is_default_host(host: &str) -> bool {
 }
 
 pub(crate) fn default_registry(ecosystem: Ecosystem) -> Option<&'static str> {
-    Some(match ecosystem {
-        Ecosystem::PyPi => "pypi.org",
-        Ecosystem::Npm => "registry.npmjs.org",
-        Ecosystem::Go => "proxy.golang.org",
-        Ecosystem::Cargo => "crates.io",
-        Ecosystem::Gem => "rubygems.org",
-        Ecosystem::NuGet => "api.nuget.org",
-        Ecosystem::Composer => "repo.packagist.org",
-        Ecosystem::Docker => "docker.io",
-        Ecosystem::System | Ecosystem::Skill => return None,
-    })
+    skillaudit_model::policy::usual_registry(super::packages::label(ecosystem))
 }
 
 static TENANTS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {

@@ -8,7 +8,7 @@ pub(super) fn package(ecosystem: Ecosystem, name: &str, version: Option<&str>) -
     let version = version.map(str::trim).filter(|version| !version.is_empty());
     let pinned = version.is_some_and(|version| is_exact(version, ecosystem)) || has_commit(name);
     let version = version.map(|version| version.trim_start_matches('=').trim().to_owned());
-    Package { ecosystem, name: name.to_owned(), version, pinned, registry: None, runs: false }
+    Package { ecosystem, name: name.to_owned(), version, pinned, registry: None, replaces_registry: false, runs: false }
 }
 
 fn has_commit(text: &str) -> bool {

@@ -11,6 +11,7 @@ pub struct Detail {
     /// What it unlocks or holds. Every secret has one, and so does a read of private data.
     pub class: Option<DataClass>,
     /// For a package, each range or tag that is asked for in place of an exact version.
+    /// For a host, each spelling in which a part of its name is only known at run time, such as `*.tides.example`.
     pub ranges: Vec<String>,
 }
 

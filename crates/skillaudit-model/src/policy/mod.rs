@@ -11,6 +11,21 @@ pub use self::pattern::Pattern;
 pub use self::usage::Use;
 use crate::{Audit, Category, Finding, Severity};
 
+/// The host from which an ecosystem's packages come unless another is named.
+pub fn usual_registry(ecosystem: &str) -> Option<&'static str> {
+    Some(match ecosystem {
+        "pypi" => "pypi.org",
+        "npm" => "registry.npmjs.org",
+        "go" => "proxy.golang.org",
+        "cargo" => "crates.io",
+        "gem" => "rubygems.org",
+        "nuget" => "api.nuget.org",
+        "composer" => "repo.packagist.org",
+        "docker" => "docker.io",
+        _ => return None,
+    })
+}
+
 impl Finding {
     /// Whether it breaks the user's policy in a way that fails a run, and that no approval excuses.
     pub fn is_breach(&self) -> bool {
@@ -128,7 +143,7 @@ pub enum Subject {
     /// Paths that are written or deleted.
     Writes,
     Packages,
-    /// An ecosystem, for its usual registry, or else a host.
+    /// A registry's host, or an ecosystem that has no [usual one](usual_registry).
     PackageSources,
     Unprompted,
     Schedules,

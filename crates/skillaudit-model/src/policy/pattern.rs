@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::{Effect, Subject, Use};
+use super::{Effect, Subject, Use, usual_registry};
 use crate::{DataClass, Verb};
 
 const SKILL_ROOT: &str = "<skill>";
@@ -32,6 +32,8 @@ enum Kind {
     Path {
         exact: GlobMatcher,
         any_case: GlobMatcher,
+        /// In its normal form.
+        start: String,
     },
     Package(GlobMatcher),
     Text(GlobMatcher),
@@ -46,7 +48,8 @@ impl Pattern {
         let is_word = text.chars().all(|c| c.is_ascii_lowercase() || c == '-');
         let is_path = text.starts_with(['~', '.']) || text.contains(['/', '\\']);
         let kind = match subject {
-            Subject::Hosts | Subject::PackageSources => host(text)?,
+            Subject::Hosts => host(text)?,
+            Subject::PackageSources => host(usual_registry(&text.to_lowercase()).unwrap_or(text))?,
             Subject::Secrets if is_word => Kind::Class(word(text)?),
             Subject::Secrets if is_path => path(text)?,
             Subject::Commands if text.contains(' ') && Use::command(text, None).is_resolved() => {
@@ -66,6 +69,13 @@ impl Pattern {
             _ => Kind::Text(wildcard(text)?),
         };
         Ok(Self { text: text.to_owned(), kind })
+    }
+
+    /// Like [`parse`](Self::parse), but an exception may also spell out a host whose end is unresolved.
+    pub fn parse_excepted(subject: Subject, text: &str) -> Result<Self, String> {
+        let known = text.trim().strip_suffix('*').filter(|known| subject == Subject::Hosts && host(known).is_ok());
+        Self::parse(subject, text)
+            .or_else(|cause| known.map(|it| Self { text: format!("{it}*"), kind: Kind::Literal }).ok_or(cause))
     }
 
     /// As it was written.
@@ -96,15 +106,28 @@ impl Pattern {
                 let whole = value.split([' ', '/']).next().unwrap_or_default();
                 let is_only_run = used.verb.is_none() && !denies;
                 let has_part = || self.text.strip_prefix(value).is_some_and(|rest| rest.starts_with(' '));
-                (target.is_match(value) || target.is_match(whole) || (is_only_run && has_part()))
+                // `python3.12` is a `python3` and a `python`.
+                let is_version = |end: &usize| whole[*end..].bytes().all(|c| c.is_ascii_digit() || c == b'.');
+                let mut stems = whole.char_indices().skip(1).map(|(end, _)| end).filter(is_version);
+                let is_release =
+                    denies && used.subject == Subject::Commands && stems.any(|end| target.is_match(&whole[..end]));
+                (target.is_match(value) || target.is_match(whole) || is_release || (is_only_run && has_part()))
                     && (verb.is_none() || *verb == used.verb || is_only_run)
             }
-            Kind::Path { exact, .. } if !denies => exact.is_match(normal(value, used.subject) + "/"),
-            Kind::Path { any_case, .. } => {
+            Kind::Path { exact, any_case, start } => {
+                let path = normal(value, used.subject);
+                let mut forms = vec![at_home(&path), path.clone()];
+                if !denies {
+                    return forms.iter().any(|form| exact.is_match(format!("{form}/")));
+                }
                 // The unknown start of a path may be the home folder, and the agent may work in it.
-                let path = normal(value, used.subject) + "/";
                 let rest = path.strip_prefix("./*/").or(path.strip_prefix("./")).filter(|rest| rest.starts_with('.'));
-                any_case.is_match(&path) || rest.is_some_and(|rest| any_case.is_match(format!("~/{rest}")))
+                forms.extend(rest.map(|rest| format!("~/{rest}")));
+                forms.extend(["", "/home", "/Users"].contains(&&*path).then(|| "~".to_owned()));
+                let may_reach =
+                    |form: &String| overlaps(form, start) || (form == &path && overlaps(form, &at_home(start)));
+                forms.iter().any(|form| any_case.is_match(format!("{form}/")))
+                    || (used.is_resolved() && forms.iter().any(may_reach))
             }
             Kind::Package(glob) => {
                 let key = package_key(value);
@@ -163,7 +186,7 @@ fn path(text: &str) -> Result<Kind, String> {
         let glob = format!("{}/**", start.trim_end_matches("/**"));
         compile(GlobBuilder::new(&glob).literal_separator(true).case_insensitive(any_case))
     };
-    Ok(Kind::Path { exact: build(false)?, any_case: build(true)? })
+    Ok(Kind::Path { exact: build(false)?, any_case: build(true)?, start })
 }
 
 /// A path from one of its roots (`/`, `~`, `.`, `..`, `<skill>` or a drive), with no `..` further on.
@@ -181,18 +204,39 @@ fn normal(path: &str, subject: Subject) -> String {
             _ => kept.push(name.trim_end_matches('!')),
         }
     }
-    let home = match (root.is_empty() || root.ends_with(':'), &kept[..]) {
-        (true, ["home" | "Users", _, ..]) => 2,
-        (true, ["root", ..]) => 1,
-        _ => 0,
-    };
-    let root = if home > 0 { "~" } else { root };
-    [&[root], &kept[home..]].concat().join("/")
+    [&[root], &kept[..]].concat().join("/")
 }
 
-/// PyPI takes `_` for `-`.
+/// A normal path with `~` for anyone's home folder.
+fn at_home(path: &str) -> String {
+    let names: Vec<&str> = path.split('/').collect();
+    let is_top = |root: &str| root.is_empty() || root.ends_with(':');
+    match names[..] {
+        [root, "home" | "Users", _, ref rest @ ..] | [root, "root", ref rest @ ..] if is_top(root) => {
+            [&["~"], rest].concat().join("/")
+        }
+        _ => path.to_owned(),
+    }
+}
+
+/// Whether a used path holds the listed one, lies in it, or may by a wildcard of its own. Both are normal.
+fn overlaps(used: &str, listed: &str) -> bool {
+    let last = used.matches('/').count();
+    used.split('/').zip(listed.split('/')).enumerate().all(|(at, (name, other))| match name {
+        // An unknown folder on the way says too little.
+        "*" => at == last,
+        _ if name.contains('*') => wildcard(name).is_ok_and(|glob| glob.is_match(other)),
+        _ => name.eq_ignore_ascii_case(other),
+    })
+}
+
+/// PyPI takes any run of `-`, `_` and `.` in a name for one `-`.
 fn package_key(package: &str) -> String {
-    if package.to_lowercase().starts_with("pypi:") { package.replace('_', "-") } else { package.to_owned() }
+    if !package.to_lowercase().starts_with("pypi:") || package.contains("://") {
+        return package.to_owned();
+    }
+    let (name, version) = package.split_at(package.find('@').unwrap_or(package.len()));
+    name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-") + version
 }
 
 /// `*` matches anything, nothing else is special, and letter case does not count.

@@ -125,3 +125,30 @@ fn a_wrong_entry_is_refused() {
         assert!(Pattern::parse(subject, entry).is_err(), "{entry}");
     }
 }
+
+#[test]
+fn a_denied_path_is_reached_through_a_folder_above_it_or_a_wildcard() {
+    let (kept, broken) =
+        (["~/notes", "~/.sh*", "~/*/a", "/tmp", "."], ["~", "~/*", "/", "/home", "~/.ss*/a", "/home/ann"]);
+    check(Effect::Deny, Subject::Writes, &["~/.ssh", "CLAUDE.md"], &kept, &broken);
+}
+
+#[test]
+fn a_named_home_in_the_policy_is_that_one() {
+    check(Effect::Allow, Subject::Writes, &["~"], &["/home/ann/a"], &["/", "/home"]);
+    check(
+        Effect::Allow,
+        Subject::Writes,
+        &["/home/shared/data"],
+        &["/home/shared/data/a"],
+        &["~/data/a", "/home/bo/data/a"],
+    );
+    check(Effect::Deny, Subject::Writes, &["/home/ann/data"], &["/home/bo/data/a"], &["/home/ann/data/a", "~/data/a"]);
+}
+
+#[test]
+fn another_spelling_does_not_pass_a_deny_list() {
+    check(Effect::Deny, Subject::Commands, &["python3", "pip"], &["python2", "pipx"], &["python3.12", "pip3"]);
+    check(Effect::Deny, Subject::Packages, &["pypi:a-b@1.0"], &["pypi:a.b@1.1"], &["pypi:A._b@1.0"]);
+    check(Effect::Deny, Subject::PackageSources, &["PyPI", "crates.io"], &["docker.io"], &["pypi.org", "crates.io"]);
+}

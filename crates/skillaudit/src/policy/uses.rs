@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use skillaudit_model::policy::{Clause, Effect, Subject, Use};
-use skillaudit_model::{Action, Audit, Authority, ComponentKind, Place, Power, Verb};
+use skillaudit_model::policy::{Clause, Effect, Subject, Use, usual_registry};
+use skillaudit_model::{Action, Audit, Authority, ComponentKind, DataClass, Place, Power, Verb};
 
 /// The ways in which the sheet says that a host supplies packages.
 const SUPPLYING: [&str; 2] = ["an install", "a registry"];
@@ -47,7 +47,8 @@ pub(super) fn of_sheet(sheet: &Authority, clause: &Clause) -> Vec<Placed> {
                 placed(Use::secret(&it.value, sheet.detail(section, &it.value).class), &it.places)
             };
             let private = sheet.reads.iter().map(|it| classed("reads", it)).filter(|it| it.used.class.is_some());
-            sheet.secrets.iter().map(|it| classed("secrets", it)).chain(private).collect()
+            let doubtful = if clause.effect == Effect::Deny { possible_secrets(sheet, clause) } else { Vec::new() };
+            sheet.secrets.iter().map(|it| classed("secrets", it)).chain(private).chain(doubtful).collect()
         }
         Subject::Commands => commands(sheet),
         Subject::Verbs => sheet.actions.iter().map(|it| placed(Use::action(it.verb, &whom(it)), &it.places)).collect(),
@@ -87,7 +88,27 @@ fn hosts(sheet: &Authority) -> Vec<Placed> {
         Some(actions) => actions.iter().map(|it| placed(Use::host(&whom(it)), &it.places)).collect(),
         None => vec![placed(Use::host(&contact.value), &contact.places)],
     };
-    sheet.contacts.iter().flat_map(of_contact).collect()
+    let open = sheet.contacts.iter().flat_map(|contact| {
+        sheet.detail("contacts", &contact.value).ranges.iter().map(|form| placed(Use::host(form), &contact.places))
+    });
+    sheet.contacts.iter().flat_map(of_contact).chain(open).collect()
+}
+
+/// What a deny-list must catch though the sheet calls it no secret: a variable that it names, and a whole home folder.
+fn possible_secrets(sheet: &Authority, clause: &Clause) -> Vec<Placed> {
+    use DataClass::{Agent, Browser, Cloud, Developer, Mail, Messages, Password, Personal, Ssh, Wallet};
+    let is_by_name = clause.patterns.iter().all(|pattern| pattern.as_str() != "*");
+    let variables =
+        sheet.variables.iter().filter(|_| is_by_name).map(|it| placed(Use::secret(&it.value, None), &it.places));
+    let homes = sheet
+        .reads
+        .iter()
+        .filter(|it| it.value.starts_with(['~', '/']) && it.value[1..].trim_matches(['/', '*', '.']).is_empty());
+    let held = homes.flat_map(|it| {
+        let classes = [Ssh, Cloud, Developer, Wallet, Browser, Agent, Password, Messages, Mail, Personal];
+        classes.map(|class| placed(Use::secret(&it.value, Some(class)), &it.places))
+    });
+    variables.chain(held).collect()
 }
 
 fn commands(sheet: &Authority) -> Vec<Placed> {
@@ -110,16 +131,21 @@ fn pinned(sheet: &Authority) -> impl Iterator<Item = Placed> {
     })
 }
 
-/// Each host that is named as a source, and the ecosystem of each package that names none.
+/// Each host that is named as a source, and the usual registry of each ecosystem where the sheet shows it contacted.
 fn package_sources(sheet: &Authority) -> Vec<Placed> {
+    let source = |name: &str, places: &[Place]| placed(Use::new(Subject::PackageSources, name), places);
     let named: Vec<&Action> =
         sheet.actions.iter().filter(|it| it.by.iter().any(|by| SUPPLYING.contains(&&**by))).collect();
-    let named_at: HashSet<(&str, u32)> =
-        named.iter().flat_map(|it| &it.places).map(|it| (&*it.file, it.line)).collect();
+    let contacts: HashSet<&str> = sheet.contacts.iter().map(|it| it.value.as_str()).collect();
     let usual = sheet.installs.iter().filter_map(|package| {
-        let place = package.places.iter().find(|it| !named_at.contains(&(&*it.file, it.line)))?;
-        let ecosystem = package.value.split(':').next().unwrap_or_default();
-        Some(Placed { used: Use::new(Subject::PackageSources, ecosystem), place: Some(place.clone()) })
+        let (ecosystem, name) = package.value.split_once(':')?;
+        match usual_registry(ecosystem) {
+            Some(host) => contacts.contains(host).then(|| source(host, &package.places)),
+            None => (!name.contains("://")).then(|| source(ecosystem, &package.places)),
+        }
     });
-    named.iter().map(|it| placed(Use::new(Subject::PackageSources, whom(it)), &it.places)).chain(usual).collect()
+    let open = named
+        .iter()
+        .flat_map(|it| sheet.detail("contacts", &it.target).ranges.iter().map(|form| source(form, &it.places)));
+    named.iter().map(|it| source(&whom(it), &it.places)).chain(open).chain(usual).collect()
 }

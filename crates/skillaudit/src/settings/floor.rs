@@ -71,7 +71,11 @@ pub(super) struct Floor {
 }
 
 impl Floor {
-    pub(super) fn of(managed: &Layer, file: PathBuf, notices: &Notices) -> Self {
+    pub(super) fn of(managed: &mut Layer, file: PathBuf, notices: &Notices) -> Self {
+        // Where approvals are required or signed, they are of bytes: other words with the same power are unapproved.
+        if managed.gate.require_approval == Some(true) || managed.allowed_signers.is_some() {
+            managed.gate.allow_no_new_power.get_or_insert(false);
+        }
         Self {
             file,
             fail_on: managed.fail_on,

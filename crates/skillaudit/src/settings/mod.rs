@@ -75,7 +75,7 @@ impl Settings {
 
     fn lay_floor(&mut self, path: PathBuf, user: &mut Layer) -> anyhow::Result<()> {
         let mut managed = file::load(&path, true)?;
-        let floor = Floor::of(&managed, path, &self.adjustments.notices);
+        let floor = Floor::of(&mut managed, path, &self.adjustments.notices);
         floor.hold(user, &mut managed);
         if !floor.leaves(Leave::AcceptFindings) {
             self.adjustments.least_severities = std::mem::take(&mut user.severities);

@@ -142,7 +142,7 @@ fn exception(entry: &Spanned<ExceptionTable>, file: &File) -> Checked<Exception>
     let subject = CLAUSES.iter().find(|(effect, subject)| subject.key(*effect) == clause).map(|(_, subject)| *subject);
     let values = match (&table.values, subject) {
         (None, _) => None,
-        (Some(_), Some(subject)) => Some(file.each(&table.values, |text| Pattern::parse(subject, text))?),
+        (Some(_), Some(subject)) => Some(file.each(&table.values, |text| Pattern::parse_excepted(subject, text))?),
         (Some(values), None) => {
             return Err(file.mistake(values, format!("`{clause}` is no clause of `[policy]`, so it takes no `values`")));
         }

@@ -49,6 +49,12 @@ fn install(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
     let runs = call.effect.has(Slot::Runs);
     let shown = |value: Val| public_text(&value.text());
     let (registry, version) = (call.first(Slot::Registry).map(shown), call.first(Slot::Version).map(shown));
+    let has_flag = |flags: &[&str]| {
+        call.words().iter().any(|word| flags.contains(&word.text().split('=').next().unwrap_or_default()))
+    };
+    let replaces_registry = registry.is_some()
+        && has_flag(&["--registry", "--index-url", "-i", "--default-index"])
+        && !has_flag(&["--extra-index-url", "--index"]);
     let mut wanted = call.all(Slot::Packages);
     if runs {
         // Flags after the package are its own: `npx tool -p 80`.
@@ -60,8 +66,15 @@ fn install(machine: &mut Machine<'_>, call: &Call<'_>) -> Option<Val> {
             let Some((name, own_version)) = split_requirement(written, ecosystem) else { continue };
             let version = own_version.map(str::to_owned).or(version.clone());
             let pinned = version.as_deref().is_some_and(|version| is_exact(version, ecosystem));
-            let package =
-                Package { ecosystem, name: name.to_owned(), version, pinned, registry: registry.clone(), runs };
+            let package = Package {
+                ecosystem,
+                name: name.to_owned(),
+                version,
+                pinned,
+                registry: registry.clone(),
+                replaces_registry,
+                runs,
+            };
             machine.emit(Act::Install(package), call.span);
         }
     }

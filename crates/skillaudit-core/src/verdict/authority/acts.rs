@@ -230,7 +230,19 @@ impl Recorder<'_> {
 
     fn reach(&mut self, verb: Verb, to: &Destination, by: &str) {
         let (target, span) = (self.target(to).unwrap_or_else(|| Target::named("*")), self.fact.span);
-        self.draft_unless(self.is_stand_in(to)).contact(verb, target, by, span);
+        self.contact(verb, target, to, by, span);
+    }
+
+    fn contact(&mut self, verb: Verb, target: Target, to: &Destination, by: &str, span: Span) {
+        let open = to.open_host().filter(|_| to.host.as_ref() == Some(&target.name));
+        let draft = self.draft_unless(self.is_stand_in(to));
+        if let Some(open) = open {
+            let forms = &mut draft.add(Section::Contacts, &target.name, span).detail.ranges;
+            if !forms.contains(&open) {
+                forms.push(open);
+            }
+        }
+        draft.contact(verb, target, by, span);
     }
 
     fn send(&mut self, transfer: &Transfer) {
@@ -239,7 +251,7 @@ impl Recorder<'_> {
         let target = if is_push { Some(Target::named("* (git push)")) } else { self.target(&transfer.to) };
         let target = target.unwrap_or_else(|| Target::named("*")).by_endpoint(deed.verb, &transfer.to.url);
         let (to, span, is_stand_in) = (target.name.clone(), self.fact.span, self.is_stand_in(&transfer.to));
-        self.draft_unless(is_stand_in).contact(deed.verb, target, &deed.by, span);
+        self.contact(deed.verb, target, &transfer.to, &deed.by, span);
 
         let origins = [&transfer.credentials, &transfer.body, &transfer.address].into_iter().flat_map(|it| &it.origins);
         for origin in origins.filter(|origin| !origin.neutralised) {
@@ -295,7 +307,8 @@ impl Recorder<'_> {
         for url in own_source.iter().chain(&package.registry) {
             self.reach(Verb::Read, &Destination::parse(url), "an install");
         }
-        if let Some(registry) = clients::default_registry(*ecosystem).filter(|_| own_source.is_none()) {
+        let is_from_usual = own_source.is_none() && !package.replaces_registry;
+        if let Some(registry) = clients::default_registry(*ecosystem).filter(|_| is_from_usual) {
             self.draft().imply(Section::Contacts, registry, span);
         }
     }

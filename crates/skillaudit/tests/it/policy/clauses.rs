@@ -34,6 +34,7 @@ fn each_clause_holds_a_skill_to_its_list() {
     let sandbox = Sandbox::new();
     let key = "curl -H \"X-Key: $TIDES_API_KEY\" https://api.tides.example/";
     let mirrored = "pip install --index-url https://pypi.corp.example/simple tidekit";
+    let from_ours = "npm install tidekit --registry https://npm.corp.example";
     for (clause, broken, words, kept) in [
         ("allow-hosts = '*.tides.example'", "curl https://tides.example.test/a", "`tides.example.test`", FETCH),
         ("allow-hosts = '*'", "curl \"$TIDES_URL/a\"", "only known at run time", FETCH),
@@ -59,7 +60,31 @@ fn each_clause_holds_a_skill_to_its_list() {
         ("allow-writes = ['/tmp']", "date > ~/tides.log", "~/tides.log", "date > /tmp/tides.log"),
         ("deny-writes = ['~/Documents']", "rm ~/Documents/tides.txt", "deletes", "rm /tmp/tides.txt"),
         ("allow-packages = ['pypi:tidekit']", "pip install moonkit", "pypi:moonkit", "pip install tidekit==1.0"),
-        ("allow-package-sources = ['pypi.corp.example']", "pip install tidekit", "from `pypi`", mirrored),
+        ("allow-package-sources = ['pypi.corp.example']", "pip install tidekit", "from `pypi.org`", mirrored),
+        ("allow-package-sources = '*.corp.example'", &mirrored.replace("--", "--extra-"), "from `pypi.org`", mirrored),
+        (
+            "allow-package-sources = '*.corp.example'",
+            &format!("{from_ours} && pip install tidekit"),
+            "from `pypi.org`",
+            from_ours,
+        ),
+        ("deny-package-sources = ['pypi.org']", "pip install tidekit", "from `pypi.org`", mirrored),
+        ("allow-hosts = '*.corp.example'", "npm install tidekit", "registry.npmjs.org", from_ours),
+        (
+            "allow-hosts = 'api.tides.example'",
+            "curl \"https://api.tides.example${END}\"",
+            "`api.tides.example*`",
+            "curl \"https://api.tides.example/${END}\"",
+        ),
+        (
+            "allow-hosts = 'tides.example'",
+            "curl \"https://${SITE}.tides.example/a\"",
+            "`*.tides.example`",
+            "curl https://tides.example/a",
+        ),
+        ("deny-secrets = ['PROD_*']", "psql \"$PROD_DATABASE\"", "PROD_DATABASE", "psql \"$TEST_DATABASE\""),
+        ("deny-secrets = ['ssh']", "tar czf all.tgz ~", "class `ssh`", "tar czf all.tgz ~/notes"),
+        ("deny-reads = ['~/.aws']", "tar czf all.tgz ~", "Reads `~", "tar czf all.tgz ~/notes"),
         ("allow-package-sources = ['pypi']", mirrored, "pypi.corp.example", "pip install tidekit"),
         ("allow-schedules = []", "echo '0 * * * * tides' | crontab -", "Schedules", FETCH),
     ] {
@@ -146,6 +171,15 @@ fn an_exception_lifts_only_what_it_names_and_only_until_it_expires() {
         );
         assert_eq!(run.stderr.contains("expired after 2020-01-31"), fields.contains("2020-01-31"));
     }
+}
+
+#[test]
+fn an_exception_can_spell_out_an_unresolved_host() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("tides", "curl \"https://api.corp.example${END}\"");
+    let exception = "[[policy.exception]]\nskill = 'tides'\nclause = 'allow-hosts'\nreason = 'r'\nexpires = 2999-01-01";
+    let status = |value| under(&sandbox, &format!("{ONLY_OUR_HOSTS}{exception}\nvalues = '{value}'")).status;
+    assert_eq!(["api.corp.example", "api.corp.example*"].map(status), [1, 0]);
 }
 
 #[test]

@@ -111,6 +111,20 @@ fn the_gates_flags_and_the_users_approvals_are_held_to_it() {
 }
 
 #[test]
+fn a_required_approval_is_of_the_very_bytes() {
+    let sandbox = Sandbox::new();
+    let tides = sandbox.install("tides", HARMLESS);
+    sandbox.run(&["approve", &tides, "--user"]).says(0, "approved");
+    sandbox.reword(&tides).set("gate.allow-no-new-power = true").write("managed.toml", "gate.require-approval = true");
+    sandbox.gates_deny("tides", &["--allow-no-new-power"], "it has changed since it was approved");
+    sandbox
+        .managed(&["verify", &tides, "--user", "--allow-no-new-power"], "")
+        .says(1, "does not allow it: allow-no-new-power");
+    sandbox.write("managed.toml", "[gate]\nrequire-approval = true\nallow-no-new-power = true");
+    assert_eq!(sandbox.gates("tides", &[]).0, "allow");
+}
+
+#[test]
 fn broken_managed_settings_stop_every_run() {
     let sandbox = Sandbox::new();
     let tides = sandbox.install("tides", HARMLESS);
