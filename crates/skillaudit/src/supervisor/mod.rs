@@ -1,5 +1,6 @@
 //! Runs analysis in copies of this program, since a parser can abort, stall or eat memory on hostile input.
 
+mod allocator;
 mod pool;
 mod program;
 mod protocol;
@@ -13,6 +14,7 @@ use std::time::Instant;
 use skillaudit_core::{Inspection, Options, Source};
 use skillaudit_lineage::Profile;
 
+pub use self::allocator::Allocator;
 pub use self::pool::HeadStart;
 use self::pool::Pool;
 pub(crate) use self::program::check_program;

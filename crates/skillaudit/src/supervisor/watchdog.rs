@@ -61,7 +61,7 @@ impl Watchdog {
 
     /// Ends the job, and says whether the worker is still small enough for another.
     pub(super) fn end(&self) -> bool {
-        self.job().take().is_some_and(|job| job.memory_bytes <= job.budget.memory_bytes / 4)
+        self.job().take().is_some_and(|job| job.memory_bytes <= job.budget.memory_bytes / 8)
     }
 
     /// Returns the first limit that a job passes, with the file that it was on.

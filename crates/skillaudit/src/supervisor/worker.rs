@@ -23,7 +23,10 @@ pub(super) fn is_worker() -> bool {
 pub(super) fn serve() -> ExitCode {
     platform::forbid_core_files();
     let (requests, queue) = mpsc::channel();
-    let analyst = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| queue.into_iter().for_each(answer));
+    let analyst = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| {
+        super::allocator::keep_blocks();
+        queue.into_iter().for_each(answer);
+    });
     let watcher = thread::Builder::new().spawn(|| stop(WATCHDOG.wait_for_breach()));
     if analyst.is_err() || watcher.is_err() {
         return ExitCode::FAILURE;

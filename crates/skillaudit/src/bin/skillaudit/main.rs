@@ -20,7 +20,7 @@ use skillaudit::{status, supervisor, targets};
 
 /// Analysis makes many small allocations. Huge pages are off, since clearing them slows every start.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: supervisor::Allocator = supervisor::Allocator;
 
 const EXIT_STATUS: &str = "Exit status: 1 when a skill is at or above --fail-on, or breaks your policy; otherwise 2 when the call is wrong or \
     something could not be audited; otherwise 0.";
