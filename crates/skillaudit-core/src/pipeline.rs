@@ -29,10 +29,14 @@ pub struct Inspection {
 ///
 /// A hostile file can overflow a parser's stack, so the `skillaudit` command calls this in supervised workers.
 pub fn audit(source: &Source, options: &Options) -> Audit {
-    inspect(source, options, &mut |_| {}).audit
+    let mut audit = inspect(source, options, &mut |_| {}).audit;
+    verdict::conclude(&mut audit);
+    audit
 }
 
 /// Like [`audit`], naming each file before working on it so that a supervisor can blame a crash.
+///
+/// The summary and guidance are left to [`conclude`](crate::conclude), since the caller's settings change them.
 #[doc(hidden)]
 pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)) -> Inspection {
     let mut clock = Clock::default();
@@ -62,7 +66,7 @@ pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)
     audit.coverage.gaps.sort();
     audit.coverage.gaps.dedup();
     audit.coverage.complete = !audit.coverage.gaps.iter().any(|gap| gap.unread);
-    verdict::conclude(&mut audit);
+    verdict::decide(&mut audit);
     clock.lap("verdict");
     Inspection { audit, materials, stages: clock.laps }
 }

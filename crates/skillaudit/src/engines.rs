@@ -50,10 +50,11 @@ impl Engines {
         self.engines.len() > usize::from(self.wants_hashes())
     }
 
-    /// Adds each engine's opinion and leaves the audit concluded.
+    /// Adds each engine's opinion. The audit is then to be concluded again.
     pub(crate) fn apply(&self, audit: &mut Audit, materials: &[Material], origin: Origin) {
         let archive = origin.archive.filter(|_| self.wants_hashes()).map(|path| self.hash(path));
         for engine in &self.engines {
+            skillaudit_core::conclude(audit);
             let mut subject = Subject::new(audit, materials);
             subject.archive_sha256 = archive.as_ref().and_then(|hash| hash.as_deref().ok());
             subject.alone = origin.alone;
@@ -62,7 +63,6 @@ impl Engines {
                 None => engine.examine(&subject),
             };
             opinion.add_to(audit);
-            skillaudit_core::conclude(audit);
         }
         if let Some(Err(error)) = archive {
             let section = audit.engines.iter_mut().find(|section| section.engine == VIRUSTOTAL);

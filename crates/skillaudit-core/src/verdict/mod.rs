@@ -47,11 +47,15 @@ pub(crate) fn fill(audit: &mut Audit, skill: &Skill<'_>, hits: Vec<Judged>, plac
 
 /// Sets the outcome, summary and guidance from the findings. Call it after changing them.
 pub fn conclude(audit: &mut Audit) {
-    if audit.error.is_some() {
-        return;
+    if audit.error.is_none() {
+        decide(audit);
+        overview::compose(audit);
     }
+}
+
+/// Orders the findings and sets the outcome.
+pub(crate) fn decide(audit: &mut Audit) {
     audit.findings.sort_by_key(|finding| std::cmp::Reverse((finding.outcome(), finding.severity, finding.confidence)));
     let floor = if audit.coverage.complete { Outcome::Pass } else { Outcome::Review };
     audit.outcome = audit.findings.iter().map(Finding::outcome).fold(floor, Outcome::max);
-    overview::compose(audit);
 }
