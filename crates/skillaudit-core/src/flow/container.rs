@@ -174,6 +174,7 @@ impl Container {
         }
     }
 
+    #[inline]
     pub(super) fn add_taint_to(&self, taint: &mut Taint, visits: &mut u32) {
         self.was_read.set(true);
         if !self.has_nested.get() || *visits == 0 {
@@ -182,6 +183,10 @@ impl Container {
         if self.whole.borrow().0 == CHANGES.get() {
             return taint.add(&self.whole.borrow().1);
         }
+        self.add_deep_taint_to(taint, visits);
+    }
+
+    fn add_deep_taint_to(&self, taint: &mut Taint, visits: &mut u32) {
         let (mut whole, is_outermost) = (self.summary.borrow().clone(), *visits == MAX_VISITS);
         self.each_nested(visits, |member, visits| member.add_taint_to(&mut whole, visits));
         taint.add(&whole);

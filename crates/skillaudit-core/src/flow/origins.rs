@@ -3,6 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -39,7 +41,26 @@ pub(super) struct Traced {
     gist: OnceCell<(Weight, u64)>,
 }
 
-pub(super) type Set = SmallVec<[Rc<Traced>; 4]>;
+pub(super) type Members = SmallVec<[Rc<Traced>; 3]>;
+
+#[derive(Debug)]
+pub(super) struct Set {
+    pub(super) members: Members,
+    /// The sum of their ids, which tells sets with different members apart.
+    pub(super) id: u64,
+    heaviest: OnceCell<Weight>,
+}
+
+impl Set {
+    pub(super) fn new(members: Members) -> Rc<Self> {
+        let id = members.iter().fold(0, |sum: u64, traced| sum.wrapping_add(traced.id));
+        Rc::new(Self { members, id, heaviest: OnceCell::new() })
+    }
+
+    pub(super) fn heaviest(&self) -> Weight {
+        *self.heaviest.get_or_init(|| self.members.iter().map(|traced| traced.weight()).max().unwrap_or(Weight::Dull))
+    }
+}
 
 impl Traced {
     pub(super) fn new(origin: Origin) -> Rc<Self> {
@@ -91,38 +112,57 @@ pub(super) fn weight(origin: &Origin) -> Weight {
 
 /// Two sets, which are held so that their addresses are not used again, and what they came to.
 #[derive(Clone)]
-struct Union(Rc<Set>, Rc<Set>, Option<Rc<Set>>);
+struct Union(Rc<Set>, Rc<Set>, Rc<Set>);
 
 thread_local! {
     /// Each use of a large object joins the same sets again.
     static UNIONS: RefCell<Vec<Option<Union>>> = RefCell::new(vec![None; UNIONS_REMEMBERED]);
 }
 
+/// Digests of pairs of sets of which the second adds nothing to the first. That is the usual case.
+static COVERED: [AtomicU64; UNIONS_REMEMBERED] = [const { AtomicU64::new(0) }; UNIONS_REMEMBERED];
+
 /// The origins of both sets, unless ours has all that fit.
 pub(super) fn union(ours: &Rc<Set>, theirs: &Rc<Set>) -> Option<Rc<Set>> {
-    if ours.len() * theirs.len() < FEWEST_PAIRS_REMEMBERED {
-        return join(ours, theirs);
+    if ours.members.len() * theirs.members.len() < FEWEST_PAIRS_REMEMBERED {
+        return join(&ours.members, theirs);
     }
+    let pair = ours.id.rotate_left(29).wrapping_mul(3) ^ theirs.id;
+    let covered = &COVERED[pair as usize % UNIONS_REMEMBERED];
+    if covered.load(Relaxed) == pair {
+        return None;
+    }
+    let all = remembered_join(ours, theirs);
+    if all.is_none() {
+        covered.store(pair, Relaxed);
+    }
+    all
+}
+
+fn remembered_join(ours: &Rc<Set>, theirs: &Rc<Set>) -> Option<Rc<Set>> {
     let hash = FxBuildHasher.hash_one((Rc::as_ptr(ours), Rc::as_ptr(theirs)));
     UNIONS.with_borrow_mut(|unions| match &mut unions[hash as usize % UNIONS_REMEMBERED] {
-        Some(Union(first, second, all)) if Rc::ptr_eq(first, ours) && Rc::ptr_eq(second, theirs) => all.clone(),
-        slot => slot.insert(Union(Rc::clone(ours), Rc::clone(theirs), join(ours, theirs))).2.clone(),
+        Some(Union(first, second, all)) if Rc::ptr_eq(first, ours) && Rc::ptr_eq(second, theirs) => Some(all.clone()),
+        slot => Some(slot.insert(Union(ours.clone(), theirs.clone(), join(&ours.members, theirs)?)).2.clone()),
     })
 }
 
-fn join(ours: &Set, theirs: &Rc<Set>) -> Option<Rc<Set>> {
+fn join(ours: &[Rc<Traced>], other: &Rc<Set>) -> Option<Rc<Set>> {
+    let theirs = other.members.as_slice();
     let lightest = (ours.len() == MAX_ORIGINS).then(|| ours.iter().map(|old| old.weight()).min()).flatten();
     let fits = |new: &Traced| lightest.is_none_or(|lightest| new.weight() > lightest);
     let mut fresh = theirs.iter().filter(|new| fits(new) && !has_id(ours, new.id)).peekable();
     fresh.peek()?;
-    if theirs.len() > ours.len() && ours.iter().zip(theirs.iter()).all(|(a, b)| Rc::ptr_eq(a, b)) {
-        return Some(Rc::clone(theirs));
+    if theirs.len() > ours.len() && ours.iter().zip(theirs).all(|(a, b)| Rc::ptr_eq(a, b)) {
+        return Some(Rc::clone(other));
     }
-    let mut all: Set = ours.iter().chain(fresh).cloned().collect();
+    let mut all = Members::with_capacity(ours.len() + if ours.len() < 3 { 0 } else { theirs.len() });
+    all.extend(ours.iter().cloned());
+    all.extend(fresh.cloned());
     if all.len() > MAX_ORIGINS {
         // Padding with dull origins must not push out a telling one.
         all.sort_by_key(|traced| std::cmp::Reverse(traced.weight()));
         all.truncate(MAX_ORIGINS);
     }
-    Some(Rc::new(all))
+    Some(Set::new(all))
 }

@@ -119,7 +119,7 @@ impl Machine<'_> {
             && self.process.stdout.is_none()
             && last.alternatives().iter().all(tells_nothing)
             && arguments.all().all(is_data)
-            && definition.last_uses.as_ref().is_some_and(|uses| self.scopes.change(uses) == Change::None)
+            && definition.last_uses.as_ref().is_some_and(|uses| !self.scopes.has_changed(uses))
     }
 
     fn follow(&mut self, closure: &Closure, arguments: &Arguments, key: Option<u64>, span: Span) -> Val {
@@ -192,7 +192,7 @@ impl Machine<'_> {
         if (is_factory && self.budget.affords(closure.size))
             || memo.result.change_since(memo.finished) != Change::None
             || inputs(closure, arguments).any(is_changed)
-            || self.scopes.change(&memo.uses) != Change::None
+            || self.scopes.has_changed(&memo.uses)
         {
             return None;
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::digest::digest;
-use super::origins::{self, Set, Traced, has_id, weight};
+use super::origins::{self, Members, Set, Traced, has_id, weight};
 pub(super) use super::origins::{Weight, outline};
 use crate::facts::{Destination, HOLE, Origin, Source, Value};
 use crate::knowledge::credentials::is_secret_name;
@@ -65,8 +65,8 @@ impl Taint {
         Self::from_set([Traced::new(Origin::new(source, span))].into_iter().collect(), Marks::empty())
     }
 
-    fn from_set(set: Set, marks: Marks) -> Self {
-        Self { origins: (!set.is_empty()).then(|| Rc::new(set)), marks }
+    fn from_set(set: Members, marks: Marks) -> Self {
+        Self { origins: (!set.is_empty()).then(|| Set::new(set)), marks }
     }
 
     pub(super) fn request(span: Span) -> Self {
@@ -78,7 +78,7 @@ impl Taint {
     }
 
     fn shared(&self) -> &[Rc<Traced>] {
-        self.origins.as_deref().map_or(&[], |set| set.as_slice())
+        self.origins.as_deref().map_or(&[], |set| set.members.as_slice())
     }
 
     pub(super) fn origins(&self) -> impl Iterator<Item = &Origin> {
@@ -96,11 +96,22 @@ impl Taint {
 
     /// Whether code that has already run is worth following again for it.
     pub(super) fn is_telling(&self) -> bool {
-        self.shared().iter().any(|traced| traced.weight() >= Weight::Foreign)
+        self.reaches(Weight::Foreign)
+    }
+
+    fn reaches(&self, least: Weight) -> bool {
+        self.origins.as_ref().is_some_and(|set| set.heaviest() >= least)
+    }
+
+    fn id(&self) -> u64 {
+        self.origins.as_ref().map_or(0, |set| set.id)
     }
 
     /// A digest of the origins of at least this weight that the old taint lacks, if there are any.
     pub(super) fn news_over(&self, old: &Self, least: Weight) -> Option<u64> {
+        if !self.reaches(least) || self.id() == old.id() {
+            return None;
+        }
         let is_old = |new: &Traced| old.shared().iter().any(|old| old.gist() == new.gist());
         let fresh = self.shared().iter().filter(|new| new.weight() >= least);
         let mut fresh: SmallVec<[u64; 8]> = fresh.filter(|new| !is_old(new)).map(|new| new.gist().1).collect();
@@ -110,7 +121,7 @@ impl Taint {
     }
 
     pub(super) fn fingerprint(&self, state: &mut impl Hasher) {
-        (self.marks, self.shared().iter().fold(0, |sum: u64, traced| sum.wrapping_add(traced.id))).hash(state);
+        (self.marks, self.id()).hash(state);
     }
 
     pub(super) fn has(&self, test: impl Fn(&Source) -> bool) -> bool {
@@ -128,17 +139,18 @@ impl Taint {
         })
     }
 
+    #[inline]
     pub(super) fn add(&mut self, other: &Self) {
         self.marks |= other.marks;
-        let Some(theirs) = &other.origins else { return };
-        let Some(ours) = &self.origins else {
-            self.origins = Some(Rc::clone(theirs));
-            return;
-        };
-        if !Rc::ptr_eq(ours, theirs)
-            && let Some(all) = origins::union(ours, theirs)
-        {
-            self.origins = Some(all);
+        match (&self.origins, &other.origins) {
+            (_, None) => {}
+            (None, theirs) => self.origins.clone_from(theirs),
+            (Some(ours), Some(theirs)) if ours.id == theirs.id => {}
+            (Some(ours), Some(theirs)) => {
+                if let Some(all) = origins::union(ours, theirs) {
+                    self.origins = Some(all);
+                }
+            }
         }
     }
 
@@ -167,7 +179,7 @@ impl Taint {
 
     /// Rewrites the origins for which `change` gives a new one.
     fn map(&self, change: impl Fn(&Origin) -> Option<Origin>) -> Self {
-        let mut changed: Option<Set> = None;
+        let mut changed: Option<Members> = None;
         for (at, old) in self.shared().iter().enumerate() {
             let new = change(&old.origin).map(Traced::new);
             if new.is_some() || changed.is_some() {
@@ -190,6 +202,9 @@ impl Taint {
     }
 
     pub(super) fn at_least(&self, least: Weight) -> Self {
+        if !self.reaches(least) {
+            return Self::default();
+        }
         Self { marks: Marks::empty(), ..self.filter(|traced| traced.weight() >= least) }
     }
 

@@ -118,6 +118,7 @@ impl Val {
         Shape::Map(Rc::new(Container::new(members))).into()
     }
 
+    #[inline]
     pub(super) fn with(mut self, taint: &Taint) -> Self {
         self.taint.add(taint);
         self
@@ -250,6 +251,7 @@ impl Val {
     }
 
     /// The taint of the value and of all that it holds.
+    #[inline]
     pub(super) fn all_taint(&self) -> Taint {
         let mut taint = self.taint.clone();
         if matches!(self.shape, Shape::List(_) | Shape::Map(_) | Shape::Either(_)) {

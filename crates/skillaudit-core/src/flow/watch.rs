@@ -95,8 +95,12 @@ impl Scopes {
         uses.variables.iter().for_each(|variable| self.note_read(*variable));
     }
 
-    /// How what the code used has changed since it started, by its own doing or otherwise.
-    pub(super) fn change(&self, uses: &Uses) -> Change {
+    pub(super) fn has_changed(&self, uses: &Uses) -> bool {
+        self.changes(uses).any(|change| change != Change::None)
+    }
+
+    /// How each thing that the code used has changed since it started, by its own doing or otherwise.
+    fn changes(&self, uses: &Uses) -> impl Iterator<Item = Change> {
         let of = |variable: &Variable| match self.slot(*variable) {
             Some(slot) if slot.dates.gained > uses.start => Change::News,
             Some(slot) => {
@@ -105,11 +109,11 @@ impl Scopes {
             }
             None => Change::Dull,
         };
-        uses.variables.iter().map(of).max().unwrap_or(Change::None)
+        uses.variables.iter().map(of)
     }
 
     pub(super) fn has_news(&self, uses: &Uses) -> bool {
-        self.watch.last_news > uses.start && self.change(uses) == Change::News
+        self.watch.last_news > uses.start && self.changes(uses).any(|change| change == Change::News)
     }
 
     fn world(&mut self, world: World) -> Variable {
