@@ -20,6 +20,8 @@ pub(crate) struct Program {
 }
 
 /// A statement or an expression. Front ends keep trees under 200 levels deep.
+///
+/// A large script is a million of these, so rare kinds are boxed to keep it small.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Node {
     pub(crate) kind: Kind,
@@ -72,7 +74,7 @@ pub(crate) enum Kind {
     /// A function, method or lambda. One with a name is bound where it stands.
     Function(std::rc::Rc<Function>),
     /// A name and a body of methods and assignments.
-    Class(String, Vec<Node>),
+    Class(Box<str>, Box<[Node]>),
     /// In the body of a class, before its members: one of its bases.
     Inherit(Box<Node>),
     Return(Box<Node>),
@@ -81,7 +83,7 @@ pub(crate) enum Kind {
     /// A test and its arms: `if`, `switch`, `case`, `a && b`. A lone arm may be skipped; of several, one runs.
     Branch(Box<Node>, Vec<Vec<Node>>),
     /// A body, and handlers of which one may run from any point in it. `else` ends the body, and `finally` follows.
-    Try(Vec<Node>, Vec<Vec<Node>>),
+    Try(Box<[Node]>, Box<[Vec<Node>]>),
     Throw(Box<Node>),
     /// What the innermost running handler was thrown: `except E as e` starts with `e = Caught`.
     Caught,

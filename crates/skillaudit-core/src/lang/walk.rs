@@ -36,11 +36,11 @@ macro_rules! each_part {
             | Kind::Pipe(parts)
             | Kind::Capture(parts)
             | Kind::CaptureAsFile(parts)
-            | Kind::Class(_, parts)
             | Kind::Block(parts)
             | Kind::Scoped(parts)
             | Kind::Subshell(parts)
             | Kind::Opaque(parts) => parts.$iter().for_each($visit),
+            Kind::Class(_, members) => members.$iter().for_each($visit),
             Kind::Slice(object, bounds) => {
                 $visit(object);
                 bounds.$iter().flatten().for_each($visit);

@@ -82,6 +82,6 @@ impl Lowering<'_> {
             body.extend(value.map(|value| range.of(Kind::assign(target, self.expression(value)))));
         }
         let name = class.id.as_ref().map_or("default", |id| id.name.as_str());
-        Kind::after(steps, self.range(class).of(Kind::Class(name.into(), body)))
+        Kind::after(steps, self.range(class).of(Kind::Class(name.into(), body.into())))
     }
 }

@@ -151,7 +151,7 @@ impl Lowering<'_> {
             Statement::TryStatement(attempt) => {
                 let body = self.braces(&attempt.block);
                 let handlers = attempt.handler.iter().map(|handler| self.handler(handler)).collect();
-                let mut nodes = vec![range.of(Kind::Try(body, handlers))];
+                let mut nodes = vec![range.of(Kind::Try(body.into(), handlers))];
                 nodes.extend(attempt.finalizer.iter().flat_map(|block| self.braces(block)));
                 Kind::Block(nodes)
             }

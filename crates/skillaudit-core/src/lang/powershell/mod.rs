@@ -252,7 +252,7 @@ impl<'a> Lowering<'a> {
                     }
                     body
                 });
-                let attempt = range.of(Kind::Try(body, handlers.collect()));
+                let attempt = range.of(Kind::Try(body.into(), handlers.collect()));
                 Kind::Block([attempt].into_iter().chain(self.part(syntax, "finally_clause")).collect())
             }
             "foreach_statement" => Kind::each(

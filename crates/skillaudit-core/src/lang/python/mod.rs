@@ -120,7 +120,7 @@ impl Lowering<'_> {
                 let bases = self.all(class.bases()).into_iter();
                 let mut body: Vec<_> = bases.map(|base| base.range.of(Kind::Inherit(Box::new(base)))).collect();
                 body.extend(self.body(&class.body));
-                steps.push(range.of(Kind::Class(class.name.as_str().into(), body)));
+                steps.push(range.of(Kind::Class(class.name.as_str().into(), body.into())));
                 self.decorated(steps, &class.name, &class.decorator_list)
             }
             Stmt::Return(exit) => Kind::Return(Box::new(self.optional(exit.value.as_deref(), range))),
@@ -173,7 +173,7 @@ impl Lowering<'_> {
                 let mut body = self.body(&attempt.body);
                 body.extend(self.body(&attempt.orelse));
                 let handlers = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(it)| self.handler(it));
-                let attempt_node = range.of(Kind::Try(body, handlers.collect()));
+                let attempt_node = range.of(Kind::Try(body.into(), handlers.collect()));
                 Kind::Block([attempt_node].into_iter().chain(self.body(&attempt.finalbody)).collect())
             }
             Stmt::Raise(raise) => {
@@ -271,7 +271,7 @@ impl Lowering<'_> {
             });
         }
         let body = self.body(&with.body);
-        steps.extend(if swallows { vec![range.of(Kind::Try(body, vec![Vec::new()]))] } else { body });
+        steps.extend(if swallows { vec![range.of(Kind::Try(body.into(), Box::new([Vec::new()])))] } else { body });
         Kind::Block(steps)
     }
 
