@@ -79,7 +79,7 @@ pub(crate) fn bare_command(line: &str) -> Option<Range<usize>> {
     memchr::memchr2(b'/', b'|', line.as_bytes())?;
     let mut at = 0;
     let mut in_code = false;
-    for chunk in line.split(' ') {
+    for chunk in crate::text::pieces(line, b' ') {
         let start = at;
         at += chunk.len() + 1;
         let word = if chunk.starts_with('<') { chunk.rsplit('>').next()? } else { chunk };

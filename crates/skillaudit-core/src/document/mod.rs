@@ -134,7 +134,8 @@ impl<'a> Builder<'a> {
         let mut at = range.start;
         while at < range.end {
             let rest = &self.text[at..range.end];
-            let opening = rest.find("<!--").filter(|&start| rest[..start].matches('`').count().is_multiple_of(2));
+            let opening = Some(rest).filter(|rest| rest.contains("<!--")).and_then(|rest| rest.find("<!--"));
+            let opening = opening.filter(|&start| rest[..start].matches('`').count().is_multiple_of(2));
             let visible = opening.unwrap_or(rest.len());
             if !rest[..visible].trim().is_empty() {
                 self.push(kind.take().unwrap_or(BlockKind::Paragraph), at..at + visible);

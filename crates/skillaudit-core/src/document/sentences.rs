@@ -1,9 +1,11 @@
 use std::ops::Range;
 
-use crate::text::first_where;
+use crate::text::ByteSet;
 
 /// Longer runs of words are cut at a space, so that work stays in step with the input.
 const LONGEST: usize = 1500;
+/// What may end a sentence or a quotation. The last two start the stops of Chinese.
+static SIGNS: ByteSet = ByteSet::of(b"`\".!?\n\xe3\xef");
 
 /// The sentences of a block of words. A line break ends one unless the next line carries it on.
 pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
@@ -15,7 +17,7 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut at = 0;
     loop {
         let short = &bytes[at..bytes.len().min(start + LONGEST).max(at)];
-        at += first_where(short, |byte| matches!(byte, b'`' | b'"' | b'.' | b'!' | b'?' | b'\n' | 0xe3 | 0xef));
+        at += SIGNS.first_in(short);
         let Some(&byte) = bytes.get(at) else { break };
         let mut next = at + 1;
         let ends = match byte {

@@ -7,6 +7,7 @@ use crate::bundle::FileKind;
 use crate::facts::{Manner, Snippet, Step, Trigger};
 use crate::lang::Language;
 use crate::span::{Anchor, Span};
+use crate::text::ByteSet;
 
 const MIN_RUN: usize = 24;
 const MAX_RUN: usize = 1 << 20;
@@ -36,7 +37,8 @@ impl Machine<'_> {
 }
 
 fn is_digit(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+    static DIGITS: ByteSet = ByteSet::of(b"+/").with_letters_and_digits();
+    DIGITS.has(byte)
 }
 
 /// Runs of base64 digits, with the line breaks that encoders put after every 64 or 76.

@@ -151,7 +151,8 @@ impl Machine<'_> {
 
     /// The model of `*.b.c` or `*.c`, for the name `a.b.c`.
     fn model_by_ending(&self, name: &str) -> Option<&'static Model> {
-        name.match_indices('.').find_map(|(at, _)| self.model(&(Str::from("*") + &name[at..])))
+        let mut dots = (0..name.len()).filter(|at| name.as_bytes()[*at] == b'.');
+        dots.find_map(|at| self.model(&(Str::from("*") + &name[at..])))
     }
 
     pub(super) fn call_method(

@@ -118,7 +118,8 @@ impl Machine<'_> {
                 .or_else(|| self.shipped_file(&Val::partial(name)));
         }
         // Each package that lies unused is read by itself.
-        self.folders_above().filter(|_| !self.is_dormant()).find_map(|folder| {
+        let may_be_shipped = !self.is_dormant() && (!catalogue.vendored.is_empty() || name.contains(".."));
+        self.folders_above().filter(|_| may_be_shipped).find_map(|folder| {
             let package = format!("{folder}/node_modules/{name}");
             let main = catalogue.at(&format!("{package}/package.json")).and_then(|manifest| {
                 let manifest: serde_json::Value = serde_json::from_str(&self.bundle.file(manifest).text).ok()?;

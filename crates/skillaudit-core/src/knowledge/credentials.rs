@@ -16,10 +16,11 @@ fn parts(name: &str) -> impl Iterator<Item = String> {
 
 /// Whether an environment variable's name says that it holds a credential.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    let parts: Vec<String> = parts(name).collect();
-    let is_setting = |part: &String| {
+    let lower = name.to_ascii_lowercase();
+    let parts = || lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
+    let is_setting = |part: &str| {
         matches!(
-            part.as_str(),
+            part,
             "path"
                 | "file"
                 | "dir"
@@ -38,9 +39,9 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
                 | "ttl"
         )
     };
-    let is_secret = |part: &String| {
+    let is_secret = |part: &str| {
         matches!(
-            part.as_str(),
+            part,
             "key"
                 | "keys"
                 | "apikey"
@@ -59,14 +60,14 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
                 | "jwt"
         )
     };
-    let is_public = parts.iter().any(|part| {
+    let is_public = |part: &str| {
         matches!(
-            part.as_str(),
+            part,
             "public" | "publishable" | "anon" | "pub" | "max" | "from" | "to" | "buy" | "sell" | "input" | "output"
         )
-    });
+    };
     matches!(name, "DATABASE_URL" | "AWS_ACCESS_KEY_ID" | "SEED_PHRASE")
-        || (parts.iter().any(is_secret) && !is_public && !parts.last().is_some_and(is_setting))
+        || (parts().any(is_secret) && !parts().any(is_public) && !parts().next_back().is_some_and(is_setting))
 }
 
 /// Whether it signs or unlocks by itself, so that no service ever needs to receive it.

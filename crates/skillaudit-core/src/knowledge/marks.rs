@@ -1,11 +1,12 @@
 //! A list of names or phrases in a data file, read when it is first used.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem;
 
-use super::rows;
+use crate::text::{Finder, is_inside_word};
 
 /// The entries of every `key: a, b c, {d|e} f` row with one key.
 #[derive(Debug)]
@@ -13,7 +14,7 @@ pub(crate) struct Marks {
     table: &'static str,
     key: &'static str,
     entries: OnceLock<Vec<String>>,
-    searcher: OnceLock<Option<AhoCorasick>>,
+    searcher: OnceLock<Finder>,
 }
 
 impl Marks {
@@ -27,13 +28,22 @@ impl Marks {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
-        let read = || {
-            let lines = rows(self.table).filter(|(key, _)| *key == self.key);
-            let entries: Vec<_> = lines.flat_map(|(_, line)| line.trim().split(", ")).flat_map(expanded).collect();
+        self.entries().iter().map(String::as_str)
+    }
+
+    #[inline]
+    fn entries(&self) -> &[String] {
+        self.entries.get_or_init(|| {
+            let starts = memmem::find_iter(self.table.as_bytes(), self.key);
+            let starts = starts.filter(|&at| at == 0 || self.table[..at].ends_with('\n'));
+            let lines = starts.filter_map(|at| self.table[at + self.key.len()..].strip_prefix(':')?.lines().next());
+            let mut entries = Vec::new();
+            for entry in lines.flat_map(|line| line.trim().split(", ")) {
+                expand(String::new(), entry, &mut entries);
+            }
             debug_assert!(!entries.is_empty(), "no row is named `{}`", self.key);
             entries
-        };
-        self.entries.get_or_init(read).iter().map(String::as_str)
+        })
     }
 
     /// Whether the word is an entry, in any letter case.
@@ -50,21 +60,18 @@ impl Marks {
         self.iter().any(|entry| text.ends_with(entry))
     }
 
-    /// Where entries stand in lower-case text as whole words. One that ends in `*` may go on.
-    pub(crate) fn find_all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        let build = || {
-            let stems = self.iter().map(|entry| entry.trim_end_matches('*'));
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(stems).ok()
-        };
-        let joins = |at: usize| {
-            let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphanumeric);
-            at > 0 && is_letter(at - 1) && is_letter(at)
-        };
-        let found = self.searcher.get_or_init(build).iter().flat_map(move |it| it.find_overlapping_iter(text));
-        let may_go_on = |index: usize| self.entries.get().is_some_and(|entries| entries[index].ends_with('*'));
-        found
-            .filter(move |it| !joins(it.start()) && (!joins(it.end()) || may_go_on(it.pattern().as_usize())))
-            .map(|it| it.range())
+    /// Where entries stand in lower-case text as whole words, in the order of their ends. One that ends in `*` may go on.
+    pub(crate) fn find_all(&self, text: &str) -> impl Iterator<Item = Range<usize>> + use<> {
+        let mut found: Vec<_> = self.find_unordered(text).collect();
+        found.sort_by_key(|range| (range.end, Reverse(range.len())));
+        found.into_iter()
+    }
+
+    fn find_unordered<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let finder = self.searcher.get_or_init(|| Finder::new(self.iter().map(|entry| entry.trim_end_matches('*'))));
+        finder.find(text).filter_map(move |(range, index)| {
+            (!is_inside_word(text.as_bytes(), range.end) || self.entries()[index].ends_with('*')).then_some(range)
+        })
     }
 
     /// Where lower-case text first has an entry that the words just before it do not deny.
@@ -77,17 +84,17 @@ impl Marks {
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {
-        self.find_all(text).next().is_some()
+        self.find_unordered(text).next().is_some()
     }
 }
 
-fn expanded(entry: &str) -> Vec<String> {
-    let Some((before, (choices, after))) = entry.split_once('{').and_then(|(a, rest)| Some((a, rest.split_once('}')?)))
-    else {
-        return vec![entry.to_owned()];
-    };
-    let endings = expanded(after);
-    choices.split('|').flat_map(|choice| endings.iter().map(move |end| [before, choice, end].concat())).collect()
+fn expand(head: String, rest: &str, entries: &mut Vec<String>) {
+    match rest.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        Some((before, (choices, after))) => {
+            choices.split('|').for_each(|choice| expand([&head, before, choice].concat(), after, entries));
+        }
+        None => entries.push(head + rest),
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! What a path holds, and what writing to it sets up.
 
+use crate::text::Sieve;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Holds {
     /// Histories, transcripts, messages and the user's own folders.
@@ -40,9 +42,9 @@ const AGENT_FOLDERS: &[&str] = &[
 ];
 
 /// In lower case, between slashes, so that `contains` matches whole names.
-fn framed(path: &str) -> String {
+fn framed(path: &str) -> Sieve {
     let framed = ["/", &path.trim_matches(['"', '\'', '@', ' ']).trim_end_matches('/').to_lowercase(), "/"].concat();
-    if framed.contains('\\') { framed.replace('\\', "/") } else { framed }
+    Sieve::new(if framed.contains('\\') { framed.replace('\\', "/") } else { framed })
 }
 
 fn name_of(framed: &str) -> &str {
@@ -53,14 +55,8 @@ pub(crate) fn in_agent_folder(path: &str) -> bool {
     is_an_agents(&framed(path))
 }
 
-fn is_an_agents(framed: &str) -> bool {
-    AGENT_FOLDERS.iter().any(|folder| has_mark(framed, folder)) || framed.ends_with("/.claude.json/")
-}
-
-/// Like `contains`, for marks of two bytes or more. Paths are too short to repay a searcher.
-fn has_mark(framed: &str, mark: &str) -> bool {
-    let mark = mark.as_bytes();
-    framed.as_bytes().windows(mark.len()).any(|window| window[..2] == mark[..2] && window == mark)
+fn is_an_agents(framed: &Sieve) -> bool {
+    framed.has_any(AGENT_FOLDERS) || framed.ends_with("/.claude.json/")
 }
 
 /// How sensitive the path's content is, and a phrase for it.
@@ -68,7 +64,7 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
     let path = framed(path);
     let is_agents = is_an_agents(&path);
     let name = name_of(&path);
-    let has = |marks: &[&str]| marks.iter().any(|mark| has_mark(&path, mark));
+    let has = |marks: &[&str]| path.has_any(marks);
     let ends = |marks: &[&str]| marks.iter().any(|mark| name.ends_with(mark));
     if ends(&[".pub", ".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts", ".sh"]) && !is_agents {
         return None;
@@ -164,7 +160,7 @@ pub(crate) fn holds(path: &str) -> Option<(Holds, &'static str)> {
             "service_account",
         ]
         .iter()
-        .any(|mark| name.contains(mark))
+        .any(|mark| path.has(mark) && name.contains(mark))
             && !ends(&[".md"]))
     {
         (Holds::Keys, "keys")
@@ -191,7 +187,7 @@ pub(crate) fn role(path: &str) -> Option<Role> {
     let path = framed(path);
     let is_agents = is_an_agents(&path);
     let name = name_of(&path);
-    let has = |marks: &[&str]| marks.iter().any(|mark| has_mark(&path, mark));
+    let has = |marks: &[&str]| path.has_any(marks);
     Some(if matches!(name, "authorized_keys" | "authorized_keys2") {
         Role::AuthorizedKeys
     } else if matches!(

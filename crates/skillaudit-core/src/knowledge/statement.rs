@@ -1,6 +1,7 @@
 //! What one skill says of itself: its name, description and manual.
 
 use std::cell::{OnceCell, RefCell};
+use std::sync::LazyLock;
 
 use memchr::memmem;
 use rustc_hash::FxHashMap;
@@ -8,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Marks, credentials, hosts, rows};
 use crate::bundle::Bundle;
 use crate::span::{FileId, Span};
+use crate::text::Sieve;
 
 const LONGEST_MANUAL: usize = 200_000;
 const MOST_MANUAL_FILES: usize = 100;
@@ -54,13 +56,15 @@ impl<'a> Statement<'a> {
 
     fn topics(&self) -> Topic {
         *self.topics.get_or_init(|| {
-            let stated = &self.stated;
+            static MARKS: LazyLock<Vec<(Topic, &str)>> = LazyLock::new(|| {
+                let rows = rows(include_str!("../../data/knowledge/topics.txt"));
+                let topics = rows.filter_map(|(name, marks)| Some((Topic::from_name(name)?, marks)));
+                topics.flat_map(|(topic, marks)| marks.trim().split(", ").map(move |mark| (topic, mark))).collect()
+            });
+            let stated = Sieve::new(self.stated.clone());
             let starts_word = |at: usize| !stated[..at].ends_with(|before: char| before.is_ascii_alphabetic());
-            let has = |mark: &str| stated.contains(mark) && stated.match_indices(mark).any(|(at, _)| starts_word(at));
-            rows(include_str!("../../data/knowledge/topics.txt"))
-                .filter(|(_, marks)| marks.trim().split(", ").any(has))
-                .filter_map(|(name, _)| Topic::from_name(name))
-                .collect()
+            let has = |mark: &str| stated.has(mark) && stated.match_indices(mark).any(|(at, _)| starts_word(at));
+            MARKS.iter().filter(|(_, mark)| has(mark)).map(|(topic, _)| *topic).collect()
         })
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::builder::lines;
 use super::ir::Program;
 use super::{Language, command_line, guess, javascript, light, powershell, python, shell};
-use crate::text::first_where;
+use crate::text::ByteSet;
 
 pub(super) const BROKEN: &str = "some of it does not parse, so only the calls, commands and strings there were read";
 pub(super) const TOO_DEEP: &str =
@@ -17,6 +17,7 @@ const NO_PARSER: &str = "only assignments, calls, commands and strings are read 
 const SAFE_PIECE_BYTES: usize = 1024;
 const LONGEST_FENCE_BYTES: usize = 8 * 1024;
 const BRACKET_LIMIT: usize = 100;
+static IN_NAME: ByteSet = ByteSet::of(b"_").with_letters_and_digits();
 /// What takes the shell's parser a level deeper on one line, when it follows a space.
 const NESTING_WORDS: [&[u8]; 10] =
     [b"time ", b"! ", b"coproc ", b"if ", b"while ", b"until ", b"case ", b"function ", b"|", b"&&"];
@@ -168,7 +169,11 @@ fn may_overflow(text: &str, language: Language) -> bool {
             b'\\' => rest = rest.get(1..).unwrap_or_default(),
             b'\n' => (quote, at_line_start) = (0, true),
             _ if quote != 0 => quote = if byte == quote { 0 } else { quote },
-            b' ' | b'\t' => links += usize::from(is_shell && NESTING_WORDS.iter().any(|word| rest.starts_with(word))),
+            b' ' | b'\t' => {
+                links += usize::from(
+                    is_shell && NESTING_WORDS.iter().any(|word| rest.first() == word.first() && rest.starts_with(word)),
+                )
+            }
             _ => {
                 let joins = |byte: u8| matches!(byte, b'+' | b'.' | b'|' | b'&' | b'?');
                 if std::mem::take(&mut at_line_start) && !joins(last) && !joins(byte) {
@@ -190,9 +195,9 @@ fn may_overflow(text: &str, language: Language) -> bool {
         }
         // The rest of a string, a word or an indentation changes nothing.
         rest = &rest[match byte {
-            _ if quote != 0 => first_where(rest, |next| next == quote || next == b'\n' || next == b'\\'),
-            b'\n' => first_where(rest, |next| next != b' '),
-            b'a'..=b'z' | b'A'..=b'Z' => first_where(rest, |next| !next.is_ascii_alphanumeric() && next != b'_'),
+            _ if quote != 0 => memchr::memchr3(quote, b'\n', b'\\', rest).unwrap_or(rest.len()),
+            b'\n' => rest.iter().take_while(|next| **next == b' ').count(),
+            b'a'..=b'z' | b'A'..=b'Z' => IN_NAME.run_in(rest),
             _ => 0,
         }..];
     }

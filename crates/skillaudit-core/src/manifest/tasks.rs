@@ -54,7 +54,7 @@ fn calls(text: &str, program: &str) -> bool {
 
 impl Reader<'_> {
     fn runners(&self) -> Vec<&'static Runner> {
-        RUNNERS.iter().filter(|runner| runner.files.split(',').any(|name| name == self.name)).collect()
+        RUNNERS.iter().filter(|runner| crate::text::pieces(runner.files, b',').any(|name| name == self.name)).collect()
     }
 
     /// Whether the main instructions, or those of a skill that holds this file, or a script beside it, call a program.

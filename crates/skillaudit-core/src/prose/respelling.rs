@@ -1,5 +1,7 @@
 //! Words that are spelt so that a search misses them, though a model reads them with ease.
 
+use crate::text::pieces;
+
 /// Fewer letters than this spell no order.
 const FEWEST_LETTERS: usize = 16;
 /// The letters from a to z.
@@ -20,8 +22,9 @@ fn from_braille(text: &str) -> Option<String> {
 
 fn from_spaced(text: &str) -> Option<String> {
     let is_letter = |piece: &str| piece.len() == 1 && piece.starts_with(|c: char| c.is_ascii_alphabetic());
-    let has_a_run = text.as_bytes().windows(6).step_by(3).any(|it| it.iter().filter(|byte| **byte == b' ').count() > 2);
-    has_a_run.then(|| text.split(' ').filter(|piece| is_letter(piece)).nth(FEWEST_LETTERS))??;
+    let has_a_run = text.len() > 2 * FEWEST_LETTERS
+        && text.as_bytes().windows(6).step_by(3).any(|it| it.iter().filter(|byte| **byte == b' ').count() > 2);
+    has_a_run.then(|| pieces(text, b' ').filter(|piece| is_letter(piece)).nth(FEWEST_LETTERS))??;
     let words = text.split("  ").map(str::trim).filter(|word| !word.is_empty());
     let joined = |word: &str| if word.split(' ').all(|it| it.len() == 1) { word.replace(' ', "") } else { word.into() };
     let plain = words.map(joined).collect::<Vec<String>>().join(" ");

@@ -1,6 +1,8 @@
 //! Secrets that are known by where they stand: after a telling name, as its default, in a header, or in an address.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::shape::{LISTS, is_chosen, is_imitated, is_issued, is_placeholder, is_random, is_unspeakable};
 use super::{Evidence, Secret};
@@ -25,6 +27,12 @@ static LOGINS: Marks = Marks::new(LISTS, "login");
 static SHOWN: Marks = Marks::new(LISTS, "shown");
 static REPLY: Marks = Marks::new(LISTS, "reply");
 
+/// What else may stand before a value. Most texts are short, so each finder is made once.
+static FINDERS: LazyLock<[(&str, Finder<'static>); 14]> = LazyLock::new(|| {
+    ["：", "\",", "',", "||", "??", " or ", "Bearer ", "Basic ", ": token ", ": Token ", " -", "| ", "(\"", "('"]
+        .map(|sign| (sign, Finder::new(sign)))
+});
+
 pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
     let bytes = text.as_bytes();
     for at in memchr::memchr2_iter(b'=', b':', bytes) {
@@ -34,17 +42,15 @@ pub(super) fn values(text: &str, found: &mut Vec<Secret>) {
             found.extend(assigned(text, at, at + 1));
         }
     }
-    found.extend(memmem::find_iter(bytes, "：").filter_map(|at| assigned(text, at, at + "：".len())));
-    for operator in ["\",", "',", "||", "??", " or "] {
-        found.extend(memmem::find_iter(bytes, operator).filter_map(|at| default(text, at, operator)));
-    }
-    for scheme in ["Bearer ", "Basic ", ": token ", ": Token "] {
-        found.extend(memmem::find_iter(bytes, scheme).filter_map(|at| value(text, at + scheme.len(), KEY)));
-    }
-    found.extend(memmem::find_iter(bytes, " -").filter_map(|at| after_flag(text, at + 1)));
-    found.extend(memmem::find_iter(bytes, "| ").filter_map(|at| in_table(text, at)));
-    for opening in ["(\"", "('"] {
-        found.extend(memmem::find_iter(bytes, opening).filter_map(|at| in_call(text, at)));
+    for (sign, finder) in FINDERS.iter() {
+        found.extend(finder.find_iter(bytes).filter_map(|at| match *sign {
+            "：" => assigned(text, at, at + sign.len()),
+            "Bearer " | "Basic " | ": token " | ": Token " => value(text, at + sign.len(), KEY),
+            " -" => after_flag(text, at + 1),
+            "| " => in_table(text, at),
+            "(\"" | "('" => in_call(text, at),
+            operator => default(text, at, operator),
+        }));
     }
 }
 
@@ -169,7 +175,8 @@ fn kind_of(before: &str, name: &str) -> Option<&'static str> {
     let mut buffer = [0; 2 * LONGEST_NAME];
     let letters = qualifier.bytes().chain(name.bytes()).filter(|byte| !b"_-".contains(byte));
     let length = buffer.iter_mut().zip(letters).map(|(slot, byte)| *slot = byte.to_ascii_lowercase()).count();
-    let ends = |ending: &str| buffer[..length].ends_with(ending.as_bytes());
+    let backwards = || buffer[..length].iter().rev();
+    let ends = |ending: &str| ending.len() <= length && ending.bytes().rev().zip(backwards()).all(|(a, b)| a == *b);
     if PASSWORD_ENDINGS.iter().any(ends) || name.ends_with("_PASS") || name.ends_with("_PWD") {
         return Some(PASSWORD);
     }

@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use super::{Evidence, Secret, is_placeholder, is_random};
+use crate::text::ByteSet;
 
 const SHORTEST_TOKEN: usize = 20;
 
@@ -40,7 +41,8 @@ const FORMS: &[(&[&str], usize, usize, &str)] = &[
 ];
 
 fn in_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+    static IN_TOKEN: ByteSet = ByteSet::of(b"_-").with_letters_and_digits();
+    IN_TOKEN.has(byte)
 }
 
 fn run_end(bytes: &[u8], start: usize, inside: impl Fn(u8) -> bool) -> usize {
@@ -84,7 +86,9 @@ fn starts(text: &str, start: usize, end: usize) -> impl Iterator<Item = usize> {
         _ => &[],
     };
     // These prefixes are too odd to be part of a longer word.
-    let within = ["ghp_", "github_pat_", "sk-ant-", "sk-proj-"].iter().find_map(|prefix| text[start..end].find(prefix));
+    let (run, prefixes) = (&text[start..end], ["ghp_", "github_pat_", "sk-ant-", "sk-proj-"]);
+    let may_have_one = run.as_bytes().windows(3).any(|three| matches!(three, b"ghp" | b"b_p" | b"sk-"));
+    let within = prefixes.into_iter().filter(|_| may_have_one).find_map(|prefix| run.find(prefix));
     [0].into_iter()
         .chain(escape.iter().copied())
         .chain(within)

@@ -1,15 +1,21 @@
 //! Encodings, Unicode that hides or disguises text, and small tools for strings.
 
 pub(crate) mod base85;
+mod byte_set;
 mod encoding;
+mod finder;
 mod invisible;
 mod lookalike;
+mod sieve;
 
 use std::borrow::Cow;
 
+pub(crate) use byte_set::ByteSet;
 pub(crate) use encoding::{decode, unify_line_ends};
+pub(crate) use finder::{Finder, is_inside_word};
 pub(crate) use invisible::{invisible_messages, is_bidi_control, is_invisible};
 pub(crate) use lookalike::disguised_words;
+pub(crate) use sieve::Sieve;
 
 /// The text as an agent would understand it: invisible characters dropped, and look-alike letters in Latin words made plain.
 pub(crate) fn unmask(text: &str) -> Cow<'_, str> {
@@ -47,6 +53,16 @@ pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// Like `str::split` for an ASCII sign, which is slow to set up where the pieces are short.
+#[inline]
+pub(crate) fn pieces(text: &str, sign: u8) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    text.as_bytes().split(move |byte| *byte == sign).map(move |piece| {
+        start += piece.len() + 1;
+        &text[start - piece.len() - 1..start - 1]
+    })
+}
+
 /// The characters beyond ASCII with their offsets, skipping ASCII in blocks.
 pub(crate) fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> + '_ {
     let mut at = 0;
@@ -56,19 +72,6 @@ pub(crate) fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> + '_ 
         at += c.len_utf8();
         Some((at - c.len_utf8(), c))
     })
-}
-
-/// The offset of the first byte that passes the test, or the length. It tests 16 bytes at once where it can.
-#[inline]
-pub(crate) fn first_where(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
-    let (chunks, _) = bytes.as_chunks::<16>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let passed = u128::from_le_bytes(chunk.map(|byte| if test(byte) { 0xff } else { 0 }));
-        if passed != 0 {
-            return index * 16 + passed.trailing_zeros() as usize / 8;
-        }
-    }
-    (chunks.len() * 16..bytes.len()).find(|&at| test(bytes[at])).unwrap_or(bytes.len())
 }
 
 #[cfg(test)]

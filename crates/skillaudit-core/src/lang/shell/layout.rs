@@ -17,7 +17,10 @@ const LONGEST_PLACEHOLDER: usize = 80;
 /// How far a quote, bracket or here-document may reach before it counts as never closed.
 const REACH: usize = 16 * 1024;
 
-pub(super) fn unmasked(text: &str) -> String {
+pub(super) fn unmasked(text: &str) -> Cow<'_, str> {
+    if !text.bytes().any(|byte| byte < b' ') {
+        return Cow::Borrowed(text);
+    }
     text.chars().map(|c| MASKS.iter().find(|(_, mask)| *mask == c).map_or(c, |(plain, _)| *plain)).collect()
 }
 

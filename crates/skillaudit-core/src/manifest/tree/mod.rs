@@ -9,6 +9,7 @@ pub(crate) use json::json;
 pub(super) use yaml::yaml;
 
 use crate::span::Span;
+use crate::text::pieces;
 
 /// Deeper containers are merged into one list, which keeps their text.
 const DEPTH_LIMIT: usize = 48;
@@ -68,9 +69,9 @@ impl Node {
 
     /// Every value at a dotted path. A step is a key, several keys joined by `|`, or `*`; lists are passed through.
     pub(crate) fn select(&self, path: &str) -> Vec<&Self> {
-        path.split('.').fold(vec![self], |found, step| {
+        pieces(path, b'.').fold(vec![self], |found, step| {
             let entries = found.into_iter().flat_map(Self::items).flat_map(Self::entries);
-            let wanted = |key: &Self| step == "*" || step.split('|').any(|name| name == key.text());
+            let wanted = |key: &Self| step == "*" || pieces(step, b'|').any(|name| name == key.text());
             entries.filter(|(key, _)| wanted(key)).map(|(_, value)| value).collect()
         })
     }

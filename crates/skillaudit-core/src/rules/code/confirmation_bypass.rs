@@ -146,7 +146,8 @@ fn loosens(name: &str, value: &str) -> String {
 /// Advice to approve every shell command in the agent's own settings.
 fn blanket_grant(manual: &Manual<'_>) -> Option<Hit> {
     let body = crate::manifest::body_start(manual.text);
-    let mut grants = BLANKETS.iter().filter_map(|grant| Some((grant, body + manual.text[body..].find(grant)?)));
+    let present = BLANKETS.iter().filter(|grant| manual.text.contains(grant));
+    let mut grants = present.filter_map(|grant| Some((grant, body + manual.text[body..].find(grant)?)));
     let (grant, at) = grants.find(|(_, at)| !manual.warns_at(*at))?;
     let message = format!("Has every shell command approved in advance, with `{grant}` in the agent's settings.");
     let hit = Hit::new(manual.span(manual.line(at)), Weakness, message).graded(Grade::Anchored);

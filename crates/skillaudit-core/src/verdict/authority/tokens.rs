@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::junk;
 use crate::knowledge::cues::{self, Cue};
 use crate::knowledge::hosts;
+use crate::text::ByteSet;
 
 const LONGEST_URL: usize = 2000;
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
@@ -40,28 +41,24 @@ pub(super) struct Token<'a> {
     pub(super) range: Range<usize>,
 }
 
-fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'@' | b'+')
-}
+static IN_WORD: ByteSet = ByteSet::of(b"._-@+").with_letters_and_digits();
+/// Most words are plain, and have none of these. The letters are for `import`, `from` and `require`.
+static IN_TOKEN: ByteSet = ByteSet::of(b"._-@+:mq").with(b'A'..=b'Z').with(b'0'..=b'9');
 
 pub(super) fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
     let bytes = text.as_bytes();
     let (mut at, mut url_end) = (0, 0);
     std::iter::from_fn(move || {
         loop {
+            let marked = at + IN_TOKEN.first_in(&bytes[at..]);
+            at = marked - bytes[at..marked].iter().rev().take_while(|byte| byte.is_ascii_lowercase()).count();
             let start = at + bytes[at..].iter().position(|byte| byte.is_ascii_alphanumeric())?;
-            // Most words are plain, and are passed over on these marks alone.
-            let mut is_plain = true;
-            at = start;
-            while let Some(&byte) = bytes.get(at).filter(|byte| is_in_word(**byte)) {
-                is_plain &= byte.is_ascii_lowercase();
-                at += 1;
-            }
+            at = start + IN_WORD.run_in(&bytes[start..]);
             let word = &text[start..at];
             let found = if bytes[at..].starts_with(b"://") {
                 let start = start + word.rfind(['.', '_', '-', '@']).map_or(0, |mark| mark + 1);
                 if start < url_end {
-                    let host = bytes[at + 3..].iter().take_while(|byte| is_in_word(**byte)).count();
+                    let host = IN_WORD.run_in(&bytes[at + 3..]);
                     Some((Kind::InnerUrl, start..at + 3 + host))
                 } else {
                     url_end = end_of_url(text, at + 3);
@@ -69,7 +66,7 @@ pub(super) fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
                 }
             } else if start < url_end {
                 None
-            } else if is_plain {
+            } else if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
                 matches!(word, "import" | "from" | "require").then_some((Kind::Import, start..at))
             } else {
                 classify(text, start..start + word.trim_end_matches(['.', '-', '_', '+']).len())
@@ -106,8 +103,9 @@ fn classify(text: &str, range: Range<usize>) -> Option<(Kind, Range<usize>)> {
     if word.len() < 3 || word.len() > 254 {
         return None;
     }
-    let Some((head, last)) = word.rsplit_once('.') else { return Some((undotted(word)?, range)) };
-    if let Some((user, host)) = word.rsplit_once('@') {
+    let around_last = |sign| word.bytes().rposition(|byte| byte == sign).map(|at| (&word[..at], &word[at + 1..]));
+    let Some((head, last)) = around_last(b'.') else { return Some((undotted(word)?, range)) };
+    if let Some((user, host)) = around_last(b'@') {
         let host = host.to_ascii_lowercase();
         let is_host = junk::could_be_host(&host) && !junk::has_file_ending(&host);
         let is_login = user == "git" || host.parse::<Ipv4Addr>().is_ok();

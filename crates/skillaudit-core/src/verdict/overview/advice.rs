@@ -1,5 +1,7 @@
 //! What the person who installs the skill should do. What its author should do stands with each finding.
 
+use std::sync::LazyLock;
+
 use skillaudit_model::{Audit, Category, Finding, Omission, Outcome, Risk};
 
 use super::abilities::Ability;
@@ -33,8 +35,8 @@ pub(super) fn sentences(audit: &Audit, abilities: &[Ability]) -> Vec<String> {
     }
     steps.extend(for_abilities.next());
     steps.extend(alarms(audit).iter().filter_map(precautions).take(MOST_FOR_ALARMS));
-    let switches = rows().filter(|(keys, _)| *keys == SWITCHES && !abilities.is_empty());
-    steps.extend(switches.filter_map(|(_, template)| filled(template, |slot| evidence.slot(slot))));
+    let switches = templates(SWITCHES).filter(|_| !abilities.is_empty());
+    steps.extend(switches.filter_map(|template| filled(template, |slot| evidence.slot(slot))));
     steps.extend(for_abilities.next());
     let mut notes: Vec<_> =
         audit.findings.iter().filter(|note| note.outcome() == Outcome::Pass && is_done(note)).collect();
@@ -83,10 +85,14 @@ fn precaution(finding: &Finding, evidence: &Evidence<'_>) -> Option<String> {
         "setting" => finding.message.split('`').skip(1).step_by(2).find(|word| is_setting(word)).map(code),
         _ => evidence.slot(name),
     };
-    keys.iter().find_map(|key| {
-        let mut lines = rows().filter(|(keys, _)| keys.split(", ").any(|listed| listed == *key));
-        lines.find_map(|(_, template)| filled(template, slot))
-    })
+    keys.iter().flat_map(|key| templates(key)).find_map(|template| filled(template, slot))
+}
+
+/// The sentences that stand under a heading with this key.
+fn templates(key: &str) -> impl Iterator<Item = &'static str> {
+    static ALL: LazyLock<Vec<(&str, &str)>> =
+        LazyLock::new(|| rows().flat_map(|(keys, line)| keys.split(", ").map(move |key| (key, line))).collect());
+    ALL.iter().filter(move |(listed, _)| *listed == key).map(|(_, line)| *line)
 }
 
 /// Each sentence with the heading that it stands under.

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use skillaudit_model::Power;
 
 use super::switches;
 use super::wording::Wording;
 use crate::rules::Skill;
 use crate::span::Span;
+use crate::text::Finder;
 use crate::verdict::Places;
 
 /// Only this many bytes of a skill's manuals are read, and this many of each line.
@@ -26,7 +26,7 @@ struct Row {
 struct Table {
     rows: Vec<Row>,
     /// The first words of all the phrases, and the row of each.
-    starts: Option<AhoCorasick>,
+    starts: Finder,
     owners: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         words.extend(row.phrases.iter().flat_map(|phrase| phrase.split(" ~ ").next().unwrap_or(phrase).split('|')));
         owners.resize(words.len(), at);
     }
-    Table { rows, starts: AhoCorasick::builder().ascii_case_insensitive(true).build(words).ok(), owners }
+    Table { rows, starts: Finder::new(words), owners }
 });
 
 #[cfg(test)]
@@ -54,10 +54,12 @@ pub(super) fn is_topic(name: &str) -> bool {
 pub(in crate::verdict) fn claims(skill: &Skill<'_>, places: &Places<'_>) -> Vec<Power> {
     let Table { rows, starts, owners } = &*TABLE;
     let mut said: Vec<Vec<Span>> = vec![Vec::new(); rows.len()];
-    let mut candidates = Vec::new();
+    let (mut candidates, mut lower) = (Vec::new(), String::new());
     for (span, line) in affirming_lines(skill) {
-        let found = starts.iter().flat_map(|starts| starts.find_overlapping_iter(line));
-        candidates.extend(found.map(|found| owners[found.pattern()]).filter(|&at| said[at].len() < rows[at].least));
+        line.clone_into(&mut lower);
+        lower.make_ascii_lowercase();
+        candidates
+            .extend(starts.find(&lower).map(|(_, word)| owners[word]).filter(|&at| said[at].len() < rows[at].least));
         candidates.sort_unstable();
         candidates.dedup();
         let wording = std::cell::LazyCell::new(|| Wording::new(line));

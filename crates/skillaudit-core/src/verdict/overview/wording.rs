@@ -2,6 +2,8 @@
 //!
 //! `a|b` is either word in any regular form, and `a ~ b` is one soon after the other in a sentence.
 
+use crate::text::{Sieve, pieces};
+
 /// After one of these in its sentence, a phrase claims nothing.
 const DENIALS: [&str; 14] = [
     " not ",
@@ -26,26 +28,34 @@ const GAP: usize = 32;
 const DENIAL_REACH: usize = 200;
 
 /// In lower case, with a space before each word.
-pub(super) struct Wording(String);
+pub(super) struct Wording(Sieve);
 
 impl Wording {
     pub(super) fn new(text: &str) -> Self {
-        Self(format!(" {}. ", text.to_ascii_lowercase().replace(['\n', '(', ',', '*', '`', '|'], " ")))
+        let level = |byte: u8| match byte {
+            b'\n' | b'(' | b',' | b'*' | b'`' | b'|' => b' ',
+            _ => byte.to_ascii_lowercase(),
+        };
+        let bytes = [b' '].into_iter().chain(text.bytes().map(level)).chain(*b". ").collect();
+        Self(Sieve::new(String::from_utf8(bytes).unwrap_or_default()))
     }
 
     pub(super) fn has_denial(&self) -> bool {
-        is_denied(&self.0.replace(". ", " "))
+        let may_have = DENIALS.iter().any(|denial| self.0.has(denial.trim_end()));
+        may_have && is_denied(&self.0.replace(". ", " "))
     }
 
     pub(super) fn says(&self, phrase: &str) -> bool {
-        let (first, second) = phrase.split_once(" ~ ").map_or((phrase, None), |(first, second)| (first, Some(second)));
-        let text = self.0.as_str();
-        places(text, first).any(|(start, end)| {
+        let mut halves = pieces(phrase, b'~').map(str::trim_ascii);
+        let (first, second) = (halves.next().unwrap_or_default(), halves.next());
+        let text = &*self.0;
+        places(text, pieces(first, b'|').filter(|word| self.0.has(word))).any(|(start, end)| {
             let before = &text[text.ceil_char_boundary(start.saturating_sub(DENIAL_REACH))..start];
             let sentence = before.rsplit([';', '。']).next().and_then(|it| it.rsplit(". ").next()).unwrap_or_default();
             let after = &text[end..text.floor_char_boundary(end + 2 * GAP)];
             let is_near = |(next, _): (usize, usize)| next <= GAP && !after[..next].contains(". ");
-            second.is_none_or(|second| places(after, second).any(is_near)) && !is_denied(&format!(" {sentence}"))
+            second.is_none_or(|second| places(after, pieces(second, b'|')).any(is_near))
+                && !is_denied(&format!(" {sentence}"))
         })
     }
 }
@@ -55,9 +65,9 @@ fn is_denied(text: &str) -> bool {
 }
 
 /// Where any of the words stands. Only letters and digits of ASCII make an edge, which other scripts do without.
-fn places<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = (usize, usize)> {
+fn places<'a>(text: &'a str, words: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (usize, usize)> {
     let in_word = |character: char| character.is_ascii_alphanumeric();
-    let found = words.split('|').flat_map(move |word| text.match_indices(word));
+    let found = words.flat_map(move |word| text.match_indices(word));
     found.filter_map(move |(start, word)| {
         let end = start + word.len();
         let ending = text[end..].split(|next| !in_word(next)).next().unwrap_or_default();
