@@ -24,6 +24,8 @@ mod signature;
 #[doc(hidden)]
 pub mod comparison;
 #[doc(hidden)]
+pub mod confine;
+#[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
 pub mod gate;

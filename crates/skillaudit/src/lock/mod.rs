@@ -116,6 +116,16 @@ impl Lock {
         self.of_digest(digest).filter(|approval| !approval.has_expired()).map(|approval| &approval.approved)
     }
 
+    /// Each approved skill as the lock remembers it, with its place if it is a local one.
+    pub(crate) fn approved(&self) -> impl Iterator<Item = (Option<PathBuf>, Audit)> {
+        self.approvals.values().map(|approval| (self.location(&approval.path), approval.audit()))
+    }
+
+    /// The skill as its entry remembers it, if that approval still holds.
+    pub(crate) fn approved_as(&self, key: &str) -> Option<Audit> {
+        self.approvals.get(key).filter(|approval| !approval.has_expired()).map(Approval::audit)
+    }
+
     /// Whether the lock's own file lies in the skill at `path`, whose digest it would then change.
     fn lies_in(&self, path: &str) -> bool {
         !targets::is_remote(path) && self.path.starts_with(paths::absolute(Path::new(path)))

@@ -5,6 +5,7 @@ mod action;
 mod baseline;
 mod cache;
 mod checklist;
+mod confine;
 mod diff;
 mod differential;
 mod ecosystem;

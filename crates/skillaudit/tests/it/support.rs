@@ -16,7 +16,11 @@ pub(crate) struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
     pub(crate) fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub(crate) fn within(folder: &Path) -> Self {
+        let sandbox = Self(tempfile::tempdir_in(folder).unwrap());
         fs::create_dir(sandbox.home()).unwrap();
         fs::create_dir(sandbox.path("")).unwrap();
         sandbox

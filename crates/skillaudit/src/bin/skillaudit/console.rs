@@ -20,6 +20,11 @@ pub(crate) fn note(message: impl Display) {
     labelled("note", AnsiColor::Cyan.on_default().bold(), &message.to_string());
 }
 
+/// Writes `question: MESSAGE` to standard error, as one harmless line.
+pub(crate) fn question(message: impl Display) {
+    labelled("question", AnsiColor::Yellow.on_default().bold(), &message.to_string());
+}
+
 /// Writes one of the library's remarks to standard error.
 pub(crate) fn notice(notice: Notice) {
     match notice {

@@ -1,5 +1,6 @@
 //! The flags that commands share, and how they become the library's settings.
 
+mod confine;
 #[cfg(feature = "engines")]
 mod engine_setup;
 #[cfg_attr(not(feature = "engines"), path = "no_engines.rs")]
@@ -15,6 +16,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use skillaudit::Builder;
 use skillaudit::pipeline::Pipeline;
 
+pub(crate) use self::confine::ConfineArgs;
 use self::engines::EngineArgs;
 pub(crate) use self::lock::{ApprovalArgs, LockArgs};
 pub(crate) use self::owners::OwnerArgs;

@@ -3,6 +3,7 @@
 mod approve;
 mod baseline;
 mod campaigns;
+mod confine;
 mod diff;
 mod explain;
 mod facts;
@@ -17,6 +18,7 @@ mod policy;
 #[cfg(feature = "service")]
 mod reaudit;
 mod rules;
+mod run;
 mod scan;
 #[cfg(feature = "service")]
 mod serve;
@@ -51,6 +53,10 @@ pub(crate) enum Command {
     Approve(approve::Args),
     /// Check skills against a lock file
     Verify(verify::Args),
+    /// Print the least sandbox policy under which skills work
+    Confine(confine::Args),
+    /// Audit a skill, then run one of its commands in a sandbox
+    Run(run::Args),
     /// Accept today's findings, so that only new ones fail
     Baseline(baseline::Args),
     /// Build an index of known skills, against which `scan --index` tells copies
@@ -92,6 +98,8 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Approve(args) => approve::run(args),
             Self::Verify(args) => verify::run(args),
+            Self::Confine(args) => confine::run(args),
+            Self::Run(args) => run::run(args),
             Self::Baseline(args) => baseline::run(args),
             Self::Index(args) => index::run(args),
             Self::Campaigns(args) => campaigns::run(args),
