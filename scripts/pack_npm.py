@@ -56,6 +56,7 @@ def main() -> None:
         launcher["optionalDependencies"][name] = version
         manifest = {key: launcher[key] for key in ("version", "license")}
         manifest |= {"name": name, "description": f"The skillaudit binary for {target}", "os": [system], "cpu": [cpu]}
+        manifest |= {"libc": ["glibc"]} if system == "linux" else {}
         pack(manifest, binary, "skillaudit.exe" if system == "win32" else "skillaudit", output)
     pack(launcher, ROOT / "npm/bin/skillaudit.js", "skillaudit.js", output)
 

@@ -6,6 +6,8 @@ use std::{fs, io};
 use skillaudit_core::Source;
 use skillaudit_model::{Audit, Diff};
 
+use crate::installed::Machine;
+use crate::lock::{self, Approved, Approving, Selection, Verification};
 use crate::pipeline::{Pipeline, Plan};
 use crate::settings::baseline::{Draft, Wanted};
 use crate::targets::Resolved;
@@ -13,7 +15,8 @@ use crate::{Builder, Error, comparison};
 
 /// Audits skills in supervised worker processes, so that no file can crash, stall or exhaust the caller.
 ///
-/// Any number of threads may share one. Its workers end when it is dropped. A path is always a local one.
+/// Any number of threads may share one. Its workers end when it is dropped. A path is always a local one;
+/// only a [`Selection`] can name a remote source.
 pub struct Auditor {
     pipeline: Pipeline,
 }
@@ -75,17 +78,36 @@ impl Auditor {
         draft.into_json().map_err(|error| Error::settings(error.into()))
     }
 
+    /// Audits the selection and records it in the lock file, all of it or none.
+    pub fn approve(&self, lock: impl AsRef<Path>, selection: &Selection, how: &Approving) -> Result<Approved, Error> {
+        lock::approve(&self.pipeline, lock.as_ref(), selection, how).map_err(Error::lock)
+    }
+
+    /// Audits the selection and says how each skill stands against the lock file.
+    pub fn verify(&self, lock: impl AsRef<Path>, selection: &Selection) -> Result<Verification, Error> {
+        lock::verify(&self.pipeline, lock.as_ref(), selection, false).map_err(Error::lock)
+    }
+
+    /// One audit for each thing that the user's agents load in `project`. [`Audit::installed`] says who loads it.
+    pub fn installed(&self, project: impl AsRef<Path>) -> Result<Vec<Audit>, Error> {
+        let project = project.as_ref();
+        let unreadable = |cause| Error::Unreadable { path: project.to_owned(), cause };
+        fs::read_dir(project).map_err(|error| unreadable(error.to_string()))?;
+        let found = Machine::of_user(project).inventory(&self.pipeline, &[]);
+        Ok(found.map_err(|error| unreadable(format!("{error:#}")))?.into_iter().map(|skill| skill.audit).collect())
+    }
+
     fn run(&self, target: Resolved, mut each: impl FnMut(Audit)) -> Result<(), Error> {
         let path = PathBuf::from(&target.label);
         let plan = Plan::of_resolved(target, self.pipeline.limits()).map_err(|error| match error.is_no_skill() {
-            true => Error::NoSkill(path),
-            false => Error::Unreadable { path, cause: error.to_string() },
+            true => Error::NoSkill(path.clone()),
+            false => Error::Unreadable { path: path.clone(), cause: error.to_string() },
         })?;
         let hand_over = |audit| {
             each(audit);
             Ok(())
         };
-        self.pipeline.run(&plan, hand_over).map_err(Error::settings)
+        self.pipeline.run(&plan, hand_over).map_err(|error| Error::Unreadable { path, cause: format!("{error:#}") })
     }
 
     /// A skill that could not be audited would seem to have no power and no findings.

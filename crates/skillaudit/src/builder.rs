@@ -102,12 +102,14 @@ impl Builder {
     }
 
     /// Adds an outside engine's opinion to each audit. Engines run in the order given.
+    #[doc(hidden)]
     pub fn engine(mut self, engine: Box<dyn Engine>) -> Self {
         self.engines.push(engine);
         self
     }
 
     /// Gives what the engines would send as [`Notice`]s, and sends nothing.
+    #[doc(hidden)]
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
     }

@@ -8,9 +8,12 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A choice, or a settings, baseline or lock file, is wrong. For a file, the message has its name and line.
+    /// A choice, or a settings or baseline file, is wrong. For a file, the message has its name and line.
     #[error("{0}")]
     Settings(String),
+    /// A lock could not be read, trusted or written, or a skill that it was to record could not be audited.
+    #[error("{0}")]
+    Lock(String),
     /// No program can serve as the worker.
     #[error("{0}")]
     Worker(String),
@@ -23,6 +26,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn lock(error: anyhow::Error) -> Self {
+        Self::Lock(format!("{error:#}"))
+    }
+
     pub(crate) fn settings(error: anyhow::Error) -> Self {
         Self::Settings(format!("{error:#}"))
     }

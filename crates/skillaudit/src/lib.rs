@@ -55,8 +55,11 @@ pub mod targets;
 pub use auditor::Auditor;
 pub use builder::Builder;
 pub use error::Error;
+#[doc(inline)]
+pub use lock::{Approved, Approving, Check, Refusal, Selection, Signer, Stamp, Status, Verification};
 pub use notices::Notice;
 pub use skillaudit_core::Limits;
+#[doc(inline)]
 pub use supervisor::serve_if_worker;
 pub use {skillaudit_model as model, skillaudit_report as report};
 

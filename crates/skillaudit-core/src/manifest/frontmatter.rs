@@ -56,11 +56,13 @@ pub(super) fn read(file: FileId, text: &str) -> Option<Node> {
     Some(Node { span: usual.map_or(span, |usual| usual.span), value: Value::Map(entries) })
 }
 
-/// The line and value of a top-level key, from the first bytes of a Markdown file.
+/// The line and value of a key, such as `name` or `metadata.version`, from the first bytes of a Markdown file.
 pub fn field(head: &[u8], key: &str) -> Option<(u32, String)> {
     let text = text::unify_line_ends(text::decode(head)?, false);
     let root = read(FileId(0), &text)?;
-    let (key, value) = root.entries().iter().rfind(|(name, _)| name.text() == key)?;
+    let (key, value) = key.split('.').try_fold((&root, &root), |(_, parent), key| {
+        parent.entries().iter().rfind(|(name, _)| name.text() == key).map(|(name, value)| (name, value))
+    })?;
     let line = text.get(..key.span.start as usize)?.matches('\n').count() + 1;
     Some((line as u32, value.text().trim().to_owned()))
 }

@@ -37,6 +37,14 @@ pub struct Skill {
 }
 
 impl Machine {
+    /// As [`audit`](Self::audit), with what shows only when the skills are seen together.
+    pub fn inventory(&self, pipeline: &Pipeline, agents: &[Agent]) -> anyhow::Result<Vec<Skill>> {
+        let mut skills = self.audit(pipeline, agents)?;
+        across::judge(self, &mut skills);
+        skills.iter_mut().for_each(|skill| pipeline.settle(&mut skill.audit));
+        Ok(skills)
+    }
+
     /// Audits what is installed for `agents`, or for every agent if none is named, in path order.
     pub fn audit(&self, pipeline: &Pipeline, agents: &[Agent]) -> anyhow::Result<Vec<Skill>> {
         let mut searched: HashMap<(PathBuf, Holds, Scope), Vec<Found>> = HashMap::new();

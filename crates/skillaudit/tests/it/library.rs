@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use skillaudit::model::{DiffVerdict, Outcome};
-use skillaudit::{Auditor, Builder, Error, Limits};
+use skillaudit::{Approved, Approving, Auditor, Builder, Error, Limits, Selection, Status};
 
 use crate::support::{HARMLESS, Run, Sandbox, THEFT, skip};
 
@@ -110,6 +110,39 @@ fn a_diff_shows_new_power_and_a_baseline_accepts_it() {
     sandbox.write("accepted.json", auditor.baseline(&new, "Our own drop box").unwrap());
     let audit = builder().baseline(sandbox.path("accepted.json")).build().unwrap().audit(&new).unwrap().remove(0);
     assert_eq!((audit.outcome, audit.suppressed[0].reason.as_str()), (Outcome::Pass, "Our own drop box"));
+}
+
+#[test]
+fn an_approval_holds_until_the_skill_gains_power() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/tides", HARMLESS);
+    let (auditor, lock) = (builder().build().unwrap(), sandbox.path("skillaudit.lock"));
+    let skills = Selection::Targets(vec![sandbox.path("skills").display().to_string()]);
+    assert!(matches!(auditor.verify(&lock, &skills), Err(Error::Lock(_))));
+    assert!(matches!(auditor.approve(&lock, &skills, &Approving::default()), Ok(Approved::Written { .. })));
+    assert!(!auditor.verify(&lock, &skills).unwrap().failed);
+
+    sandbox.skill("skills/tides", THEFT);
+    let verification = auditor.verify(&lock, &skills).unwrap();
+    assert!(verification.failed && verification.checks[0].status == Status::NewPower);
+    assert!(matches!(auditor.approve(&lock, &skills, &Approving::default()), Ok(Approved::Refused(_))));
+}
+
+#[test]
+fn the_inventory_says_who_loads_a_skill() {
+    const PROJECT: &str = "SKILLAUDIT_TEST_PROJECT";
+    let Some(project) = std::env::var_os(PROJECT) else {
+        // It reads the home folder, so this test runs again in a process with a made-up one.
+        let sandbox = Sandbox::new();
+        sandbox.skill(".claude/skills/tides", THEFT);
+        let this_test = ["--exact", "library::the_inventory_says_who_loads_a_skill"];
+        let mut again = sandbox.command_of(&std::env::current_exe().unwrap(), &this_test);
+        let run = Run::of(again.env(PROJECT, sandbox.path("")));
+        return assert!(run.status == 0 && run.stdout.contains("1 passed"), "{run:?}");
+    };
+    let audits = builder().build().unwrap().installed(project).unwrap();
+    let tides = audits.iter().find(|audit| audit.name == "tides").unwrap();
+    assert!(tides.outcome == Outcome::Block && tides.installed.iter().any(|place| place.agent == "claude"));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use skillaudit::files;
-use skillaudit::installed::{Agent, Machine, across, cyclonedx};
+use skillaudit::installed::{Agent, Machine, cyclonedx};
 use skillaudit_report::{Format, Options};
 
 use crate::args::AuditArgs;
@@ -45,11 +45,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.cyclonedx.as_deref().filter(|_| !exports_to_stdout).map(files::check_writable).transpose()?;
     let pipeline = args.audit.pipeline()?;
     let machine = Machine::of_user(&args.project);
-    let mut skills = machine.audit(&pipeline, &args.agent)?;
-    across::judge(&machine, &mut skills);
-    for skill in &mut skills {
-        pipeline.settle(&mut skill.audit);
-    }
+    let skills = machine.inventory(&pipeline, &args.agent)?;
 
     if let Some(path) = &args.cyclonedx {
         let bill = files::harmless_json(&format!("{:#}\n", cyclonedx(&skills)));

@@ -113,17 +113,8 @@ fn registry_version(folder: &Path) -> Option<String> {
 
 /// `version`, at the top of the frontmatter or directly under `metadata`.
 fn frontmatter_version(text: &str) -> Option<String> {
-    let mut lines = text.trim_start().lines();
-    lines.next().filter(|line| line.trim_end() == "---")?;
-    let lines: Vec<_> = lines.take_while(|line| line.trim_end() != "---").collect();
-    let nested = || {
-        let mut inside = lines.iter().skip_while(|line| line.trim_end() != "metadata:").skip(1).peekable();
-        let first = *inside.peek()?;
-        let indent = &first[..first.len() - first.trim_start().len()];
-        inside.map_while(|line| line.strip_prefix(indent)).find_map(|line| line.strip_prefix("version:"))
-    };
-    let value = lines.iter().find_map(|line| line.strip_prefix("version:")).or_else(nested)?;
-    parse_version(value.split(" #").next()?.trim().trim_matches(['"', '\''])).ok()
+    let field = |key| skillaudit_core::frontmatter_field(text.as_bytes(), key);
+    parse_version(&field("version").or_else(|| field("metadata.version"))?.1).ok()
 }
 
 /// A plain tar in name order, with no times, owners or permissions. A compressor's output would change with its version.
@@ -180,6 +171,7 @@ mod tests {
         assert_eq!(version("name: a\nversion: \"1.2.0\" # stable").as_deref(), Some("1.2.0"));
         assert_eq!(version("metadata:\n  tool:\n    version: 3\n  version: '1.0'").as_deref(), Some("1.0"));
         assert_eq!(version("metadata:\n  a: b\nrequires:\n  version: 3"), None);
+        assert_eq!(version("metadata: {version: 1.10}").as_deref(), Some("1.10"));
         assert_eq!(version("version: ../../1?a=b"), None);
     }
 
