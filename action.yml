@@ -64,7 +64,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path crates/skillaudit --no-default-features --features expressions,remote,signatures \
+        cargo install --locked --path crates/skillaudit --no-default-features --features engines,expressions,remote,signatures \
           --root "$RUNNER_TEMP/skillaudit-build"
 
     # Saved here because a job whose audit fails would save nothing at its end.
