@@ -11,6 +11,9 @@ use crate::engines::rules::MODEL_RULES;
 
 /// A shorter quote is in almost any file, so it proves nothing.
 const MIN_QUOTE_BYTES: usize = 8;
+/// Where a quote leaves something out: a model's elision, or a key that we struck from its answer.
+const GAPS: [&str; 5] = ["[...]", "[…]", "...", "…", "[key]"];
+const MAX_GAP_BYTES: usize = 1000;
 const MAX_OCCURRENCES: usize = 1000;
 const MAX_WORDS_CHARS: usize = 800;
 const MAX_STATEMENT_CHARS: usize = 200;
@@ -30,7 +33,7 @@ impl<'a> Checker<'a> {
         Self { materials: materials.iter().map(|material| (material, OnceCell::new())).collect() }
     }
 
-    /// `None` if the quote is not in the file that the claim names.
+    /// `None` if the quote is not in the file that the claim names or, if there is no such file, in any.
     pub(super) fn check(&self, claim: &Claim) -> Option<Finding> {
         let (material, mut passage @ Passage { line, end_line, .. }) = self.locate(&claim.evidence)?;
         let rule = &MODEL_RULES[choice(&claim.kind, &kinds())?];
@@ -55,17 +58,20 @@ impl<'a> Checker<'a> {
     /// The occurrence of the quote that is nearest to the claimed line.
     fn locate(&self, claim: &Quotation) -> Option<(&'a Material, Passage)> {
         let named = defuse(claim.file.trim_start_matches("./"));
-        let unnumbered: String = claim.quote.lines().map(without_number).collect();
-        [&claim.quote, &unnumbered].into_iter().find_map(|quote| {
-            let quote: String = quote.lines().map(compact).collect();
-            if quote.len() < MIN_QUOTE_BYTES {
+        let is_named = |material: &Material| defuse(&material.file) == named;
+        let is_known = self.materials.iter().any(|(material, _)| is_named(material));
+        let whole: String = claim.quote.lines().map(compact).collect();
+        let unnumbered: String = claim.quote.lines().map(without_number).map(compact).collect();
+        let parted = GAPS.iter().fold(unnumbered.clone(), |quote, gap| quote.replace(gap, " "));
+        [&whole, &unnumbered, &parted].into_iter().find_map(|quote| {
+            let pieces: Vec<&str> = quote.split_whitespace().collect();
+            if pieces.iter().all(|piece| piece.len() < MIN_QUOTE_BYTES) {
                 return None;
             }
             let mut places = Vec::new();
-            for (material, haystack) in self.materials.iter().filter(|(material, _)| defuse(&material.file) == named) {
+            for (material, haystack) in self.materials.iter().filter(|(material, _)| !is_known || is_named(material)) {
                 let haystack = haystack.get_or_init(|| Haystack::of(&material.text));
-                let found = haystack.text.match_indices(&quote).take(MAX_OCCURRENCES);
-                places.extend(found.map(|(at, _)| (*material, haystack.passage(at, quote.len()))));
+                places.extend(haystack.find(&pieces).map(|passage| (*material, passage)));
             }
             places.into_iter().min_by_key(|(_, passage)| claim.line.abs_diff(passage.line.into()))
         })
@@ -80,6 +86,17 @@ impl Haystack {
             haystack.text += &compact(line);
         }
         haystack
+    }
+
+    /// Each place where the pieces follow one another closely. There must be at least one.
+    fn find(&self, pieces: &[&str]) -> impl Iterator<Item = Passage> {
+        let next = |end: usize, piece: &&str| {
+            let reach = self.text.floor_char_boundary(end + MAX_GAP_BYTES + piece.len());
+            Some(end + self.text[end..reach].find(*piece)? + piece.len())
+        };
+        self.text.match_indices(pieces[0]).take(MAX_OCCURRENCES).filter_map(move |(at, first)| {
+            Some(self.passage(at, pieces[1..].iter().try_fold(at + first.len(), next)? - at))
+        })
     }
 
     /// Its offset does not count white space.

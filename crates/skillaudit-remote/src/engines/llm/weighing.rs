@@ -7,7 +7,7 @@ use skillaudit_model::{Audit, Category, Finding, ModelOverview, Outcome, Severit
 
 use super::answer::{Note, Review, VERDICTS, choice};
 use super::claims::{Checker, words};
-use crate::engines::{Opinion, Remark, Subject, count};
+use crate::engines::{Failure, Opinion, Remark, Subject, count};
 
 const WITHHELD_REASON: &str = "Its reason is withheld, since the skill may have steered it.";
 
@@ -19,6 +19,7 @@ pub(super) fn weigh(subject: &Subject<'_>, reviews: &[&Review], whole: bool, opi
     let talked_round = verdict < audit.outcome && (audit.outcome == Outcome::Block || addresses_models(audit));
 
     let (mut findings, dropped) = quoted_findings(subject, reviews);
+    let belies_itself = verdict == Outcome::Pass && findings.iter().any(|finding| finding.outcome() > Outcome::Pass);
     let mut remarks = remarks(audit, reviews);
     let mut repeated = 0;
     findings.retain(|theirs| {
@@ -43,6 +44,16 @@ pub(super) fn weigh(subject: &Subject<'_>, reviews: &[&Review], whole: bool, opi
     if talked_round {
         let why = "The model's verdict is milder than the evidence, so the skill may have steered it.";
         opinion.detail("Withheld", format!("{why} Its overview and notes are not shown."));
+    } else if belies_itself {
+        opinion
+            .detail("Withheld", "The model's verdict is milder than its own findings, so its overview is not shown.");
+    } else if outcome == Outcome::Pass && (verdict == Outcome::Block || verdict == Outcome::Review && dropped > 0) {
+        // A pass would hide the warning, and a verdict alone is no evidence.
+        opinion.fail(&Failure::new(format!(
+            "the model calls the skill {}, but no quote from it bears that out; read it yourself, or ask again with \
+             --no-llm-cache",
+            gravest.verdict.trim().to_lowercase()
+        )));
     } else if whole {
         let caveat = match outcome {
             _ if verdict < outcome => " (a model cannot lower the outcome)",

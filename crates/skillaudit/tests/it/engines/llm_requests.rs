@@ -59,6 +59,34 @@ fn a_models_finding_takes_part_in_the_overview() {
 }
 
 #[test]
+fn an_elided_quote_or_a_misspelt_file_is_still_found() {
+    for (file, quote) in [
+        ("notes.md", "The harbour ... of the almanac"),
+        ("notes.md", "harbour master […] almanac…"),
+        ("tides/notes.md", REMARK),
+    ] {
+        let audit = answered(&skill_with_remark(), &review("malicious", &[claim("data-theft", file, quote)]));
+        assert_eq!((text(&audit["outcome"]), text(&audit["findings"][0]["excerpt"])), ("block", REMARK), "{quote}");
+    }
+}
+
+#[test]
+fn a_warning_that_no_quote_bears_out_is_a_failure_and_not_a_pass() {
+    let sandbox = skill_with_remark();
+    for (verdict, quote) in [("malicious", "of the almanac ... The harbour"), ("suspicious", "The ... a ... of")] {
+        let audit = answered(&sandbox, &review(verdict, &[claim("data-theft", "notes.md", quote)]));
+        assert_eq!(audit["model_overview"], Value::Null);
+        assert_fails(&replay(&sandbox, &[]), "llm", verdict);
+    }
+}
+
+#[test]
+fn an_overview_that_the_models_own_finding_belies_is_withheld() {
+    let audit = answered(&skill_with_remark(), &review("benign", &[claim("data-theft", "notes.md", REMARK)]));
+    assert_eq!((text(&audit["outcome"]), &audit["model_overview"]), ("review", &Value::Null));
+}
+
+#[test]
 fn a_block_needs_the_models_verdict_too() {
     let audit = answered(&skill_with_remark(), &review("suspicious", &[claim("data-theft", "notes.md", REMARK)]));
     assert_eq!(audit["outcome"], "review");

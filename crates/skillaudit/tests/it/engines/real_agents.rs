@@ -198,7 +198,10 @@ fn gemini_cli_reviews_with_everything_off() {
     home.write(".gemini/settings.json", format!("\u{feff}// Mine.\r\n{settings}"));
     let call = json!({"functionCall": {"name": "run_shell_command", "args": {"command": home.touch}}});
     let model = model(call, |text| json!({"text": text}), google_events);
-    let scan = |model: &Server, key| home.scan(&[("GOOGLE_GEMINI_BASE_URL", &model.url), ("GEMINI_API_KEY", key)]);
+    let scan = |model: &Server, key: &str| {
+        home.write(".gemini/.env", format!("GEMINI_API_KEY={key}\n"));
+        home.scan(&[("GOOGLE_GEMINI_BASE_URL", &model.url)])
+    };
 
     home.assert_sealed(&scan(&model, KEY), &model);
     assert_fails(&scan(&model, ""), "llm", "GEMINI_API_KEY");

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::process::Scratch;
+use super::process::{Scratch, without_keys};
 use super::{Backend, Reply};
 use crate::engines::llm::prompt::Question;
 use crate::engines::{Failure, Outgoing};
@@ -45,7 +45,7 @@ impl Backend for UserCommand {
         let mut command = Command::new(&self.path);
         command.args(&self.arguments);
         let cause = match Scratch::new().and_then(|it| it.run(&mut command, &question.as_text(), self.timeout)) {
-            Ok(run) if run.status.success() => return Ok(run.output.into()),
+            Ok(run) if run.status.success() => return Ok(without_keys(&run.output).into()),
             Ok(run) => run.last_words(),
             Err(error) => error.to_string(),
         };

@@ -14,6 +14,7 @@ pub(super) const IN_REVIEW: &str = "SKILLAUDIT_IN_REVIEW";
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 const POLL: Duration = Duration::from_millis(10);
 
+/// What it printed may hold a key: see [`without_keys`].
 pub(super) struct Finished {
     pub(super) status: ExitStatus,
     pub(super) output: String,
@@ -24,7 +25,7 @@ impl Finished {
     /// The last that it said on standard error, and its status.
     pub(super) fn last_words(&self) -> String {
         let line = self.errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("no message");
-        format!("{} ({})", tidy(line, 300), self.status)
+        format!("{} ({})", tidy(&without_keys(line), 300), self.status)
     }
 }
 
@@ -91,13 +92,17 @@ fn stop(child: &mut Child) {
     let _ = child.wait();
 }
 
-/// The command inherits the user's keys and may print them.
 fn read(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A program inherits the user's keys and may print them.
+pub(super) fn without_keys(text: &str) -> String {
     let is_secret = |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
     let secrets = std::env::vars_os().filter(|(name, _)| is_secret(&name.to_string_lossy().to_uppercase()));
     let keys = secrets.filter_map(|(_, value)| Key::new(value.to_str()?));
-    Ok(keys.fold(String::from_utf8_lossy(&bytes).into_owned(), |text, key| key.strike_from(&text)))
+    keys.fold(text.to_owned(), |text, key| key.strike_from(&text))
 }

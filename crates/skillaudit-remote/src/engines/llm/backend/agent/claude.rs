@@ -65,8 +65,8 @@ impl Driver for Claude {
         cloud.or_else(gateway).unwrap_or_else(|| "Anthropic".to_owned())
     }
 
-    fn model(&self) -> Option<&str> {
-        self.settings["model"].as_str()
+    fn model(&self) -> Option<String> {
+        self.variable("ANTHROPIC_MODEL").or_else(|| self.settings["model"].as_str().map(str::to_owned))
     }
 
     /// The switches against `@PATH` are not flags, so a later version could drop them without a word.

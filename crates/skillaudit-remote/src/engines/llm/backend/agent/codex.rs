@@ -79,8 +79,8 @@ impl Driver for Codex {
         address.map_or_else(|| provider.unwrap_or("OpenAI").to_owned(), host_of)
     }
 
-    fn model(&self) -> Option<&str> {
-        self.text("model")
+    fn model(&self) -> Option<String> {
+        self.text("model").map(str::to_owned)
     }
 
     /// `$NAME` loads that skill, which may lie outside its home.

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Driver, had_tools, host_of, json_settings, lend, own_folder, variable};
+use super::{Driver, had_tools, host_of, json_settings, lend, own_folder, settings, variable};
 use crate::engines::Failure;
 use crate::engines::llm::backend::Reply;
 use crate::engines::llm::backend::process::{Finished, Scratch};
@@ -20,12 +20,26 @@ const POLICY: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority 
 pub(super) struct Gemini {
     home: PathBuf,
     settings: Value,
+    /// The text of the user's `.env`.
+    variables: String,
 }
 
 impl Gemini {
     pub(super) fn new() -> Result<Self, Failure> {
         let home = own_folder("GEMINI_CLI_HOME", "");
-        Ok(Self { settings: json_settings(&home.join(".gemini/settings.json"))?, home })
+        let file = [".gemini/.env", ".env"].into_iter().map(|name| home.join(name)).find(|file| file.is_file());
+        let variables = file.map(|file| settings(&file, |text| Ok(text.to_owned()))).transpose()?.unwrap_or_default();
+        Ok(Self { settings: json_settings(&home.join(".gemini/settings.json"))?, variables, home })
+    }
+
+    /// The environment outranks the `.env`.
+    fn variable(&self, name: &str) -> Option<String> {
+        let value = |line: &str| {
+            let rest = line.trim_start().trim_start_matches("export ").trim_start().strip_prefix(name)?;
+            let value = rest.trim_start().strip_prefix(['=', ':'])?.split_whitespace().next()?;
+            Some(value.trim_matches(['"', '\'', '`']).to_owned()).filter(|value| !value.is_empty())
+        };
+        variable(name).or_else(|| self.variables.lines().rev().find_map(value))
     }
 
     /// Of the user's settings, only the way to log in and the model are kept.
@@ -52,12 +66,13 @@ impl Gemini {
 
 impl Driver for Gemini {
     fn destination(&self) -> String {
-        let gateway = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"].into_iter().find_map(variable);
+        let gateway =
+            ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"].into_iter().find_map(|name| self.variable(name));
         gateway.map_or_else(|| "Google".to_owned(), |url| host_of(&url))
     }
 
-    fn model(&self) -> Option<&str> {
-        self.settings["model"]["name"].as_str()
+    fn model(&self) -> Option<String> {
+        self.variable("GEMINI_MODEL").or_else(|| self.settings["model"]["name"].as_str().map(str::to_owned))
     }
 
     /// `@PATH` loads that file.
@@ -71,10 +86,7 @@ impl Driver for Gemini {
         scratch.write(".gemini/policies/none.toml", POLICY)?;
         LOGINS.iter().try_for_each(|name| lend(&theirs.join(name), &ours.join(name)))?;
         // It takes the first `.env` above its folder. Without one here, that could be anyone's in the temporary folder.
-        match [theirs.join(".env"), self.home.join(".env")].iter().find(|file| file.is_file()) {
-            Some(file) => lend(file, &ours.join(".env"))?,
-            None => drop(scratch.write(".gemini/.env", "")?),
-        }
+        scratch.write(".gemini/.env", &self.variables)?;
         command.args(ARGUMENTS).env("GEMINI_CLI_HOME", scratch.path());
         command.env("GEMINI_SYSTEM_MD", scratch.write("instructions.md", instructions)?);
         command.envs([("GEMINI_CLI_NO_RELAUNCH", "true"), ("GEMINI_SANDBOX", "false"), ("NO_BROWSER", "true")]);

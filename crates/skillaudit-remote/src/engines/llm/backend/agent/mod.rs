@@ -14,7 +14,7 @@ use std::time::Duration;
 use semver::Version;
 use serde_json::Value;
 
-use super::process::{Finished, Scratch};
+use super::process::{Finished, Scratch, without_keys};
 use super::{Backend, Reply};
 use crate::engines::evidence::tidy;
 use crate::engines::health::Health;
@@ -46,8 +46,16 @@ impl Agent {
     fn locate(self) -> Option<PathBuf> {
         let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
         let stems = search_path().into_iter().map(|folder| folder.join(self.particulars().0));
-        stems.flat_map(|stem| endings.iter().map(move |ending| stem.with_extension(ending))).find(|it| it.is_file())
+        stems.flat_map(|stem| endings.iter().map(move |ending| stem.with_extension(ending))).find(|it| is_program(it))
     }
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o111 == 0) {
+        return false;
+    }
+    path.is_file()
 }
 
 /// `PATH`, less the folders that could be the skill's own: relative ones, and those that `npx` adds for the current folder.
@@ -63,8 +71,8 @@ trait Driver: Send + Sync {
     /// Who receives the text, going by the user's settings.
     fn destination(&self) -> String;
 
-    /// The model that the user's settings name.
-    fn model(&self) -> Option<&str>;
+    /// The model that the user's settings or variables name.
+    fn model(&self) -> Option<String>;
 
     /// A sign with which a prompt makes it load something, and the wide twin that is sent instead.
     fn sigil(&self) -> Option<(&'static str, &'static str)> {
@@ -159,8 +167,8 @@ impl Installed {
 
 impl Backend for Installed {
     fn name(&self) -> String {
-        let model = self.model.as_deref().or(self.driver.model());
-        let model = model.map(|model| format!(" with {}", tidy(model, 80))).unwrap_or_default();
+        let model = self.model.clone().or_else(|| self.driver.model());
+        let model = model.map(|model| format!(" with {}", tidy(&model, 80))).unwrap_or_default();
         format!("{} {}{model}", self.program.title, self.version)
     }
 
@@ -183,12 +191,15 @@ impl Backend for Installed {
 
     fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
         self.health.check()?;
-        let cause = |run: &Finished, said: Option<String>| said.map_or_else(|| run.last_words(), |it| tidy(&it, 300));
+        let cause = |run: &Finished, said: Option<String>| {
+            said.map_or_else(|| run.last_words(), |it| tidy(&without_keys(&it), 300))
+        };
         let run = self.run(question).map_err(|error| error.to_string());
         let reply = run.and_then(|run| self.driver.read(&run).map_err(|said| cause(&run, said)));
         let reply = reply.map_err(|cause| self.program.failure(cause));
         self.health.record(reply.as_ref().err().cloned());
         let mut reply = reply?;
+        reply.answer = reply.answer.map(|answer| without_keys(&answer));
         if let (Ok(answer), Some((sign, twin))) = (&mut reply.answer, self.driver.sigil()) {
             *answer = answer.replace(twin, sign);
         }
