@@ -22,6 +22,11 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
+      # bubblewrap needs user namespaces, which Ubuntu restricts.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: command -v cargo-deny || cargo install --locked cargo-deny@0.19.0
       - run: .ci/run
 
