@@ -138,7 +138,7 @@ impl App {
         let mut piles = Vec::new();
         for &need in Need::ALL {
             let filter = self.narrowed(Filter { need: Some(need), ..Filter::default() }).await?;
-            let (releases, total) = self.store().ranked(&filter, 0, each).await?;
+            let (releases, total) = self.store().ranked(&filter, 0, each, 1 << 30).await?;
             piles.push(Pile { need, total, releases });
         }
         Ok(piles)

@@ -78,7 +78,14 @@ impl Store {
     }
 
     /// One page of the releases that match, with any exact name first, and how many match in all.
-    pub(crate) async fn ranked(&self, filter: &Filter, mut skip: usize, limit: usize) -> Result<(Vec<Release>, usize)> {
+    /// Counting may stop once it is past `enough`.
+    pub(crate) async fn ranked(
+        &self,
+        filter: &Filter,
+        mut skip: usize,
+        limit: usize,
+        enough: usize,
+    ) -> Result<(Vec<Release>, usize)> {
         let parts = if filter.text.is_empty() { &[Names::Any][..] } else { &[Names::Exact, Names::Inexact] };
         let (mut page, mut total) = (Vec::new(), 0);
         for names in parts {
@@ -89,10 +96,10 @@ impl Store {
                 Some(_) if found.len() < room => skip + found.len(),
                 Some(last) => {
                     walk.conditions.below(walk.order, Some(last.id));
-                    skip + found.len() + self.count(&walk).await?
+                    skip + found.len() + self.count(&walk, enough).await?
                 }
                 None if skip == 0 && room > 0 => 0,
-                None => self.count(&walk).await?,
+                None => self.count(&walk, enough).await?,
             };
             (skip, total) = (skip.saturating_sub(count), total + count);
             page.extend(found);
@@ -107,8 +114,9 @@ impl Store {
         self.db.read_replanned(&sql, &conditions.values()).await?.iter().map(Release::from_row).collect()
     }
 
-    async fn count(&self, Walk { tables, conditions, .. }: &Walk) -> Result<usize> {
-        let sql = format!("SELECT count(*) AS n FROM {tables} WHERE {conditions}");
+    async fn count(&self, Walk { tables, order, conditions }: &Walk, enough: usize) -> Result<usize> {
+        let rows = format!("SELECT 1 FROM {tables} WHERE {conditions} ORDER BY {order} DESC LIMIT {enough} + 1");
+        let sql = format!("SELECT count(*) AS n FROM ({rows}) c");
         let rows = self.db.read_replanned(&sql, &conditions.values()).await?;
         Ok(rows.first().map_or(Ok(0), |row| row.get::<i64>("n"))? as usize)
     }

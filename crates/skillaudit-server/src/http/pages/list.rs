@@ -9,6 +9,8 @@ use crate::http::params::Params;
 use crate::http::{Answer, Shared};
 use crate::store::{Filter, Release, Standing};
 
+/// To count all of a large registry would take longer than the search.
+const COUNTED_AHEAD: usize = 10_000;
 /// The filters that have a field only while a link has set them.
 const EXTRAS: [(&str, &str); 8] = [
     ("owner", "Owner is"),
@@ -37,6 +39,13 @@ struct List<'a> {
 }
 
 impl List<'_> {
+    fn results(&self) -> String {
+        match self.skipped + COUNTED_AHEAD {
+            counted if self.total > counted => format!("over {counted} results"),
+            _ => view::count(self.total, "result"),
+        }
+    }
+
     fn standings(&self) -> Vec<(Standing, bool)> {
         Standing::ALL.iter().map(|&standing| (standing, self.filter.standing == Some(standing))).collect()
     }
@@ -50,7 +59,7 @@ pub(super) async fn list(State(app): Shared, caller: Caller, params: Params) -> 
     let filter = Filter { latest: !params.flag("all")?, ..app.filter(&caller, &params).await? };
     let (number, limit) = (params.number("page", 1..=1_000_000)?.unwrap_or(1) as usize, params.paging()?.limit);
     let skipped = (number - 1) * limit;
-    let (releases, total) = app.store().ranked(&filter, skipped, limit).await?;
+    let (releases, total) = app.store().ranked(&filter, skipped, limit, skipped + COUNTED_AHEAD).await?;
     let mut rules = app.store().rules().await?;
     if !filter.rule.is_empty() && !rules.contains(&filter.rule) {
         rules.push(filter.rule.clone());
