@@ -14,7 +14,7 @@ use crate::rulebook::quote;
 const MAX_REQUEST_KIB: u64 = 64 << 10;
 
 /// Skills and prompts inside Claude Code itself, which have no file to audit. A file of the same name still is.
-const BUILT_IN: [&str; 23] = [
+const BUILT_IN: [&str; 24] = [
     "batch",
     "claude-api",
     "code-review",
@@ -35,6 +35,7 @@ const BUILT_IN: [&str; 23] = [
     "security-review",
     "simplify",
     "statusline",
+    "team-onboarding",
     "update-config",
     "verify",
     "workflow-authoring",

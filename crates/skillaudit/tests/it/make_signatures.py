@@ -47,13 +47,14 @@ def sign(name: str, signer: Party | ec.EllipticCurvePrivateKey, files: dict[str,
             write(f"tides/{path}", text.encode())
         key = signer.key if isinstance(signer, Party) else signer
         secret = write("key", key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+        config = signing.Config()  # type: ignore[no-untyped-call]
         if isinstance(signer, Party):
             chain = [write(f"issuer-{number}", issuer.pem) for number, issuer in enumerate(signer.issuers)]
-            config = signing.Config().use_certificate_signer(
+            config.use_certificate_signer(
                 private_key=secret, signing_certificate=write("leaf", signer.pem), certificate_chain=chain
             )
         else:
-            config = signing.Config().use_elliptic_key_signer(private_key=secret)
+            config.use_elliptic_key_signer(private_key=secret)
         config.sign(Path(scratch, "tides"), OUT / f"{name}.sig")
 
 

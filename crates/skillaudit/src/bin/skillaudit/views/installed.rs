@@ -81,7 +81,8 @@ pub(crate) fn render(machine: &Machine, skills: &[Skill], options: &Options) -> 
     );
     let mut totals = Totals::default();
     skills.iter().for_each(|skill| totals.add(&skill.audit));
-    format!("{text}\n{totals}\n")
+    let noun = if skills.iter().any(|skill| skill.is_configuration) { "component" } else { "skill" };
+    format!("{text}\n{}\n", totals.to_string().replacen("skill", noun, 1))
 }
 
 fn server(server: &Server) -> String {
