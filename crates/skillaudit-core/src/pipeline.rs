@@ -52,7 +52,7 @@ pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)
     };
     clock.lap("read");
     let mut audit = Audit::new(source.label());
-    let materials = judge(&bundle, options, on_file, &mut clock, |skill, hits, gaps| {
+    let mut materials = judge(&bundle, options, on_file, &mut clock, |skill, hits, gaps| {
         let places = Places::new(&bundle);
         audit.digest.clone_from(&bundle.digest);
         audit.coverage.files = bundle.records();
@@ -67,6 +67,9 @@ pub fn inspect(source: &Source, options: &Options, on_file: &mut dyn FnMut(&str)
     audit.coverage.gaps.dedup();
     audit.coverage.complete = !audit.coverage.gaps.iter().any(|gap| gap.unread);
     verdict::decide(&mut audit);
+    if let Some(settings) = bundle.private_settings() {
+        secrets::strike(settings, &mut audit, &mut materials);
+    }
     clock.lap("verdict");
     Inspection { audit, materials, stages: clock.laps }
 }

@@ -131,6 +131,16 @@ impl Bundle {
         Ok(bundle)
     }
 
+    /// Whether nobody shipped it. A project's `settings.local.json` and `CLAUDE.local.md` stay out of its repository.
+    pub(crate) fn is_private(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.is_own || self.folder.contains(".local."))
+    }
+
+    pub(crate) fn private_settings(&self) -> Option<&str> {
+        let is_settings = self.placement.as_ref()?.kind == skillaudit_model::ComponentKind::Settings;
+        self.placed.filter(|_| is_settings && self.is_private()).map(|id| self.file(id).text.as_str())
+    }
+
     /// A bundle of files that are already in memory.
     pub(crate) fn from_files(folder: &str, files: Vec<(String, Vec<u8>)>, options: &Options) -> Self {
         Self::load(&Source::from_files(folder, files), options, &mut |_| {}).unwrap_or_default()

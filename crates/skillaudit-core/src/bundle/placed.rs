@@ -20,6 +20,8 @@ use crate::{manifest, text};
 const MOST_HOPS: usize = 5;
 /// How far above a settings file its project's folder may be, as from `.github/hooks`.
 const FOLDERS_TO_PROJECT: usize = 3;
+/// How many working folders the commands of one settings file are tried from.
+const MOST_FOLDERS: usize = 64;
 
 struct Reading<'a> {
     /// The first file's folder. Every name is relative to it.
@@ -100,37 +102,94 @@ impl Reading<'_> {
     }
 
     fn run_by_settings(&mut self, name: &str, text: &str) -> Vec<PathBuf> {
-        let mut scripts = Vec::new();
-        let text = text::unify_line_ends(text.into(), false);
-        for (line, folder) in manifest::command_lines(name, &text) {
-            let working = folder.map(|folder| self.folder.join(folder));
-            let bases: Vec<&Path> = self.project_folders().chain(working.as_deref()).collect();
-            let mut unfollowed = Vec::new();
-            for word in words(&line).chain([line.as_str()]) {
-                // The folder above `.claude` and `.claude` itself may both have the name, so neither hides the other.
-                let files: Vec<PathBuf> = bases.iter().filter_map(|base| self.find(word, &[base])).collect();
-                if files.is_empty() && word.contains('/') && word != line && has_script_name(word) {
-                    unfollowed.push(format!("it runs `{word:.200}`, which was not found on this machine"));
-                }
-                for file in files.into_iter().filter(|file| is_script(file)) {
-                    if is_installed_package(&file) {
-                        unfollowed.push(format!("it runs `{word:.200}`, an installed package, which is not read"));
-                    } else {
-                        scripts.push(file);
+        let (mut scripts, mut unfollowed) = (Vec::new(), Vec::new());
+        let lines = manifest::command_lines(name, &text::unify_line_ends(text.into(), false));
+        // An argument is a line of its own, so what a word sets up lasts beyond its line.
+        let mut folders: Vec<PathBuf> = self.project_folders().map(Path::to_owned).collect();
+        let mut previous = "";
+        for (line, working) in &lines {
+            working.iter().for_each(|folder| self.enter(folder, &mut folders));
+            // A path may have spaces in it, or start with a command.
+            let mut files = self.files_named(line, &folders);
+            for word in words(line) {
+                let is_rest_of_path = word.starts_with('/') && line.contains("$(");
+                let spellings = match std::mem::replace(&mut previous, word) {
+                    "cd" | "pushd" => {
+                        self.enter(word, &mut folders);
+                        continue;
                     }
+                    "-m" => module_files(word),
+                    "bun" if word == "run" && words(line).any(has_script_name) => continue,
+                    "npm" | "pnpm" | "yarn" | "bun" if matches!(word, "run" | "start" | "test") => {
+                        unfollowed.push("it runs a script of `package.json`, which is not read".to_owned());
+                        continue;
+                    }
+                    runner @ ("make" | "just") => {
+                        unfollowed.push(format!("it runs a task of `{runner}`, which is not read"));
+                        continue;
+                    }
+                    _ if is_rest_of_path => vec![word.to_owned(), format!(".{word}")],
+                    _ => vec![word.to_owned()],
+                };
+                let named: Vec<PathBuf> = spellings.iter().flat_map(|it| self.files_named(it, &folders)).collect();
+                if named.is_empty() && has_script_name(word) && !word.contains([' ', '*']) && files.is_empty() {
+                    unfollowed.push(format!("it names `{word:.200}`, which was not found"));
+                }
+                scripts.extend(named);
+            }
+            scripts.append(&mut files);
+        }
+        scripts.retain(|file| is_script(file));
+        for file in scripts.extract_if(.., |file| is_installed_package(file)) {
+            let path = shown(&self.name_of(&file));
+            unfollowed.push(format!("it runs `{path:.200}`, an installed package, which is not read"));
+        }
+        unfollowed.iter().for_each(|reason| self.shipment.note(name, &crate::secrets::mask(reason)));
+        scripts
+    }
+
+    /// Adds each folder that `cd` could lead to from one of `folders`.
+    fn enter(&self, written: &str, folders: &mut Vec<PathBuf>) {
+        for at in 0..folders.len() {
+            let reached = self.meanings(written, &[folders[at].as_path()]);
+            for folder in reached.into_iter().filter(|it| it.is_dir()) {
+                if folders.len() < MOST_FOLDERS && !folders.contains(&folder) {
+                    folders.push(folder);
                 }
             }
-            unfollowed.iter().for_each(|reason| self.shipment.note(name, &crate::secrets::mask(reason)));
         }
-        scripts
+    }
+
+    /// The files that a path, with at most one `*` in its name, means from any of `folders`. None hides another.
+    fn files_named(&self, written: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let folders: Vec<&Path> = folders.iter().map(PathBuf::as_path).collect();
+        let mut files = Vec::new();
+        for path in self.meanings(written, &folders) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            // A pattern with no folder is more likely meant for another program.
+            let Some((start, end)) = name.split_once('*').filter(|_| written.contains('/')) else {
+                files.push(path);
+                continue;
+            };
+            let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+            let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+            files.extend(entries.filter(|it| fits(&it.file_name().to_string_lossy())).map(|it| it.path()));
+        }
+        files.retain(|file| file.is_file() && !is_kernels(file));
+        files.sort();
+        files
     }
 
     fn project_folders(&self) -> impl Iterator<Item = &Path> {
         self.folder.ancestors().take(FOLDERS_TO_PROJECT)
     }
 
-    /// The file at a path as people write it. A variable at its start stands for the home folder or one of `bases`.
     fn find(&self, written: &str, bases: &[&Path]) -> Option<PathBuf> {
+        self.meanings(written, bases).into_iter().find(|file| file.is_file() && !is_kernels(file))
+    }
+
+    /// A path as people write it, from each base. A variable at its start stands for the home folder or a base.
+    fn meanings(&self, written: &str, bases: &[&Path]) -> Vec<PathBuf> {
         let written = written.replace('\\', "/").replace(['"', '\''], "");
         let (first, rest) = written.split_once('/').unwrap_or((&written, ""));
         let home = self.placement.home.as_deref().map(Path::new);
@@ -139,7 +198,7 @@ impl Reading<'_> {
             _ if first.starts_with(['$', '%']) => (bases, rest),
             _ => (bases, written.as_str()),
         };
-        bases.iter().map(|base| plain(&base.join(rest))).find(|file| file.is_file() && !is_kernels(file))
+        bases.iter().map(|base| plain(&base.join(rest))).collect()
     }
 }
 
@@ -180,6 +239,13 @@ fn paths_in_script(text: &str) -> BTreeSet<String> {
         }
     }
     paths
+}
+
+/// Where `python -m` may find a module.
+fn module_files(module: &str) -> Vec<String> {
+    let path = module.replace('.', "/");
+    let files = [".py", "/__main__.py", "/__init__.py"].map(|ending| format!("{path}{ending}"));
+    files.into_iter().flat_map(|file| [format!("src/{file}"), file]).collect()
 }
 
 fn has_script_name(path: &str) -> bool {

@@ -11,8 +11,7 @@ const ABOUT_DECLARATIONS: [&str; 5] =
 pub(super) fn adjust(skill: &Skill<'_>, found: &mut Vec<(&'static Rule, Hit)>) {
     let Some(placement) = skill.bundle.placement.as_ref().filter(|it| it.leads_to_other_files()) else { return };
     let declares_nothing = placement.kind != ComponentKind::Subagent;
-    // A project's `settings.local.json` and `CLAUDE.local.md` are kept out of its repository.
-    let is_private = placement.is_own || skill.bundle.folder.contains(".local.");
+    let is_private = skill.bundle.is_private();
     found.retain(|(rule, _)| match rule.id {
         "hardcoded-secret" => !is_private,
         id => !(declares_nothing && ABOUT_DECLARATIONS.contains(&id)),

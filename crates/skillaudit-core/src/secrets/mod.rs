@@ -2,6 +2,7 @@
 
 mod cued;
 mod named;
+mod private;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use named::{is_in_sample_reply, is_shown};
+pub(crate) use private::strike;
 pub(crate) use shape::LISTS;
 use shape::{is_placeholder, is_random};
 

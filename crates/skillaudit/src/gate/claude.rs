@@ -14,7 +14,7 @@ use crate::rulebook::quote;
 const MAX_REQUEST_KIB: u64 = 64 << 10;
 
 /// Skills and prompts inside Claude Code itself, which have no file to audit. A file of the same name still is.
-const BUILT_IN: [&str; 24] = [
+const BUILT_IN: [&str; 25] = [
     "batch",
     "claude-api",
     "code-review",
@@ -26,6 +26,7 @@ const BUILT_IN: [&str; 24] = [
     "fewer-permission-prompts",
     "init",
     "insights",
+    "keybindings-help",
     "loop",
     "plugin-authoring",
     "review",

@@ -95,7 +95,8 @@ impl Session {
             // A plugin's skill and a nested one answer to their bare names when nothing else does.
             let has_it =
                 |plugin: &&Plugin| !called(name, &plugin.root).is_empty() || is_called(name.leaf, &plugin.root.path);
-            found.extend(self.plugins.iter().filter(has_it).flat_map(Plugin::roots));
+            let names: HashSet<&str> = self.plugins.iter().filter(has_it).map(|it| it.name.as_str()).collect();
+            found.extend(self.plugins.iter().filter(|it| names.contains(it.name.as_str())).flat_map(Plugin::roots));
             if !found.is_empty() {
                 found.extend(self.plugins.iter().map(|it| it.root.clone()).filter(|root| root.fault.is_some()));
             }

@@ -116,6 +116,11 @@ impl Machine {
     }
 
     pub(super) fn expand(&self, agent: Agent, holds: Holds, pattern: &str) -> Vec<Root> {
+        if let Some((folder, key)) = pattern.strip_suffix('}').and_then(|it| it.rsplit_once("/{")) {
+            let settings = self.settings_of(agent);
+            let names = settings.iter().flat_map(|(_, settings)| texts(settings, key)).filter(|it| !it.is_empty());
+            return names.flat_map(|name| descend(self.expand(agent, holds, folder), name)).collect();
+        }
         let (start, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
         let root = |scope, path: &Path| {
             let project = (scope == Scope::Project).then(|| path.to_owned());

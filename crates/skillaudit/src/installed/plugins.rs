@@ -12,6 +12,8 @@ use super::places::{Machine, Root, descend, name_of};
 use super::records::{self, entries, items, select, texts};
 use crate::paths;
 
+const MARKET_LIST: &str = ".claude-plugin/marketplace.json";
+
 /// A plugin's folder, or a record that cannot be read.
 pub(crate) struct Plugin {
     pub(crate) name: String,
@@ -77,7 +79,7 @@ impl Machine {
         for (market, declarations) in &markets {
             let is_used = |name: &str| ids.contains(&format!("{name}@{market}"));
             for (file, source) in declarations {
-                let plugins = in_place(file, source, &mut found);
+                let plugins = in_place(market, file, source, &mut found);
                 found.extend(plugins.into_iter().filter(|plugin| is_used(&plugin.name)));
             }
         }
@@ -118,13 +120,14 @@ fn cached(plugin: Root) -> Vec<Plugin> {
 }
 
 /// The plugins of a marketplace that is a folder here. They run from that folder, not from their cached copies.
-fn in_place(file: &Root, source: &Value, found: &mut Vec<Plugin>) -> Vec<Plugin> {
+/// And the list of any marketplace, for each plugin whose hooks or servers are written in it.
+fn in_place(market: &str, file: &Root, source: &Value, found: &mut Vec<Plugin>) -> Vec<Plugin> {
     let base = file.project.as_deref().or(file.path.parent()).unwrap_or(&file.path);
     let path = paths::expand(source["path"].as_str().unwrap_or_default(), base);
-    let manifest = match source["source"].as_str() {
-        Some("directory") => path.join(".claude-plugin/marketplace.json"),
-        Some("file") => path,
-        _ => return Vec::new(),
+    let (manifest, is_local) = match source["source"].as_str() {
+        Some("directory") => (path.join(MARKET_LIST), true),
+        Some("file") => (path, true),
+        _ => (file.path.with_file_name("marketplaces").join(market).join(MARKET_LIST), false),
     };
     let folder =
         manifest.ancestors().skip(1).find(|folder| !folder.ends_with(".claude-plugin")).unwrap_or(Path::new(""));
@@ -132,7 +135,12 @@ fn in_place(file: &Root, source: &Value, found: &mut Vec<Plugin>) -> Vec<Plugin>
     let bases = [folder.to_owned(), folder.join(market["metadata"]["pluginRoot"].as_str().unwrap_or_default())];
     let mut plugins = Vec::new();
     for entry in select(&market, "plugins").into_iter().flat_map(items) {
-        let (Some(name), Some(source)) = (entry["name"].as_str(), entry["source"].as_str()) else { continue };
+        let Some(name) = entry["name"].as_str() else { continue };
+        if select(entry, "hooks|mcpServers").iter().any(|part| !part.is_string()) {
+            let root = Root { holds: Holds::Settings, ..file.at(manifest.clone()) };
+            plugins.push(Plugin { name: name.to_owned(), root, origin: None });
+        }
+        let Some(source) = entry["source"].as_str().filter(|_| is_local) else { continue };
         let places: BTreeSet<PathBuf> = bases.iter().map(|base| paths::absolute(&base.join(source))).collect();
         plugins.extend(places.into_iter().map(|place| Plugin {
             name: name.to_owned(),

@@ -110,7 +110,8 @@ impl Root {
             _ => ComponentKind::Skill,
         };
         // A plugin's subagents lie in the user's folders too, but someone else wrote them.
-        let is_shipped = path.iter().any(|folder| folder == "plugins") && kind == ComponentKind::Subagent;
+        let is_shipped = path.iter().any(|folder| folder == "plugins") && kind == ComponentKind::Subagent
+            || path.ends_with("marketplace.json");
         placed(source, kind, self.scope != Scope::Project && !is_shipped)
     }
 }

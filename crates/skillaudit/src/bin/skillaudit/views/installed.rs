@@ -17,12 +17,16 @@ const WIDEST_NAME: usize = 32;
 const NARROWEST_AUTHORITY: usize = 40;
 
 type Lines = fn(&Audit) -> Vec<String>;
-const SECTIONS: [(&str, Lines); 4] = [
+const SECTIONS: [(&str, Lines); 5] = [
     ("MCP servers", |audit| audit.component.iter().flat_map(|it| &it.servers).map(server).collect()),
     ("Hooks", |audit| audit.component.iter().flat_map(|it| it.hooks.clone()).collect()),
     ("Allowed without asking", |audit| {
         let lists = audit.component.iter().map(|it| &it.permissions).filter(|rules| !rules.is_empty());
         lists.map(|rules| rules.join(", ")).collect()
+    }),
+    ("Not followed", |audit| {
+        let is_settings = audit.component.as_ref().is_some_and(|it| it.kind == ComponentKind::Settings);
+        audit.coverage.gaps.iter().filter(|gap| is_settings && !gap.unread).map(|gap| gap.reason.clone()).collect()
     }),
     ("Origins", origin),
 ];
