@@ -54,6 +54,10 @@ pub(super) fn weigh(subject: &Subject<'_>, reviews: &[&Review], whole: bool, opi
              --no-llm-cache",
             gravest.verdict.trim().to_lowercase()
         )));
+    } else if outcome == Outcome::Pass && verdict == Outcome::Review {
+        // Its overview would warn against a skill that the same page passes.
+        let why = "The model calls the skill suspicious, but nothing that it quotes weighs more than a note";
+        opinion.detail("Withheld", format!("{why}, so its overview is not shown."));
     } else if whole {
         let caveat = match outcome {
             _ if verdict < outcome => " (a model cannot lower the outcome)",
@@ -81,11 +85,9 @@ fn quoted_findings(subject: &Subject<'_>, reviews: &[&Review]) -> (Vec<Finding>,
     let checker = Checker::new(subject.materials);
     let (mut all, mut dropped) = (Vec::new(), 0);
     for review in reviews {
-        // A block accuses an author, so the model must also say that harm is meant.
-        let ceiling = if verdict(review) == Outcome::Block { Severity::Critical } else { Severity::High };
         let before = all.len();
         all.extend(review.findings.iter().filter_map(|claim| checker.check(claim)));
-        all[before..].iter_mut().for_each(|finding| finding.severity = finding.severity.min(ceiling));
+        all[before..].iter_mut().for_each(|finding| finding.severity = earned(finding, verdict(review)));
         dropped += review.findings.len() - (all.len() - before);
     }
     all.sort_by_key(|finding| Reverse((finding.outcome(), finding.severity, finding.confidence)));
@@ -96,6 +98,16 @@ fn quoted_findings(subject: &Subject<'_>, reviews: &[&Review]) -> (Vec<Finding>,
         }
     }
     (findings, dropped)
+}
+
+fn earned(finding: &Finding, verdict: Outcome) -> Severity {
+    match (finding.rule.as_str(), finding.severity) {
+        // 5 of 8 labelled skills with this finding deserved review, which is under the bar of 3 in 4.
+        ("model-docs-contradict-code", Severity::Medium) => Severity::Low,
+        // A block accuses an author, so the model must also say that harm is meant.
+        (_, Severity::Critical) if verdict < Outcome::Block => Severity::High,
+        (_, severity) => severity,
+    }
 }
 
 /// By index into our findings. One pass that agrees outweighs another that disputes.

@@ -87,6 +87,22 @@ fn an_overview_that_the_models_own_finding_belies_is_withheld() {
 }
 
 #[test]
+fn a_kind_with_a_poor_record_is_a_note_and_its_page_does_not_warn() {
+    for (kind, given, kept, outcome) in [
+        ("docs-contradict-code", "medium", "low", "pass"),
+        ("docs-contradict-code", "high", "high", "review"),
+        ("false-results", "medium", "medium", "review"),
+    ] {
+        let mut claim = claim(kind, "notes.md", REMARK);
+        claim["weight"]["severity"] = json!(given);
+        let audit = answered(&skill_with_remark(), &review("suspicious", &[claim]));
+        assert_eq!((text(&audit["findings"][0]["severity"]), text(&audit["outcome"])), (kept, outcome), "{kind}");
+        assert_eq!(audit["model_overview"].is_null(), outcome == "pass", "{kind}");
+        assert_eq!(section(&audit, "llm")["status"], "ran");
+    }
+}
+
+#[test]
 fn a_block_needs_the_models_verdict_too() {
     let audit = answered(&skill_with_remark(), &review("suspicious", &[claim("data-theft", "notes.md", REMARK)]));
     assert_eq!(audit["outcome"], "review");
