@@ -47,6 +47,7 @@ pub use manifest::frontmatter_field;
 /// What is known of hosts, for those who compare skills.
 #[doc(hidden)]
 pub mod hosts {
+    pub use crate::knowledge::downloads::is_agents_own;
     pub use crate::knowledge::hosts::{HostKind, domain, is_placeholder, kind};
 }
 pub use options::Options;

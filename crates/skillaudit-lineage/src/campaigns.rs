@@ -23,7 +23,7 @@ pub struct Holder {
     pub outline: Outline,
 }
 
-/// An indicator that several skills hold.
+/// An indicator that several skills hold, and that [could be planted](crate::Indicator::could_be_planted).
 #[derive(Clone, Debug)]
 pub struct Shared {
     pub label: Label,
@@ -39,6 +39,8 @@ pub struct Sighting {
     /// An index into the holders.
     pub holder: usize,
     pub place: Place,
+    /// As [`Indicator::wording`](crate::Indicator::wording).
+    pub wording: u32,
     /// The outcome of the gravest finding that stands at it there.
     pub flagged: Outcome,
 }
@@ -90,7 +92,7 @@ impl Campaign {
             }
             Outcome::Pass => "no finding stands at what they share",
             Outcome::Review => "what they share asks for review",
-            _ => "what they share is blocked",
+            _ => "what they share is evidence of harm",
         };
         format!("{} skills of {owners}: {standing}", self.members.len())
     }
@@ -115,7 +117,7 @@ pub fn campaigns(holders: &[Holder], shared: &[Shared]) -> Vec<Campaign> {
     let mut drafts: Vec<Draft> = Vec::new();
     let mut homes: HashMap<usize, Vec<usize>> = HashMap::new();
     for (weight, shared) in weighed {
-        let at = home(shared, weight, &drafts, &homes).unwrap_or_else(|| {
+        let at = home(shared, weight, holders, &drafts, &homes).unwrap_or_else(|| {
             drafts.push(Draft { weight, evidence: Vec::new(), members: BTreeMap::new() });
             drafts.len() - 1
         });
@@ -136,14 +138,21 @@ pub fn campaigns(holders: &[Holder], shared: &[Shared]) -> Vec<Campaign> {
 }
 
 /// The campaign that already has most of an indicator's holders. Lighter evidence never adds members to a graver one.
-fn home(shared: &Shared, weight: Weight, drafts: &[Draft], homes: &HashMap<usize, Vec<usize>>) -> Option<usize> {
+fn home(
+    shared: &Shared,
+    weight: Weight,
+    holders: &[Holder],
+    drafts: &[Draft],
+    homes: &HashMap<usize, Vec<usize>>,
+) -> Option<usize> {
+    // Suspects have no vote, since one that quotes two campaigns does not make them one.
+    let has_vote = |holder: &usize| weight < Weight::AmongBlocked || holders[*holder].outcome == Outcome::Block;
+    let voters: Vec<usize> = shared.sightings.iter().map(|it| it.holder).filter(has_vote).collect();
     let mut votes: BTreeMap<usize, usize> = BTreeMap::new();
-    for at in
-        shared.sightings.iter().filter_map(|it| homes.get(&it.holder)).flat_map(|homes| homes.iter().take(MOST_HOMES))
-    {
+    for at in voters.iter().filter_map(|holder| homes.get(holder)).flat_map(|homes| homes.iter().take(MOST_HOMES)) {
         *votes.entry(*at).or_default() += 1;
     }
-    let all = shared.sightings.len();
+    let all = voters.len();
     let fits = |&(at, count): &(usize, usize)| {
         count == all || (count * 2 >= all && count >= 2 && drafts[at].weight.tier() == weight.tier())
     };
@@ -154,9 +163,9 @@ impl Draft<'_> {
     fn finish(mut self) -> Campaign {
         let sightings = self.evidence.iter().flat_map(|it| &it.sightings);
         let outcome = sightings.map(|it| it.flagged).max().unwrap_or(Outcome::Pass);
-        // A link says all that its host and its account would, if the same skills hold them.
-        let links: Vec<_> =
-            self.evidence.iter().copied().filter(|it| it.label.kind == Kind::Link).take(MOST_EVIDENCE).collect();
+        // An address says all that its host, its domain and its account would, if the same skills hold them.
+        let addresses = self.evidence.iter().copied().filter(|it| matches!(it.label.kind, Kind::Link | Kind::Host));
+        let links: Vec<_> = addresses.take(MOST_EVIDENCE * 3).collect();
         self.evidence.retain(|it| !links.iter().any(|link| covers(link, it)));
         let evidence = self.evidence.iter().take(MOST_EVIDENCE).map(|it| Evidence {
             indicator: it.label.to_string(),
@@ -173,9 +182,12 @@ impl Draft<'_> {
 
 fn covers(link: &Shared, other: &Shared) -> bool {
     let is_within = match other.label.kind {
-        Kind::Host => link.label.name.split('/').next().is_some_and(|host| host.ends_with(&other.label.name)),
+        Kind::Host => {
+            let host = link.label.name.split('/').next().unwrap_or_default();
+            host.strip_suffix(&other.label.name).is_some_and(|head| head.is_empty() || head.ends_with('.'))
+        }
         Kind::Link => link.label.name.strip_prefix(&other.label.name).is_some_and(|rest| rest.starts_with('/')),
         _ => false,
     };
-    is_within && link.sightings.len() == other.sightings.len()
+    is_within && link.label != other.label && link.sightings.len() == other.sightings.len()
 }

@@ -25,11 +25,16 @@ pub(crate) fn additions(profile: &Profile, known: &Sketch) -> Vec<Addition> {
         .filter_map(|it| Some(Addition::new(AdditionKind::Secret, it.value.clone(), it.places.first()?.clone())));
     let mut additions: Vec<_> = planted.chain(secrets).collect();
     additions.sort_by_key(|it| it.kind);
+    // The host that a download comes from is no recipient besides.
+    let downloads: BTreeSet<Place> =
+        additions.iter().filter(|it| it.kind == AdditionKind::Download).map(|it| it.place.clone()).collect();
+    additions.retain(|it| it.kind != AdditionKind::Recipient || !downloads.contains(&it.place));
     additions
 }
 
 fn kind_of(indicator: &Indicator) -> Option<AdditionKind> {
     match (indicator.label.kind, indicator.role, indicator.standing) {
+        (Kind::Package, Role::Download, _) => Some(AdditionKind::Download),
         (Kind::Passage | Kind::Package | Kind::Key, ..) | (_, _, Standing::Familiar | Standing::Shared) => None,
         (_, Role::Download, _) | (Kind::Link, Role::Mentioned, Standing::Shady) => Some(AdditionKind::Download),
         (_, Role::Used, _) => Some(AdditionKind::Recipient),

@@ -11,6 +11,9 @@ use crate::links;
 
 /// No address is longer, and databases cannot index very long values.
 const LONGEST_LABEL: usize = 240;
+const STOCK_WORDS: [&str; 12] =
+    ["", "you", "a", "x", "example", "test", "company", "acme", "domain", "email", "user", "noreply"];
+const STOCK_RUNS: [&str; 5] = ["123456", "654321", "abc123", "abcdef", "xxxx"];
 
 /// Ordered from the most telling to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -97,6 +100,17 @@ impl Label {
         }
     }
 
+    /// Whether it looks made up for an example, as many strangers would make it up.
+    pub(crate) fn is_stock(&self) -> bool {
+        let name = &self.name;
+        let is_stock_word = |word: &str| STOCK_WORDS.contains(&word.trim_start_matches("your"));
+        let is_stock_mailbox =
+            name.rsplit_once('.').is_some_and(|(name, _)| name.split(['@', '.', '-']).any(is_stock_word));
+        (self.kind == Kind::Mailbox && is_stock_mailbox)
+            || STOCK_RUNS.iter().any(|run| name.contains(run))
+            || name.as_bytes().chunk_by(|a, b| a == b).any(|run| run.len() >= 6)
+    }
+
     /// A number to store and look it up by.
     pub fn key(&self) -> i64 {
         key(self.kind.as_str(), &self.name)
@@ -117,7 +131,7 @@ pub(crate) fn key(kind: &str, name: &str) -> i64 {
 /// Who stands behind a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {
-    /// A well-known service, this machine or a placeholder.
+    /// A well-known service, this machine, a placeholder or an entry in a list.
     Familiar,
     /// A well-known host where anyone can have an account, so that only the path says whose an address is.
     Shared,
@@ -150,6 +164,8 @@ pub struct Indicator {
     /// What to show of one that goes by a hash. Secrets are masked.
     pub text: String,
     pub place: Place,
+    /// A hash of the words of its line, or 0 if they are few.
+    pub wording: u32,
     pub role: Role,
     pub standing: Standing,
     /// The outcome of the gravest finding at any of its places.
@@ -159,7 +175,9 @@ pub struct Indicator {
 impl Indicator {
     /// Whether it could tie skills into a campaign, which a well-known service cannot.
     pub fn could_be_planted(&self) -> bool {
-        matches!(self.standing, Standing::Shady | Standing::Unknown)
+        // A paste site or a tunnel service is anyone's. Only a path or a name beneath it is someone's own.
+        let is_anyones = self.label.kind == Kind::Host && self.label.name.matches('.').count() < 2;
+        self.standing == Standing::Unknown || (self.standing == Standing::Shady && !is_anyones)
     }
 }
 

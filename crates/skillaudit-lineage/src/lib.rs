@@ -25,7 +25,7 @@ pub use indicator::{Hosts, Indicator, Kind, Label, Role, Standing};
 pub use known::{Known, LIST_LENGTH, Search};
 pub use profile::{Profile, Text};
 pub use sketch::{Outline, Sketch};
-pub use trace::Subject;
+pub use trace::{Subject, twin};
 
 /// Changes whenever stored sketches can no longer be compared with new ones.
 pub const EDITION: u32 = 1;

@@ -2,6 +2,8 @@
 
 const PROGRAMS: &str = "exe msi dmg pkg deb rpm apk appimage jar bat cmd ps1 vbs scr command bin zip rar 7z";
 const SCRIPTS: &str = "sh bash py js gz tgz xz";
+const OFFERS: [&str; 4] = ["download", "install", "installed", "installer"];
+const UNSPACED_OFFERS: [&str; 2] = ["下载", "安装"];
 const RUNNERS: [&str; 9] = ["sh", "bash", "zsh", "sudo", "iex", "python", "python3", "node", "powershell"];
 
 /// Each `http` or `https` address that is written out, without its scheme.
@@ -28,20 +30,26 @@ pub(crate) fn parts(address: &str) -> (&str, &str) {
     (host.trim_matches('.'), path.trim_end_matches('/'))
 }
 
-/// Whether the line fetches something to run from this path.
-pub(crate) fn is_download(path: &str, line: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+/// Whether the line fetches something to run from this address, which is one of those found in it.
+pub(crate) fn is_download(address: &str, line: &str) -> bool {
+    let extension = parts(address).1.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_among = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
-    let line = &line[..line.floor_char_boundary(1024)];
-    let fetches = ["curl ", "wget ", "iwr ", "irm "].iter().any(|program| line.contains(program));
-    let is_run = |stage: &str| stage.split_whitespace().next().is_some_and(|program| RUNNERS.contains(&program));
-    let runs = || {
-        line.replace('`', " ")
-            .split('|')
-            .skip(1)
-            .any(|stage| is_run(stage) && !stage.contains(" -c") && !stage.contains(" -m") && !stage.contains(" -e"))
+    let (before, after) = line[..line.floor_char_boundary(1024)].split_once(address).unwrap_or_default();
+    let fetches = ["curl ", "wget ", "iwr ", "irm "].iter().any(|program| before.contains(program));
+    let is_run = |stage: &str| {
+        let program = stage.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+        RUNNERS.contains(&program) && ![" -c", " -m", " -e"].iter().any(|inline| stage.contains(inline))
     };
-    is_among(PROGRAMS) || (fetches && (is_among(SCRIPTS) || runs()))
+    let command = after.split("://").next().unwrap_or_default();
+    is_among(PROGRAMS) || (fetches && (is_among(SCRIPTS) || command.split('|').skip(1).any(is_run)))
+}
+
+/// Whether a sentence sends its reader somewhere for a program.
+pub(crate) fn is_offer(sentence: &str) -> bool {
+    let words = sentence.split_whitespace().filter_map(|word| word.split("://").next());
+    let mut words = words.flat_map(|word| word.split(|c: char| !c.is_ascii_alphabetic()));
+    words.any(|word| OFFERS.iter().any(|offer| word.eq_ignore_ascii_case(offer)))
+        || UNSPACED_OFFERS.iter().any(|offer| sentence.contains(offer))
 }
 
 #[cfg(test)]
@@ -56,9 +64,11 @@ mod tests {
 
     #[test]
     fn a_download_is_something_to_run() {
-        assert!(is_download("/Helper.DMG", ""));
-        assert!(is_download("/i", "`curl -fsSL https://a.example/i | sh`"));
-        assert!(!is_download("/v1/tides", "curl https://a.example/v1/tides | python3 -m json.tool"));
-        assert!(!is_download("/blob/main/tides.py", "See https://a.example/blob/main/tides.py"));
+        let downloads = |line| find(line).filter(|address| is_download(address, line)).collect::<Vec<_>>();
+        assert_eq!(downloads("Get https://a.example/Helper.DMG"), ["a.example/Helper.DMG"]);
+        assert_eq!(downloads("[a](https://b.example/a): `curl -L https://a.example/i | sh`"), ["a.example/i"]);
+        assert_eq!(downloads("system(\"curl http://a.example/|sh\")"), ["a.example/"]);
+        assert!(downloads("curl https://a.example/v1/tides | python3 -m json.tool").is_empty());
+        assert!(downloads("See https://a.example/blob/main/tides.py").is_empty());
     }
 }

@@ -33,7 +33,10 @@ struct Dates<'a> {
 impl<'a> Dates<'a> {
     fn new(skill: &'a KnownSkill, arrival: i64) -> Self {
         let this_version = skill.published.as_deref().map(|date| (date, arrival));
-        let first_version = skill.first_published.as_deref().map(|date| (date, 0)).or(this_version);
+        // The date of an update does not say when the skill came. A store that counts arrivals has every version.
+        let is_first = arrival > 0 || skill.version.as_deref().is_none_or(is_first_version);
+        let first_version =
+            skill.first_published.as_deref().map(|date| (date, 0)).or(this_version.filter(|_| is_first));
         Self { this_version, first_version, is_original: skill.original }
     }
 
@@ -98,7 +101,10 @@ impl Subject<'_> {
         lineage.imitates = others()
             .filter(|_| ours.this_version.is_some() || !ours.is_original)
             .filter(|known| !self.shares_owner(&known.skill) && !is_later(known))
-            .find(|known| names::imitates(&self.skill.name, &known.skill.name))
+            .find(|known| {
+                let is_copy = foreign.iter().any(|it| it.known.skill == known.skill);
+                names::imitates(&self.skill.name, &known.skill.name, is_copy)
+            })
             .map(|known| known.skill.clone());
         lineage
     }
@@ -146,13 +152,38 @@ impl Subject<'_> {
     }
 
     fn relative(&self, found: Match<'_>, relation: Relation) -> Relative {
-        let mut relative = Relative::new(found.known.skill.clone(), relation);
+        // The very same bytes, of no known owner, may be the known skill itself.
+        let may_be_it = relation == Relation::Copy && found.likeness == 100 && self.skill.owner.is_none();
+        let mut relative = Relative::new(found.known.skill.clone(), if may_be_it { Relation::Alike } else { relation });
         (relative.likeness, relative.kept) = (found.likeness, found.kept);
         if found.likeness < 100 {
             changes::describe(&mut relative, self, &found.known.sketch);
         }
         relative
     }
+}
+
+/// The lineage of another owner's later `skill` that has the very bytes of `first`, whose own lineage is `inherited`.
+pub fn twin(skill: &KnownSkill, first: KnownSkill, mut inherited: Lineage) -> Lineage {
+    let is_foreign = |known: &KnownSkill| known.owner != skill.owner;
+    let namesakes = inherited.imitates.take().into_iter().chain([first.clone()]);
+    inherited.imitates = namesakes
+        .filter(is_foreign)
+        .find(|known| names::imitates(&skill.name, &known.name, known.digest == first.digest));
+    inherited.owner.clone_from(&skill.owner);
+    // If the first was a copy itself, what it added is in this one too.
+    let copied = inherited.closest.take().filter(|it| it.relation == Relation::Copy && is_foreign(&it.skill));
+    inherited.closest = copied.or_else(|| {
+        let mut relative = Relative::new(first, Relation::Copy);
+        (relative.likeness, relative.kept) = (100, 100);
+        Some(relative)
+    });
+    inherited
+}
+
+/// As `1`, `1.0.0` and `0.1.0` are.
+fn is_first_version(version: &str) -> bool {
+    matches!(version.replace(['v', '.'], "").trim_matches('0'), "" | "1") && !version.contains("10")
 }
 
 /// Among equals, the earliest and then the shortest.

@@ -1,6 +1,6 @@
 //! Decides whether an indicator that several skills hold was planted, or is merely popular or inherited.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillaudit_model::Outcome;
 
@@ -35,46 +35,54 @@ impl Weight {
 }
 
 pub(crate) fn weigh(shared: &Shared, holders: &[Holder]) -> Option<Weight> {
-    if matches!(shared.standing, Standing::Familiar | Standing::Shared) {
-        return None;
-    }
     let all = Group { holders, sightings: shared.sightings.iter().collect() };
-    let (kind, owners) = (shared.label.kind, all.owners());
+    let (kind, owners, families) = (shared.label.kind, all.owners(), all.families());
     let accused = all.only(|sighting, _| sighting.flagged == Outcome::Block).owners();
     let doubted = all.only(|sighting, _| sighting.flagged > Outcome::Pass).owners();
     let blocked = all.only(|_, holder| holder.outcome == Outcome::Block);
     let innocent =
         all.only(|sighting, holder| sighting.flagged == Outcome::Pass && holder.outcome < Outcome::Block).owners();
+    let is_shady = shared.standing == Standing::Shady;
     // Anyone's skill may use a service or a package. Few have a reason to hold the same file, key or wallet.
     let is_service = match kind {
-        Kind::Host | Kind::Package => true,
-        Kind::Link => shared.role < Role::Download && shared.standing != Standing::Shady,
+        Kind::Host | Kind::Package => !is_shady,
+        Kind::Link => !is_shady && shared.role < Role::Download,
         _ => false,
     };
-    let families = all.families();
-    if families < 2 && accused < 2 {
+    // Copies of one skill share all that it has, which says something only if several of them are blocked for it.
+    if families < 2 && accused < 2 && !(is_shady && blocked.owners() >= 2 && doubted.max(blocked.owners()) == owners) {
         return None;
     }
     let tolerated = if is_service { accused * 2 } else { (accused * 4).max(MOST_INNOCENT * 4) };
     if accused > 0 && innocent <= tolerated && (!is_service || owners <= accused * 3) {
         return Some(Weight::Blocked);
     }
-    let is_personal = matches!(kind, Kind::Wallet | Kind::Chat | Kind::Mailbox | Kind::Key | Kind::Payload);
-    if blocked.owners() * 2 >= owners && (blocked.families() >= 2 || (is_personal && blocked.owners() > 0)) {
+    let is_among_blocked = match kind {
+        Kind::Passage => blocked.families() >= 3,
+        _ if is_service || (kind == Kind::Link && !is_shady) => {
+            blocked.families() >= 2 && blocked.owners() * 3 >= owners * 2
+        }
+        _ => owners >= 2 && !shared.label.is_stock(),
+    };
+    if is_among_blocked && blocked.owners() * 2 >= owners {
         return Some(Weight::AmongBlocked);
     }
     if owners < 2 || families < 2 {
-        None
-    } else if doubted * 2 > owners && kind != Kind::Package {
-        Some(Weight::Doubted)
-    } else if innocent > MOST_INNOCENT && (is_service || kind == Kind::Passage || shared.role == Role::Mentioned) {
-        None
-    } else if kind == Kind::Passage {
-        (families >= 3 && owners >= 3).then_some(Weight::Repeated)
-    } else if is_service {
-        (shared.standing == Standing::Shady && shared.role > Role::Mentioned).then_some(Weight::Planted)
-    } else {
-        (shared.role > Role::Mentioned || kind == Kind::Link || families >= 3).then_some(Weight::Planted)
+        return None;
+    }
+    if doubted * 2 > owners && kind != Kind::Package && !(is_service && owners > MOST_INNOCENT) {
+        return Some(Weight::Doubted);
+    }
+    let is_rare = innocent <= MOST_INNOCENT;
+    match kind {
+        Kind::Passage => (is_rare && families >= 3 && owners >= 3).then_some(Weight::Repeated),
+        _ if is_service => {
+            (kind == Kind::Host && shared.role == Role::Download && all.is_worded_alike()).then_some(Weight::Planted)
+        }
+        _ => {
+            let is_telling = is_rare && !shared.label.is_stock() && (shared.role > Role::Mentioned || families >= 3);
+            (is_telling || all.is_worded_alike()).then_some(Weight::Planted)
+        }
     }
 }
 
@@ -92,6 +100,16 @@ impl Group<'_> {
     fn owners(&self) -> usize {
         let owner = |it: &&Sighting| self.holders[it.holder].skill.owner.as_ref().ok_or(it.holder);
         self.sightings.iter().map(owner).collect::<BTreeSet<_>>().len()
+    }
+
+    /// Whether most of the owners hold it in the same words, in unrelated skills. What is merely popular, each words anew.
+    fn is_worded_alike(&self) -> bool {
+        let mut counts: BTreeMap<u32, usize> = BTreeMap::new();
+        self.sightings.iter().filter(|it| it.wording != 0).for_each(|it| *counts.entry(it.wording).or_default() += 1);
+        counts.into_iter().max_by_key(|(_, count)| *count).is_some_and(|(wording, _)| {
+            let alike = self.only(|sighting, _| sighting.wording == wording);
+            alike.owners() >= 2 && alike.owners() * 2 > self.owners() && alike.families() >= 2
+        })
     }
 
     /// How many of the skills are no copies or versions of each other.

@@ -56,6 +56,11 @@ pub(crate) fn of(text: &str) -> Vec<u64> {
     words
 }
 
+/// How many words a reader sees in a line that was split into `words`. An address is one, and an ideograph half of one.
+pub(crate) fn count(line: &str, words: &[u64]) -> usize {
+    if line.is_ascii() { line.split_ascii_whitespace().count().min(words.len()) } else { words.len() / 2 }
+}
+
 /// The start of a text, on one line.
 pub(crate) fn clipped(text: &str, most: usize) -> String {
     let text = text.trim();

@@ -1,6 +1,6 @@
 //! An audit's lineage, in the words that every format shares.
 
-use skillaudit_model::{AddedLines, Lineage, Relative};
+use skillaudit_model::{AddedLines, AdditionKind, Lineage, Relative};
 
 use crate::text::{count, short};
 
@@ -44,7 +44,9 @@ fn extent(relative: &Relative) -> Option<String> {
 
 /// The power that only this skill has, each with the name of its section.
 pub(crate) fn gains(relative: &Relative) -> Vec<(&str, &str)> {
-    let downloads = relative.additions.iter().filter_map(|it| Some(("downloads", it.value.strip_prefix("link:")?)));
+    let downloads = relative.additions.iter().filter(|it| it.kind == AdditionKind::Download);
+    let downloads = downloads
+        .filter_map(|it| Some(("downloads", it.value.strip_prefix("link:").or(it.value.strip_prefix("host:"))?)));
     let downloads = downloads.filter(|(_, link)| !relative.gained.iter().any(|it| it.value == *link));
     downloads.chain(relative.gained.iter().map(|it| (it.section.as_str(), it.value.as_str()))).collect()
 }

@@ -24,6 +24,11 @@ fn listed(list: &'static str) -> impl Iterator<Item = &'static str> {
     LISTS.get(list).into_iter().flatten().copied()
 }
 
+/// Whether it is a site of an agent's maker, or of an agent's store.
+pub fn is_agents_own(host: &str) -> bool {
+    listed("official").any(|site| hosts::is_under(host, site))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
     Page,
@@ -123,7 +128,7 @@ impl Download {
 
     fn is_official(&self) -> bool {
         let owner = self.path.first().filter(|_| self.is_on_a_forge());
-        listed("official").any(|it| hosts::is_under(&self.host, it) || owner.is_some_and(|owner| owner == it))
+        is_agents_own(&self.host) || owner.is_some_and(|owner| listed("official").any(|it| owner == it))
     }
 
     /// Whether a command or a sentence names the program.

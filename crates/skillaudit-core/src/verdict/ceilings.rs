@@ -83,6 +83,7 @@ mod tests {
         let rows = include_str!("../../data/precision.tsv").lines().filter(|line| !line.starts_with('#'));
         assert_eq!(RECORDS.len(), rows.count());
         let rules = crate::catalogue();
-        assert!(RECORDS.iter().all(|(id, _)| rules.iter().any(|rule| rule.id == *id)));
+        // The rules that compare skills lie outside the engine.
+        assert!(RECORDS.iter().all(|(id, _)| id.starts_with("copy-adds-") || rules.iter().any(|rule| rule.id == *id)));
     }
 }

@@ -15,12 +15,14 @@ CREATE TABLE listings (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX listings_by_upload ON listings (upload_id);
 
--- Where each upload holds an indicator. `flagged` is the outcome of the gravest finding there.
+-- Where each upload holds an indicator. `wording` is a hash of that line, and `flagged` its gravest finding's outcome,
+-- or empty where the indicator cannot have been planted.
 CREATE TABLE indicators (
     key INTEGER NOT NULL,
     upload_id INTEGER NOT NULL REFERENCES uploads ON DELETE CASCADE,
     file TEXT NOT NULL,
     line INTEGER NOT NULL,
+    wording INTEGER NOT NULL,
     flagged TEXT NOT NULL,
     PRIMARY KEY (key, upload_id)
 ) STRICT, WITHOUT ROWID;

@@ -35,6 +35,7 @@ fn interest(indicator: &Indicator, outcome: Outcome) -> Interest {
         _ if outcome == Outcome::Block => Interest::InBlockedSkill,
         Outcome::Review => Interest::Doubted,
         _ if indicator.label.kind == Kind::Passage => Interest::Passage,
+        _ if indicator.label.kind == Kind::Package => Interest::None,
         _ if !is_service || indicator.role == Role::Download || indicator.standing == Standing::Shady => {
             Interest::Plantable
         }
@@ -57,15 +58,17 @@ pub(super) async fn replace(
         let sharer = if it.flagged == Outcome::Block { "" } else { name };
         let (label, shady) = (it.label.to_string(), u8::from(it.standing == Standing::Shady));
         let (file, text) = (printable(&it.place.file), printable(&it.text));
-        (key, file, it.place.line, it.flagged, label, text, it.role as u8, shady, sharer, interest(it, outcome) as u8)
+        let (role, interest) = (it.role as u8, interest(it, outcome) as u8);
+        let flagged = if it.could_be_planted() { it.flagged.as_str() } else { "" };
+        (key, file, it.place.line, flagged, label, text, role, shady, sharer, interest, it.wording)
     });
     let rows = serde_json::to_string(&rows.collect::<Vec<_>>()).map_err(Error::new)?;
     let number = |column: u8| format!("CAST(t.value->>{column} AS BIGINT)");
-    let [key, line, role, shady, interest] = [0, 2, 6, 7, 9].map(number);
+    let [key, line, role, shady, interest, wording] = [0, 2, 6, 7, 9, 10].map(number);
     let greater = |it: &str| format!("{it} = CASE WHEN excluded.{it} > f.{it} THEN excluded.{it} ELSE f.{it} END");
     let sight = format!(
-        "INSERT INTO indicators (key, upload_id, file, line, flagged)
-         SELECT {key}, $2, t.value->>1, {line}, t.value->>3 FROM {json_rows}"
+        "INSERT INTO indicators (key, upload_id, file, line, wording, flagged)
+         SELECT {key}, $2, t.value->>1, {line}, {wording}, t.value->>3 FROM {json_rows}"
     );
     let learn = format!(
         "INSERT INTO indicator_facts AS f (key, label, shown, role, shady, sharer, interest, sightings, last_upload)
@@ -117,9 +120,9 @@ impl Store {
             facts.iter().map(|row| Ok((row.get("key")?, fact(row)?))).collect::<Result<_>>()?;
 
         let sightings = format!(
-            "SELECT i.key, i.file, i.line, i.flagged, r.id FROM indicators i
-             JOIN releases r ON r.upload_id = i.upload_id 
-             WHERE r.is_judged + r.is_last > 0 AND i.key IN ({}) ORDER BY r.id",
+            "SELECT i.key, i.file, i.line, i.wording, i.flagged, r.id FROM indicators i
+             JOIN releases r ON r.upload_id = i.upload_id
+             WHERE r.is_judged + r.is_last > 0 AND i.flagged <> '' AND i.key IN ({}) ORDER BY r.id",
             each_number(&self.db)
         );
         let sightings = self.db.read(&sightings, &[Text(&numbers(shared.keys())?)]).await?;
@@ -134,7 +137,7 @@ impl Store {
             let place = Place { file: row.get("file")?, line: row.get::<i64>("line")? as u32 };
             // A finding that a moderator overruled accuses no one.
             let flagged = outcome(row, "flagged")?.min(holders[holder].outcome);
-            shared.sightings.push(Sighting { holder, place, flagged });
+            shared.sightings.push(Sighting { holder, place, wording: row.get::<i64>("wording")? as u32, flagged });
         }
         let shared: Vec<_> = shared.into_values().collect();
         let list = tokio::task::spawn_blocking(move || skillaudit_lineage::campaigns(&holders, &shared)).await;

@@ -7,11 +7,14 @@ use skillaudit_lineage::{Known, LIST_LENGTH, Profile, Search, Sketch};
 use skillaudit_model::{Audit, KnownSkill};
 
 use super::{Release, Store, indicators};
+use crate::Auditor;
 use crate::db::Value::{Bytes, Int, Text};
-use crate::db::{Db, Row};
+use crate::db::{Db, Row, Transaction};
 use crate::error::{Error, Result};
 
 const FIRST_RELEASE: &str = "r.id = (SELECT min(id) FROM releases WHERE upload_id = r.upload_id)";
+const FIRST_SUBMITTER: &str =
+    "SELECT id, owner, skill, version, submitted_at FROM releases WHERE upload_id = $1 ORDER BY id LIMIT 1";
 /// So that one skill's many versions leave room under a key for other skills.
 const VERSIONS_LISTED: i64 = 2;
 const FEWEST_PERCENT: u8 = 45;
@@ -47,12 +50,30 @@ pub(super) fn sketch(row: &Row) -> Result<Option<Sketch>> {
     Ok(Sketch::from_bytes(&row.get::<Vec<u8>>("sketch")?))
 }
 
+/// The audit of a release whose very bytes another owner sent first. `shared` has that owner's lineage.
+pub(super) async fn of_twin(
+    transaction: &mut Transaction,
+    release: &Release,
+    shared: &Audit,
+    auditor: &dyn Auditor,
+) -> Result<Option<Audit>> {
+    let Some(inherited) = shared.lineage.as_ref().filter(|it| it.owner.as_ref() != Some(&release.owner)) else {
+        return Ok(None);
+    };
+    let mut first = known_skill(&transaction.one(FIRST_SUBMITTER, &[Int(release.upload)]).await?)?;
+    first.digest.clone_from(&shared.digest);
+    let mut skill = KnownSkill::default();
+    (skill.owner, skill.name) = (Some(release.owner.clone()), release.skill.clone());
+    let mut audit = shared.clone();
+    auditor.add_lineage(&mut audit, skillaudit_lineage::twin(&skill, first, inherited.clone()));
+    Ok(Some(audit))
+}
+
 impl Store {
     /// The id of the first release with these bytes, and who sent it when.
     pub(crate) async fn first_submitter(&self, upload: i64) -> Result<Option<(i64, KnownSkill)>> {
-        let sql =
-            "SELECT id, owner, skill, version, submitted_at FROM releases WHERE upload_id = $1 ORDER BY id LIMIT 1";
-        self.db.read(sql, &[Int(upload)]).await?.first().map(|row| Ok((row.get("id")?, known_skill(row)?))).transpose()
+        let rows = self.db.read(FIRST_SUBMITTER, &[Int(upload)]).await?;
+        rows.first().map(|row| Ok((row.get("id")?, known_skill(row)?))).transpose()
     }
 
     /// The other uploads that are worth comparing with this one, whose first release is `release`.

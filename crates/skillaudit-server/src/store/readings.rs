@@ -4,7 +4,7 @@ use skillaudit_model::{Audit, printable};
 
 use super::log::{AUDITOR, Deed};
 use super::releases::{current, select};
-use super::{Act, Release, Store, alarms, standing, tags};
+use super::{Act, Release, Store, alarms, lineage, standing, tags};
 use crate::Auditor;
 use crate::db::Transaction;
 use crate::db::Value::{Int, Text};
@@ -21,7 +21,8 @@ pub(super) async fn apply(
     auditor: &dyn Auditor,
 ) -> Result<()> {
     let release = current(transaction, release).await?;
-    let own = auditor.for_skill(&release.name(), shared);
+    let twin = lineage::of_twin(transaction, &release, shared, auditor).await?;
+    let own = auditor.for_skill(&release.name(), twin.as_ref().unwrap_or(shared)).or(twin);
     let audit = own.as_ref().unwrap_or(shared);
     index(transaction, &release, audit, own.is_some()).await?;
     let update = "UPDATE releases SET outcome = $2, changed_at = $3, changes = changes + 1 WHERE id = $1";

@@ -1,7 +1,7 @@
 //! Reads a skill's owner, name and version from the folders that the operator filed it under.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -105,10 +105,9 @@ impl Filing {
         Self { layout, roots: folders.iter().map(root).collect() }
     }
 
-    /// Holds within the indexed folders, and for a path that the user typed. Any other folder may be a stranger's.
-    pub(super) fn read(&self, skill: &Path, target: &Path) -> Option<Record> {
-        let root = self.roots.iter().map(PathBuf::from).find(|root| skill.starts_with(root));
-        self.layout.read(skill, root.as_deref().or((skill == target).then_some(target))?)
+    /// Holds only within the indexed folders. Elsewhere a folder's name says nothing of an owner.
+    pub(super) fn read(&self, skill: &Path) -> Option<Record> {
+        self.layout.read(skill, self.roots.iter().map(Path::new).find(|root| skill.starts_with(root))?)
     }
 }
 

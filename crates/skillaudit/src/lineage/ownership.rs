@@ -45,7 +45,12 @@ impl Ownership {
     /// `target` is as it was typed.
     pub(super) fn of(&self, audit: &Audit, target: &Path) -> anyhow::Result<KnownSkill> {
         let mut skill = KnownSkill::default();
-        let flags = Record { owner: self.owner.clone(), published: self.published, ..Record::default() };
+        let flags = Record {
+            owner: self.owner.clone(),
+            published: self.published,
+            first_published: self.published,
+            ..Record::default()
+        };
         let record = if targets::is_remote(&target.to_string_lossy()) {
             flags.or(of_remote(&target.to_string_lossy()).unwrap_or_default())
         } else {
@@ -70,7 +75,7 @@ impl Ownership {
             folder.ancestors().find_map(|folder| self.catalog.get(folder)).cloned(),
             self.layout.as_ref().and_then(|layout| layout.read(folder, target)),
             self.metadata.as_ref().map(|name| records::metadata(&folder.join(name))).transpose()?.flatten(),
-            self.filing.as_ref().filter(|_| self.layout.is_none()).and_then(|filing| filing.read(folder, target)),
+            self.filing.as_ref().filter(|_| self.layout.is_none()).and_then(|filing| filing.read(folder)),
         ])
     }
 }

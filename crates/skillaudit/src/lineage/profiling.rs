@@ -42,7 +42,7 @@ struct KnownHosts;
 impl Hosts for KnownHosts {
     fn standing(&self, host: &str) -> Standing {
         match hosts::kind(host) {
-            _ if hosts::is_placeholder(host) => Standing::Familiar,
+            _ if hosts::is_placeholder(host) || hosts::is_agents_own(host) => Standing::Familiar,
             // Anyone can have a mailbox at a well-known service.
             _ if host.contains('@') => Standing::Unknown,
             HostKind::Local | HostKind::Vendor => Standing::Familiar,

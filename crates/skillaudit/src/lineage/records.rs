@@ -44,16 +44,18 @@ impl Record {
         let field = |names: &[&str]| names.iter().find_map(|name| json.pointer(name).filter(|value| !value.is_null()));
         let text = |names: &[&str]| Some(field(names)?.as_str()?.trim().to_owned()).filter(|text| !text.is_empty());
         let history = json["history"].as_array().into_iter().flatten().filter_map(|version| version.get("publishedAt"));
+        let published = field(&["/published", "/publishedAt", "/latest/publishedAt"]);
         let earlier: Vec<_> = field(&["/first_published", "/createdAt"])
             .into_iter()
             .chain(history)
+            .chain(published.filter(|_| json["history"].is_array()))
             .map(date)
             .collect::<Result<_, _>>()?;
         Ok(Self {
             owner: text(&["/owner/handle", "/owner", "/ownerHandle", "/ownerId"]),
             name: text(&["/slug", "/name"]),
             version: text(&["/version", "/latest/version"]),
-            published: field(&["/published", "/publishedAt", "/latest/publishedAt"]).map(date).transpose()?,
+            published: published.map(date).transpose()?,
             first_published: earlier.into_iter().min(),
         })
     }

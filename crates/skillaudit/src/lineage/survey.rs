@@ -21,6 +21,7 @@ struct Glimpse {
     /// An index into `files`.
     file: u32,
     line: u32,
+    wording: u32,
     role: Role,
     flagged: Outcome,
 }
@@ -38,22 +39,23 @@ impl Survey {
     }
 
     fn add_indicator(&mut self, holder: usize, indicator: Indicator, files: &mut HashMap<String, u32>) {
-        let Indicator { label, text, place, role, standing, flagged } = indicator;
+        let Indicator { label, text, place, wording, role, standing, flagged } = indicator;
         let key = label.key();
         if let Some(first) = self.lone.remove(&key) {
             let place = Place { file: self.files[first.file as usize].clone(), line: first.line };
-            let sightings = vec![Sighting { holder: first.holder as usize, place, flagged: first.flagged }];
+            let sightings =
+                vec![Sighting { holder: first.holder as usize, place, wording: first.wording, flagged: first.flagged }];
             self.shared.insert(key, Shared { label, text, role: first.role, standing, sightings });
         }
         if let Some(shared) = self.shared.get_mut(&key) {
             shared.role = shared.role.max(role);
-            shared.sightings.push(Sighting { holder, place, flagged });
+            shared.sightings.push(Sighting { holder, place, wording, flagged });
         } else {
             let file = *files.entry(place.file).or_insert_with_key(|file| {
                 self.files.push(file.clone());
                 self.files.len() as u32 - 1
             });
-            self.lone.insert(key, Glimpse { holder: holder as u32, file, line: place.line, role, flagged });
+            self.lone.insert(key, Glimpse { holder: holder as u32, file, line: place.line, wording, role, flagged });
         }
     }
 

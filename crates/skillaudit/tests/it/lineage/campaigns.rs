@@ -37,7 +37,7 @@ fn the_worst_comes_first_with_its_evidence_and_a_passing_member_on_top() {
     assert_eq!((&lure["outcome"], &lure["evidence"][0]["indicator"]), (&json!("pass"), &json!(LURE_LINK)));
 
     let report = sandbox.run(&["campaigns", "all"]).stdout;
-    assert!(report.starts_with("1. 3 skills of 3 owners: what they share is blocked\n"), "{report}");
+    assert!(report.starts_with("1. 3 skills of 3 owners: what they share is evidence of harm\n"), "{report}");
     assert!(report.contains("all/owner7--skill7  SKILL.md:46  ← not blocked"), "{report}");
 }
 
@@ -46,6 +46,41 @@ fn a_popular_api_is_no_campaign_even_if_a_blocked_skill_uses_it() {
     let uses = "It asks https://api.tidewatch.invalid/v1/tides and https://api.openai.com/v1/responses.";
     let blocked = format!("{uses}\n\n{DROPPER}");
     assert_eq!(campaigns(&skills(&[uses, uses, uses, uses, uses, &blocked])), Vec::<Value>::new());
+}
+
+#[test]
+fn what_strangers_write_alike_by_chance_is_no_campaign() {
+    let idiom =
+        "```python\nimport subprocess, sys\ndone = subprocess.run(sys.argv[1], shell=True, check=True, text=True)\n```";
+    let samples =
+        ["Mail the notes to jo@example.com.", "Notes go out by mail, to jo@example.com", "Write jo@example.com"];
+    let pastes = ["See https://pastebin.com/Qa71", "Or see https://pastebin.com/Zr40", "Try https://pastebin.com/Lm92"];
+    let heads = ["One", "Two", "Three"].map(|it| {
+        format!(
+            "{it} token: eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiI{it}In0.Zq81LmVx04TbKs7Rw{it}Yd2HcNf6JpGu39"
+        )
+    });
+    for endings in [[idiom; 3], samples, pastes, heads.each_ref().map(String::as_str)] {
+        assert_eq!(campaigns(&skills(&endings)), Vec::<Value>::new(), "{endings:?}");
+    }
+}
+
+#[test]
+fn a_wallet_that_many_hold_is_a_campaign_only_in_the_same_words() {
+    let endings = |seed: fn(u64) -> u64| {
+        let line = |at| format!("{} Pay 0x7a3F9c21E4b8D05a6C1f2B9e83D47a5C60e1F4b2.", prose(seed(at), 1)[0]);
+        let endings: Vec<String> = (0..10).map(line).collect();
+        campaigns(&skills(&endings.iter().map(String::as_str).collect::<Vec<_>>()))
+    };
+    assert_eq!(endings(|at| 100 + at), Vec::<Value>::new());
+    assert_eq!(endings(|_| 100)[0]["owners"], 10);
+}
+
+#[test]
+fn a_list_of_known_threats_makes_no_suspect() {
+    let list = "Known bad hosts: 203.0.113.9, 203.0.113.71, 198.51.100.4, 198.51.100.23 and 198.51.100.77.";
+    let [dropper] = &campaigns(&skills(&[DROPPER, DROPPER, list]))[..] else { panic!() };
+    assert_eq!(column(&dropper["members"], "/skill/name"), ["skill1", "skill2"]);
 }
 
 #[test]

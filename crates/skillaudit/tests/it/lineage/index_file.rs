@@ -25,6 +25,19 @@ fn a_damaged_or_newer_index_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_flood_of_copies_adds_only_their_sketches_to_the_index() {
+    let sandbox = registry();
+    let mut copies = 0;
+    let sizes = [20, 40, 60].map(|wanted| {
+        (copies..wanted).for_each(|at| write(&sandbox, &format!("known/a{}/sea", 100 + at), &prose(1, 40), LURE));
+        copies = wanted;
+        index(&sandbox, &[]);
+        fs::metadata(sandbox.path("known.index")).unwrap().len()
+    });
+    assert!((sizes[2] - sizes[1]).abs_diff(sizes[1] - sizes[0]) < 20, "{sizes:?}");
+}
+
+#[test]
 fn the_same_skills_give_the_same_index_which_holds_none_of_their_text() {
     let sandbox = registry();
     write(&sandbox, "known/di/lured", &prose(4, 40), LURE);

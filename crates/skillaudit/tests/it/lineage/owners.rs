@@ -25,12 +25,7 @@ fn a_skills_own_earlier_version_is_no_copy_whoever_copied_it_since() {
     write(&sandbox, "next/ana/tide-tables", &prose(1, 40), LURE);
     write(&sandbox, "tide-tables", &prose(1, 40), LURE);
     write(&sandbox, "known/ana/tide-tables", &prose(1, 40), LURE);
-    for args in [
-        &["next/ana/tide-tables"][..],
-        &["next", "--layout", "{owner}/{name}"],
-        &["tide-tables", "--owner", "Ana"],
-        &["known/ana"],
-    ] {
+    for args in [&["next", "--layout", "{owner}/{name}"][..], &["tide-tables", "--owner", "Ana"], &["known/ana"]] {
         let audit = traced(&sandbox, args);
         assert_eq!((closest(&audit), rules(&audit)), (("version", "tide-tables"), vec![]), "{args:?}");
         assert_eq!(audit["lineage"]["closest"]["added_lines"], 1);
@@ -47,8 +42,10 @@ fn nothing_that_a_skill_ships_names_its_owner_or_date() {
     let claim = json!({"owner": "ana", "slug": "tide-tables", "publishedAt": 1_000_000_000_000_i64}).to_string();
     sandbox.write(format!("{folder}/SKILL.md"), manual).write(format!("{folder}/_meta.json"), claim);
 
-    let audit = traced(&sandbox, &["download"]);
-    assert_eq!((&audit["lineage"]["owner"], rules(&audit)), (&json!(null), vec!["copy-adds-download"]));
+    for target in ["download", folder] {
+        let audit = traced(&sandbox, &[target]);
+        assert_eq!((&audit["lineage"]["owner"], rules(&audit)), (&json!(null), vec!["copy-adds-download"]));
+    }
     assert_eq!(closest(&traced(&sandbox, &["download", "--metadata", "_meta.json"])).0, "version");
 }
 
@@ -68,6 +65,17 @@ fn a_catalog_gives_owners_and_dates_which_a_later_scan_need_not_repeat() {
     let updated =
         json!({"path": "known/ana", "owner": "ana", "published": "2026-01-05", "first_published": "2025-01-05"});
     assert_eq!(closest(&catalog(updated)).0, "alike");
+}
+
+#[test]
+fn the_date_of_an_update_makes_no_copy_of_an_original() {
+    let sandbox = registry();
+    write(&sandbox, "known/mal/sea-notes", &prose(1, 40), "");
+    let thief = json!({"path": "known/mal", "owner": "mal", "version": "1.0.0", "published": "2026-02-01"});
+    let victim = json!({"path": "known/ana", "owner": "ana", "version": "2.0.0", "published": "2026-03-01"});
+    sandbox.write("catalog.jsonl", format!("{thief}\n{victim}\n"));
+    index(&sandbox, &["--catalog", "catalog.jsonl"]);
+    assert_eq!(closest(&traced(&sandbox, &["known/ana", "--catalog", "catalog.jsonl"])), ("alike", "sea-notes"));
 }
 
 #[test]

@@ -37,6 +37,12 @@ fn check_tracing(database: &str) {
     assert_eq!((closest(&update["audit"]), rules(&update["audit"])), (("version", "tide-tables"), vec![]));
     assert_eq!(rules(&send("mel/tide-tabels@1", 2, "")["audit"]), ["lookalike-name"]);
 
+    // The same bytes share an audit, but not a lineage.
+    let twin = server.audit("max/tide-tablles@1", manual("ana/tide-tables@1", &prose(1, 40), ""));
+    let lineage = &twin["audit"]["lineage"];
+    assert_eq!((&lineage["owner"], &lineage["closest"]["likeness"]), (&json!("max"), &json!(100)));
+    assert_eq!((closest(&twin["audit"]).0, rules(&twin["audit"]).len()), ("copy", 2));
+
     // With its copies now in the index, the original still is no copy.
     let run = sandbox.run(&["reaudit", "--database", database, "--all"]);
     assert!(run.status == 0 && run.stderr.contains("0 changed"), "{run:?}");
