@@ -65,6 +65,11 @@ fn a_new_recipient_or_secret_is_a_finding_and_its_power_is_listed() {
     let mut found = rules(&audit);
     found.sort_unstable();
     assert_eq!(found, ["copy-adds-recipient", "copy-adds-secret"]);
+    let severity = |rule: &str| {
+        audit["findings"].as_array().unwrap().iter().find(|it| it["rule"] == rule).map(|it| &it["severity"])
+    };
+    // The record of new secrets on real skills earns only a note.
+    assert_eq!(found.iter().map(|rule| severity(rule).unwrap()).collect::<Vec<_>>(), ["medium", "low"]);
     let gained = audit["lineage"]["closest"]["gained"].to_string();
     assert!(gained.contains("in.chartsink.invalid") && gained.contains("CHART_API_KEY"), "{gained}");
 }
