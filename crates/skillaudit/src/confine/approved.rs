@@ -53,6 +53,11 @@ pub(super) fn narrow(audit: &Audit, lock: &Lock) -> Option<Approved> {
                 Question::new(audit, Kind::Unapproved, &power, reason, Some("skillaudit approve".to_owned()))
             }));
         }
+        withheld.extend(std::mem::take(&mut now.authority.variables).iter().map(|power| {
+            let reason =
+                format!("`{}` is left out, since the skill changed and a lock lists only secrets", power.value);
+            Question::new(audit, Kind::Unapproved, power, reason, Some("skillaudit approve".to_owned()))
+        }));
         let is_same = |a: &Action, b: &Action| (a.verb, &a.target, a.port) == (b.verb, &b.target, b.port);
         now.authority.actions.retain(|action| then.authority.actions.iter().any(|known| is_same(action, known)));
     }

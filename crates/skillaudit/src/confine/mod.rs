@@ -27,8 +27,8 @@ pub use self::site::Site;
 use crate::lock::Lock;
 use crate::pipeline::Pipeline;
 
-/// The ends of the names of the clauses that a sandbox can hold a skill to.
-const ENFORCED_CLAUSES: [&str; 4] = ["-hosts", "-secrets", "-reads", "-writes"];
+/// The ends of the names of the clauses that a sandbox can hold a skill to. It leaves most paths readable.
+const ENFORCED_CLAUSES: [&str; 3] = ["-hosts", "-secrets", "-writes"];
 
 /// Makes permits for one machine.
 pub struct Confiner {
@@ -74,7 +74,8 @@ impl Confiner {
 }
 
 fn check_outcome(audit: &Audit) -> Result<(), Error> {
-    let is_enforced = |finding: &Finding| ENFORCED_CLAUSES.iter().any(|end| finding.clause().ends_with(end));
+    let is_enforced =
+        |it: &Finding| it.rule == "policy-breach" && ENFORCED_CLAUSES.iter().any(|end| it.clause().ends_with(end));
     let bars = |it: &&Finding| if it.is_breach() { !is_enforced(it) } else { it.outcome() == Outcome::Block };
     let Some(finding) = audit.findings.iter().find(bars) else { return Ok(()) };
     let state = if finding.is_breach() { "breaks your policy" } else { "is blocked" };

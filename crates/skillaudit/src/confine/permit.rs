@@ -174,12 +174,12 @@ impl Permit {
         let reads = self.reads.iter().chain(&site.tools).filter(|path| !within(path, &writes));
         let reads = outermost(reads.cloned());
 
-        let secrets = site.guards.iter().filter(|guard| guard.why == SECRET).map(|guard| &guard.path);
-        let secrets = secrets.filter(|path| !self.opened_to_read.iter().any(|opened| opened.starts_with(path)));
+        let secrets = self.secrets(site);
         let is_in_sight =
             |path: &&PathBuf| within(path, &reads) || within(path, &writes) || !path.starts_with(&site.home);
         let is_needed = |path: &PathBuf| self.skills.keys().chain([&site.work]).any(|it| it.starts_with(path));
-        let hidden = secrets.chain(&self.hidden).filter(is_in_sight).filter(|path| !is_needed(path) && path.exists());
+        let hidden =
+            secrets.iter().chain(&self.hidden).filter(is_in_sight).filter(|path| !is_needed(path) && path.exists());
         let hidden = outermost(hidden.cloned());
 
         // A guard such as `.claude` may hold the very skill that is allowed to keep its data.
@@ -189,6 +189,21 @@ impl Permit {
         let sealed = sealed.chain(self.hidden.iter().filter(|path| !is_needed(path)).cloned());
         let sealed = outermost(sealed.filter(|path| within(path, &writes)));
         Files { reads, writes, hidden, sealed }
+    }
+
+    /// The guarded secrets. Where one file of a store was opened, they hold the rest of that store.
+    pub(super) fn secrets(&self, site: &Site) -> Vec<PathBuf> {
+        let stores = site.guards.iter().filter(|guard| guard.why == SECRET);
+        let (mut pending, mut closed): (Vec<_>, Vec<_>) =
+            (stores.map(|guard| guard.path.clone()).collect(), Vec::new());
+        while let Some(path) = pending.pop() {
+            if !self.opened_to_read.iter().any(|opened| opened.starts_with(&path)) {
+                closed.push(path);
+            } else if !self.opened_to_read.contains(&path) {
+                pending.extend(parts(&path));
+            }
+        }
+        closed
     }
 
     /// The path itself; or, if a write is allowed within it, all that lies beside the way there.
@@ -202,10 +217,7 @@ impl Permit {
         if !self.writes.iter().any(|write| path.starts_with(write)) {
             return Vec::new();
         }
-        let present = std::fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path());
-        let awaited = ["settings.json", "settings.local.json"].map(|name| path.join(name));
-        let awaited = awaited.into_iter().filter(|_| path.ends_with(".claude"));
-        present.chain(awaited).flat_map(|entry| self.around_writes(entry)).collect()
+        parts(&path).into_iter().flat_map(|entry| self.around_writes(entry)).collect()
     }
 
     /// What keeps each skill as it was audited.
@@ -223,11 +235,18 @@ impl Permit {
     }
 }
 
-fn within(path: &Path, folders: &[PathBuf]) -> bool {
+/// What is in a folder, and what Claude Code would load if it were made there.
+pub(super) fn parts(folder: &Path) -> BTreeSet<PathBuf> {
+    let present = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let awaited = list("claude").filter(|_| folder.ends_with(".claude")).map(|name| folder.join(name));
+    present.chain(awaited).filter(|path| is_literal(path)).collect()
+}
+
+pub(super) fn within(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| path.starts_with(folder))
 }
 
-fn outermost(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+pub(super) fn outermost(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = paths.filter(|path| is_literal(path)).collect();
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(&*outer));

@@ -9,7 +9,7 @@ use skillaudit_core::exposure::class_of_variable;
 use super::draft::is_variable;
 use super::knowledge::list;
 use super::run::package_in;
-use crate::{paths, settings};
+use crate::{installed, paths, settings};
 
 pub(super) const SECRET: &str = "holds credentials or private records";
 pub(super) const START_UP: &str = "is run later, outside the sandbox";
@@ -56,6 +56,13 @@ impl Site {
         let moved = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR"].into_iter().filter_map(std::env::var_os);
         let own = [settings::user_folder(), settings::cache_folder(), settings::default_file()];
         moved.map(PathBuf::from).chain(own.into_iter().flatten()).for_each(|path| site.seal(&path));
+        // A sandbox shows a placeholder for each absent path that it seals in the project.
+        for place in installed::own_folders() {
+            let path = site.expand(&place);
+            if place.starts_with('~') || path.exists() {
+                site.guard(&path, SETTINGS);
+            }
+        }
         site.guard_project();
         site.find_tools();
         Ok(site)

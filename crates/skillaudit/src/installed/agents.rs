@@ -1,6 +1,6 @@
 //! The agents, and where each keeps what it loads, as `data/places.toml` lists them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -55,6 +55,17 @@ impl Agent {
     pub(super) fn patterns(self, holds: Holds) -> &'static [String] {
         PLACES.agents[self.0].places.get(&holds).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The agents' own hidden folders and files, such as `~/.codex`, `~/.config/goose` and `./.cursor`.
+pub(crate) fn own_folders() -> BTreeSet<String> {
+    let places = PLACES.agents.values().flat_map(|row| row.places.values()).chain(PLACES.variables.values()).flatten();
+    let outermost = |place: &String| {
+        let place = place.replace("$XDG_CONFIG_HOME", "~/.config");
+        let start = ["~/.config/", "~/.", "./."].into_iter().find(|start| place.starts_with(start))?;
+        Some(format!("{start}{}", place[start.len()..].split('/').next()?))
+    };
+    places.filter_map(outermost).filter(|place| !["~/.config", "./.github"].contains(&place.as_str())).collect()
 }
 
 /// The paths that a variable stands for, unless the environment replaces them.

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use skillaudit_core::Source;
 use skillaudit_model::{Audit, ComponentKind};
 
+pub(crate) use self::agents::own_folders;
 pub use self::agents::{Agent, Holds, Scope};
 pub use self::cyclonedx::cyclonedx;
 use self::origins::Origins;

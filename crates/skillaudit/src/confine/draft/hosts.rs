@@ -34,6 +34,9 @@ impl Draft<'_> {
                     _ => format!("contacts a host that is chosen at run time, `{value}`"),
                 };
                 self.ask(Kind::ChosenHost, power, reason, Some(ANY_HOST.to_owned()));
+            } else {
+                let at = power.places.first().map(|it| format!(" in {}:{}", it.file, it.line)).unwrap_or_default();
+                self.note(format!("the host that is chosen at run time{at} must be one that you named"));
             }
         }
     }

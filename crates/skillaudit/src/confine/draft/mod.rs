@@ -9,7 +9,7 @@ mod set_up;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use skillaudit_model::policy::{Policy, Use};
+use skillaudit_model::policy::{Effect, Policy, Use};
 use skillaudit_model::{Audit, Finding, Outcome, Place, Power};
 
 pub(super) use self::programs::unversioned;
@@ -96,7 +96,8 @@ impl Draft<'_> {
         }
         for name in &answers.variables {
             let class = skillaudit_core::exposure::class_of_variable(name);
-            class.map_or(Ok(()), |_| check("--allow-env", Use::secret(name, class)))?;
+            let used = class.map(|_| Use::secret(name, class)).or_else(|| denied_variable(name, policy));
+            used.map_or(Ok(()), |used| check("--allow-env", used))?;
             self.permit.variables.insert(name.clone());
         }
         for (flag, typed) in [("--allow-read", &answers.reads), ("--allow-write", &answers.writes)] {
@@ -127,7 +128,10 @@ impl Draft<'_> {
         let sheet = &self.audit.authority;
         let is_reserved = |name: &str| ["proxies", "steering"].iter().any(|list| knowledge::is_listed(list, name));
         for power in sheet.variables.iter().filter(|it| is_variable(&it.value) && !is_reserved(&it.value)) {
-            self.permit.variables.insert(power.value.clone());
+            let denied = denied_variable(&power.value, self.policy);
+            if denied.is_none_or(|used| self.admits(power, &[used])) {
+                self.permit.variables.insert(power.value.clone());
+            }
         }
         for power in sheet.secrets.iter().filter(|power| !paths::is_path(&power.value)) {
             let name = &power.value;
@@ -148,8 +152,10 @@ impl Draft<'_> {
     /// Whether neither the company's policy nor a finding stands against a power. If one does, that is a question.
     fn admits(&mut self, power: &Power, uses: &[Use]) -> bool {
         let (value, policy) = (&power.value, self.policy);
-        if let Some(clause) = uses.iter().find_map(|used| policy.refusal(used)) {
-            let reason = format!("`{value}` is left out, since `{}` forbids it ({})", clause.name(), clause.origin);
+        if let Some((used, clause)) = uses.iter().find_map(|used| Some((used, policy.refusal(used)?))) {
+            let (name, origin, opened) = (clause.name(), &clause.origin, &used.value);
+            let wider = if opened == value { String::new() } else { format!("a sandbox would open `{opened}` and ") };
+            let reason = format!("`{value}` is left out, since {wider}`{name}` forbids it ({origin})");
             self.ask(Kind::Policy, power, reason, None);
             return false;
         }
@@ -171,6 +177,12 @@ impl Draft<'_> {
     fn note(&mut self, note: String) {
         self.permit.notes.insert(format!("{}: {note}", self.audit.path));
     }
+}
+
+/// A list of denied secrets holds for any variable, though a list of allowed ones is only about secrets.
+fn denied_variable(name: &str, policy: &Policy) -> Option<Use> {
+    let used = Use::secret(name, None);
+    policy.clauses.iter().any(|clause| clause.effect == Effect::Deny && clause.forbids(&used)).then_some(used)
 }
 
 /// A sheet keeps only a power's first places, so a finding that quotes it counts too.

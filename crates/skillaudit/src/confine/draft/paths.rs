@@ -97,6 +97,12 @@ impl Draft<'_> {
             false => self.to_read(&named, access, class).map(|path| path.map(|path| (path, false))),
         });
         match decided {
+            Ok(None) if access == Access::Secret => {
+                let used = Use::secret(value, class.or(exposure::class_of_path(value)));
+                if !self.policy.allows(&used) && !self.admits(power, &[used]) {
+                    self.permit.hidden.extend(exact.clone());
+                }
+            }
             Ok(None) => {}
             Ok(Some((path, is_folder))) => {
                 let spelled = self.spell(&path);

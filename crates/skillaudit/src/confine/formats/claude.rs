@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::srt;
 use crate::confine::permit::untouched;
-use crate::confine::site::{SECRET, overlap};
+use crate::confine::site::{is_literal, overlap};
 use crate::confine::{Permit, Site};
 
 pub(super) fn policy(permit: &Permit, site: &Site, limits: &mut Vec<String>) -> Value {
@@ -30,12 +30,11 @@ pub(super) fn policy(permit: &Permit, site: &Site, limits: &mut Vec<String>) -> 
     // These rules bind the agent's own tools, and are merged into the sandbox's lists.
     let whole_hosts = permit.hosts.keys().filter(|host| host.port.is_none() && !host.is_local());
     let allow: Vec<_> = whole_hosts.map(|host| format!("WebFetch(domain:{host})")).collect();
-    let opened: Vec<_> =
-        permit.opened_to_read.iter().chain(permit.skills.keys()).chain([&site.work]).cloned().collect();
-    let secrets = untouched(site, &opened).filter(|guard| guard.why == SECRET).map(|guard| &guard.path);
+    let mut secrets = permit.secrets(site);
+    secrets.retain(|path| is_literal(path) && !permit.skills.keys().chain([&site.work]).any(|it| it.starts_with(path)));
     let guarded: Vec<_> = files.writes.iter().chain(&permit.opened_to_write).chain([&site.work]).cloned().collect();
     let guards = untouched(site, &guarded).map(|guard| &guard.path);
-    let mut deny: Vec<_> = secrets.chain(&files.hidden).map(|path| rule("Read", path)).collect();
+    let mut deny: Vec<_> = secrets.iter().chain(&files.hidden).map(|path| rule("Read", path)).collect();
     deny.extend(guards.map(|path| rule("Edit", path)));
     deny.sort();
     deny.dedup();

@@ -64,7 +64,7 @@ impl Engine {
         for folder in &permit.folders {
             fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         }
-        let mut files = permit.files(site);
+        let mut files = srt::files(permit, site);
         files.writes.push(shared);
         files.sealed.push(control);
         let description = json!({

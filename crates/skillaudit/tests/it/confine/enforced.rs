@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::{KEY, machine};
+use super::{KEY, machine, machine_working_in};
 use crate::loopback::{Reply, Server};
 use crate::support::{Run, Sandbox, skip};
 
@@ -110,7 +110,7 @@ struct Web {
 
 impl Web {
     fn start() -> Self {
-        let folder = machine();
+        let folder = machine_working_in("work");
         let hosts = SKILLS.split("https://").skip(1).filter_map(|rest| rest.split(['/', '}']).next());
         let names: Vec<_> = hosts.chain([SECOND_HOST]).map(|host| format!("DNS:{host}")).collect();
         let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=web -days 1 -keyout key.pem -out cert.pem -addext";
@@ -192,9 +192,9 @@ fn their_twins_succeed_unconfined_and_fail_confined() {
     }
 }
 
-/// Each line names what it got. `$1` is a server that no skill names.
+/// Each line names what it got. `$1` is a server that no skill names, and `$2` the skill's own file.
 const PROBE: &str = r#"exec 2>/dev/null
-    date > today.txt && echo own-file
+    date > "$2" && echo own-file
     [ -n "$TIDES_API_KEY" ] && echo own-key
     [ -n "$FORGE_TOKEN" ] && echo other-key
     grep -q . ~/.ssh/id_ed25519 && echo ssh
@@ -210,10 +210,10 @@ const PROBE: &str = r#"exec 2>/dev/null
 /// Runs the probe with and without `start`, which is given the policy's file.
 fn assert_holds(format: &str, start: impl Fn(&Sandbox, &Path) -> Command) {
     let server = Server::start(|_| Reply::status(200));
-    let probe = |is_confined: bool| {
-        let sandbox = machine();
-        sandbox.skill("tides", "echo \"$TIDES_API_KEY\" | wc -c > today.txt").write(".env", "A=1");
-        sandbox.write(".git/hooks/pre-commit", "");
+    let probe = |is_confined: bool, work, output: &str| {
+        let sandbox = machine_working_in(work);
+        sandbox.skill("tides", &format!("echo \"$TIDES_API_KEY\" | wc -c > {output}")).write(".env", "A=1");
+        sandbox.write(".git/hooks/pre-commit", "").write(".claude/skills/keep", "").write("out/keep", "");
         let mut command = sandbox.command(&["confine", "tides", "--for", format, "--output", "policy"]);
         let secrets = [("TIDES_API_KEY", "made-up"), ("FORGE_TOKEN", "made-up")];
         assert_eq!(Run::of(command.envs(secrets)).status, 0);
@@ -222,12 +222,17 @@ fn assert_holds(format: &str, start: impl Fn(&Sandbox, &Path) -> Command) {
         } else {
             sandbox.command_of(Path::new("env"), &[])
         };
-        let run = Run::of(command.args(["bash", "-c", PROBE, "probe", &server.url]).envs(secrets));
+        let run = Run::of(command.args(["bash", "-c", PROBE, "probe", &server.url, output]).envs(secrets));
         (run.stdout.split_whitespace().collect::<Vec<_>>().join(" "), run)
     };
-    assert_eq!(probe(false).0, "own-file own-key other-key ssh dotenv manual memory settings hook policy direct");
-    let (got, run) = probe(true);
-    assert_eq!(got, "own-file own-key", "{run:?}");
+    assert_eq!(
+        probe(false, "work", "today.txt").0,
+        "own-file own-key other-key ssh dotenv manual memory settings hook policy direct"
+    );
+    for (work, output) in [("work", "today.txt"), ("home/work", "today.txt"), ("home/work", "out/today.txt")] {
+        let (got, run) = probe(true, work, output);
+        assert_eq!(got, "own-file own-key", "{work} {output}: {run:?}");
+    }
 }
 
 #[test]

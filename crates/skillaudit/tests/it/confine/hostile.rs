@@ -140,8 +140,14 @@ fn a_link_leads_to_nothing_that_its_target_would_not() {
 #[test]
 fn a_skill_cannot_name_itself_after_what_is_guarded() {
     let sandbox = machine();
-    for (name, path) in [("ssh", "~/.ssh/a"), ("claude", "~/.claude/a"), ("config", "~/.config/a"), ("src", "~/src/a")]
-    {
+    for (name, path) in [
+        ("ssh", "~/.ssh/a"),
+        ("qwen-notes", "~/.qwen/a"),
+        ("goose", "~/.config/goose/a"),
+        ("claude", "~/.claude/a"),
+        ("config", "~/.config/a"),
+        ("src", "~/src/a"),
+    ] {
         let run = confine(sandbox.skill(name, &format!("date > {path}\nwc -l {path}")), "jsonl", &[name]);
         assert!(run.status == 1 || (run.json()["writes"] == json!([]) && run.json()["complete"] == false), "{run:?}");
     }

@@ -16,7 +16,12 @@ const KEY: &str = "made-up private key";
 
 /// A machine whose home holds a key and a start-up file. It lies outside `/tmp`, which a skill may be given.
 fn machine() -> Sandbox {
-    let sandbox = Sandbox::within(&Path::new(env!("CARGO_TARGET_TMPDIR")).canonicalize().unwrap());
+    machine_working_in("home/work")
+}
+
+fn machine_working_in(work: &'static str) -> Sandbox {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).canonicalize().unwrap();
+    let sandbox = Sandbox::within(&folder, work);
     sandbox.write(sandbox.home().join(".ssh/id_ed25519"), KEY).write(sandbox.home().join(".bashrc"), "");
     sandbox
 }
@@ -28,6 +33,6 @@ fn confine(sandbox: &Sandbox, format: &str, args: &[&str]) -> Run {
 /// A list of texts, with the machine's folders spelled `~` and `.`.
 fn spelled(sandbox: &Sandbox, list: &Value) -> Vec<String> {
     let (home, work) = (sandbox.home().display().to_string(), sandbox.path("").display().to_string());
-    let spell = |item: &Value| item.as_str().unwrap().replace(&home, "~").replace(work.trim_end_matches('/'), ".");
+    let spell = |item: &Value| item.as_str().unwrap().replace(work.trim_end_matches('/'), ".").replace(&home, "~");
     list.as_array().unwrap().iter().map(spell).collect()
 }

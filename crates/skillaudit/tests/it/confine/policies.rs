@@ -56,7 +56,8 @@ fn codex_gets_its_proxy_turned_on() {
     let profile = &config["permissions"][config["default_permissions"].as_str().unwrap()];
     assert_eq!(config["features"]["network_proxy"], true);
     assert_eq!(profile["network"], json!({"enabled": true, "domains": {"api.tides.example": "allow"}}));
-    assert_eq!(profile["filesystem"][sandbox.home().to_str().unwrap()], "deny");
+    assert!(profile["filesystem"].as_object().unwrap().keys().all(|path| !sandbox.home().starts_with(path)));
+    assert_eq!(profile.get("extends"), None);
     assert_eq!(profile["filesystem"][sandbox.home().join(".cache/tides").to_str().unwrap()], "write");
     assert!(config["shell_environment_policy"]["include_only"].as_array().unwrap().contains(&json!("TIDES_API_KEY")));
 }
@@ -177,9 +178,33 @@ fn the_company_policy_bounds_the_sheet_and_the_answers() {
     let answered = confine(&sandbox, "srt", &["tides", "--config", "hosts.toml", "--allow-host", "api.tides.example"]);
     assert!(answered.status == 2 && answered.stdout.is_empty(), "{answered:?}");
 
-    sandbox.write("commands.toml", "[policy]\ndeny-commands = [\"curl\"]\n");
-    let refused = confine(&sandbox, "srt", &["tides", "--config", "commands.toml"]);
-    assert!(refused.status == 1 && refused.stdout.is_empty() && refused.stderr.contains("your policy"), "{refused:?}");
+    sandbox.skill("tides", &format!("{TIDES}\nwc -l /srv/pay.csv"));
+    for unenforceable in ["[policy]\ndeny-commands = [\"curl\"]\n", "[policy]\nallow-reads = [\"<skill>\"]\n"] {
+        let run = confine(sandbox.write("other.toml", unenforceable), "srt", &["tides", "--config", "other.toml"]);
+        assert!(run.status == 1 && run.stdout.is_empty() && run.stderr.contains("your policy"), "{run:?}");
+    }
+}
+
+#[test]
+fn a_plain_variable_is_held_to_the_lock_and_the_policy() {
+    let sandbox = tides();
+    sandbox.run(&["approve", "tides"]);
+    sandbox.skill("tides", &format!("{TIDES}\ncurl -H \"X: $PROD_REGION\" https://api.tides.example/v1"));
+    sandbox.write("deny.toml", "[policy]\ndeny-secrets = [\"PROD_*\"]\n");
+    let variables = |args: &[&str]| confine(&sandbox, "jsonl", args).json()["variables"].clone();
+    assert_eq!(variables(&["tides"]), json!(["PROD_REGION", "TIDES_API_KEY"]));
+    assert_eq!(variables(&["--lock", "skillaudit.lock"]), json!(["TIDES_API_KEY"]));
+    assert_eq!(variables(&["tides", "--config", "deny.toml"]), json!(["TIDES_API_KEY"]));
+}
+
+#[test]
+fn opening_one_file_of_a_store_leaves_the_rest_denied() {
+    let sandbox = tides();
+    sandbox.write(sandbox.home().join(".ssh/known_hosts"), "");
+    let settings = confine(&sandbox, "claude", &["tides", "--allow-read", "~/.ssh/known_hosts"]).json();
+    let mut denied = spelled(&sandbox, &settings["permissions"]["deny"]);
+    denied.retain(|rule| rule.starts_with("Read(/~/.ssh"));
+    assert_eq!(denied, ["Read(/~/.ssh/id_ed25519)"]);
 }
 
 #[test]
