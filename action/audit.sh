@@ -38,6 +38,12 @@ pass_file() {
   mkdir "$work/$option"
   copy=$work/$option/${path##*/}
   git cat-file blob "$blob" > "$copy"
+  if [[ $option == config ]] && grep -qE 'extends|trusted-roots|allowed-signers' "$copy"; then
+    # The files that settings name must be the base's too.
+    mkdir "$work/base"
+    GIT_INDEX_FILE=$work/index git --work-tree="$work/base" read-tree -u --reset "$base" || give_up "cannot read the base commit"
+    copy=$work/base/$(git rev-parse --show-prefix)$path
+  fi
   echo "note: using the base branch's $path, not the checkout's"
   arguments+=("--$option=$copy")
 }

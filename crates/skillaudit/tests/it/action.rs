@@ -101,3 +101,16 @@ fn inputs_are_neither_code_nor_options_nor_workflow_commands() {
     let token = run.stdout.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
     assert_eq!((token.len(), run.stdout.lines().last().unwrap()), (32, format!("::{token}::").as_str()));
 }
+
+#[test]
+fn the_settings_that_are_extended_come_from_the_base_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("origin/skillaudit.toml", "extends = \"common.toml\"\n").write("origin/common.toml", "");
+    let base = commit(&sandbox);
+    sandbox.skill("origin/skills/tides", THEFT).write("origin/common.toml", EXCUSE);
+    let merged = commit(&sandbox);
+    for (base, status) in [(base, 1), (merged, 0)] {
+        let run = action(&sandbox, &[("AUDIT_CONFIG", "skillaudit.toml"), ("AUDIT_BASE_COMMIT", &base)]);
+        assert_eq!(run.status, status, "{run:?}");
+    }
+}
