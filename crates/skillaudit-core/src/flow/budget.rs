@@ -12,6 +12,8 @@ const RESERVE_EARNED_BY_A_NODE: i64 = 2;
 const BYTES_IN_A_NODE: i64 = 12;
 const FIRST_STEPS: u64 = 40_000_000;
 const STEPS_FOR_A_BYTE: u64 = 4;
+/// Records that are merged into themselves multiply, and their copies may all be kept.
+const MOST_FIELDS_COPIED: usize = 1_000_000;
 /// Calls, imports and nested code start no deeper than this many nodes.
 const MAX_DEPTH: u32 = 1500;
 const MAX_WRAPPED_DEPTH: u32 = MAX_DEPTH + 300;
@@ -25,6 +27,7 @@ pub(super) struct Budget {
     steps: u64,
     max_steps: u64,
     depth: u32,
+    fields_copied: usize,
     /// Whether the nodes in hand have been evaluated before.
     repeating: bool,
 }
@@ -38,7 +41,15 @@ impl Budget {
     /// For a skill with this many bytes of text.
     pub(super) fn new(bytes: usize) -> Self {
         let max_steps = FIRST_STEPS + STEPS_FOR_A_BYTE * bytes as u64;
-        Self { fuel: FIRST_FUEL, reserve: FIRST_RESERVE, steps: 0, max_steps, depth: 0, repeating: false }
+        Self {
+            fuel: FIRST_FUEL,
+            reserve: FIRST_RESERVE,
+            steps: 0,
+            max_steps,
+            depth: 0,
+            fields_copied: 0,
+            repeating: false,
+        }
     }
 
     pub(super) fn step(&mut self) {
@@ -64,6 +75,12 @@ impl Budget {
         if self.repeating {
             self.fuel -= units as i64 / 8;
         }
+    }
+
+    /// Counts the fields of a record that is to be copied, and says whether it may be.
+    pub(super) fn copies(&mut self, fields: usize) -> bool {
+        self.fields_copied = self.fields_copied.saturating_add(fields);
+        self.fields_copied <= MOST_FIELDS_COPIED
     }
 
     fn covers(&self, extra: i64, bytes: usize) -> bool {

@@ -8,6 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::arguments::Arguments;
+use super::budget::Budget;
 use super::digest::digester;
 use super::functions::{Closure, Deeds};
 use super::machine::Machine;
@@ -51,11 +52,16 @@ fn widened(arguments: &Arguments) -> Arguments {
 }
 
 /// Guesses each field of a record by itself, so that one setting does not take on the origins of the others.
-fn by_field(earlier: &Val, guess: &impl Fn(&Val) -> Val, depth: u8) -> Val {
+fn by_field(earlier: &Val, guess: &impl Fn(&Val) -> Val, depth: u8, budget: &mut Budget) -> Val {
     earlier.each(|choice| match &choice.shape {
-        Shape::Map(record) if depth > 0 && !record.is_object && (1..=MAX_FIELDS).contains(&record.len()) => {
+        Shape::Map(record)
+            if depth > 0
+                && !record.is_object
+                && (1..=MAX_FIELDS).contains(&record.len())
+                && budget.copies(record.len()) =>
+        {
             let members = record.members();
-            let fields = members.iter().map(|(name, held)| (name.clone(), by_field(held, guess, depth - 1)));
+            let fields = members.iter().map(|(name, held)| (name.clone(), by_field(held, guess, depth - 1, budget)));
             Val::map(fields.collect()).with(&guess(&Val::unknown(choice.taint.clone())).taint)
         }
         _ => guess(choice),
@@ -256,7 +262,7 @@ impl Machine<'_> {
                     };
                     Val::unknown(taint).marked(Marks::UNTRACED)
                 };
-                by_field(last, &guess, 2)
+                by_field(last, &guess, 2, &mut self.budget)
             }
         };
         if definition.mutates && given.is_telling() {
