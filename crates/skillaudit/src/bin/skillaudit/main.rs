@@ -35,7 +35,8 @@ struct Cli {
 fn main() -> ExitCode {
     skillaudit::serve_if_worker();
     targets::OWNS_SIGNALS.store(true, Ordering::Relaxed);
-    let will_audit = std::env::args_os().nth(1).is_some_and(|command| command == "scan" || command == "gate");
+    let will_audit =
+        std::env::args_os().nth(1).is_some_and(|command| ["scan", "gate", "confine"].iter().any(|it| command == *it));
     let _head_start = will_audit.then(supervisor::HeadStart::new);
     let ended = if skillspector::is_called() { skillspector::run(parse()) } else { parse::<Cli>().command.run() };
     ended.unwrap_or_else(|error| {
