@@ -88,7 +88,7 @@ impl Api<'_> {
         if let Some(token) = &self.job.fetcher.clawhub.token {
             request = request.bearer(token);
         }
-        Ok(self.job.send(request)?)
+        self.job.send(request)
     }
 
     fn accept(&self, response: Response) -> Result<Response, Error> {

@@ -135,8 +135,7 @@ impl Plan {
         self.entries.len() + self.in_other_shards == 1
     }
 
-    /// How many audits it will give.
-    pub fn len(&self) -> usize {
+    pub fn audit_count(&self) -> usize {
         self.entries.len()
     }
 }

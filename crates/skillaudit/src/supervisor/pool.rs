@@ -28,7 +28,7 @@ static SPARE: Mutex<Option<Worker>> = Mutex::new(None);
 pub struct HeadStart;
 
 impl HeadStart {
-    pub fn new() -> Self {
+    pub fn take() -> Self {
         *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Worker::start(None).ok();
         Self
     }

@@ -37,7 +37,7 @@ fn main() -> ExitCode {
     targets::OWNS_SIGNALS.store(true, Ordering::Relaxed);
     let will_audit =
         std::env::args_os().nth(1).is_some_and(|command| ["scan", "gate", "confine"].iter().any(|it| command == *it));
-    let _head_start = will_audit.then(supervisor::HeadStart::new);
+    let _head_start = will_audit.then(supervisor::HeadStart::take);
     let ended = if skillspector::is_called() { skillspector::run(parse()) } else { parse::<Cli>().command.run() };
     ended.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));

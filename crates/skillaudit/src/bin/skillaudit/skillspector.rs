@@ -81,7 +81,7 @@ pub(crate) fn run(Call::Scan(mut scan): Call) -> anyhow::Result<ExitCode> {
 
     let pipeline = scan.audit.pipeline()?;
     let plan = if scan.recursive { pipeline.plan(&[scan.target]) } else { pipeline.plan_whole(&[scan.target]) };
-    let mut reports = Reports::open(&wanted, &pipeline, plan.len())?;
+    let mut reports = Reports::open(&wanted, &pipeline, plan.audit_count())?;
     let mut incomplete = false;
     pipeline.run(&plan, |audit| {
         incomplete |= audit.outcome != Outcome::Error && !audit.coverage.complete;

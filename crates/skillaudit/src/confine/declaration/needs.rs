@@ -48,8 +48,7 @@ impl Needs {
             let words = command.split_whitespace().skip_while(|word| *word == "$" || word.contains('='));
             let words: Vec<_> = words.take(3).map(|word| word.replace("{baseDir}", SKILL_FOLDER)).collect();
             let Some(program) = words.first() else { continue };
-            if !sheet.runs.iter().any(|power| power.value == *program)
-                && !(program.contains('/') && is_shipped(program))
+            if !(sheet.runs.iter().any(|power| power.value == *program) || program.contains('/') && is_shipped(program))
             {
                 continue;
             }

@@ -46,9 +46,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let index = args.index.as_deref().map(Index::open).transpose()?;
     let pipeline = args.audit.pipeline()?;
     let plan = pipeline.plan(&args.folders);
-    index.iter().try_for_each(|index| index.check_for(plan.len()))?;
+    index.iter().try_for_each(|index| index.check_for(plan.audit_count()))?;
     let tracer = Tracer::new(args.owners.resolve_for(&plan)?, index);
-    let (progress, mut survey) = (reporting::progress_bar(plan.len()), Survey::default());
+    let (progress, mut survey) = (reporting::progress_bar(plan.audit_count()), Survey::default());
     pipeline.with_tracer(tracer).run_traced(&plan, |audit, traced| {
         progress.inc(1);
         targets::failure(&audit).inspect(|failure| progress.suspend(|| console::error(failure)));
@@ -68,5 +68,5 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Json => console::print_json(&json!({ "schema": SCHEMA, "skills": skills, "campaigns": campaigns }))?,
         Format::Jsonl => campaigns.iter().try_for_each(console::print_json)?,
     }
-    Ok(if skills == plan.len() { ExitCode::SUCCESS } else { ExitCode::from(status::TROUBLE) })
+    Ok(if skills == plan.audit_count() { ExitCode::SUCCESS } else { ExitCode::from(status::TROUBLE) })
 }

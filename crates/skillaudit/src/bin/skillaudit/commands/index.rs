@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut ownership = args.owners.resolve_for(&plan)?;
     ownership.originals = args.originals;
     let mut indexer = Indexer::new(&ownership, &args.folders)?;
-    let (progress, mut ownerless) = (reporting::progress_bar(plan.len()), 0);
+    let (progress, mut ownerless) = (reporting::progress_bar(plan.audit_count()), 0);
     pipeline.with_tracer(Tracer::new(ownership, None)).run_traced(&plan, |audit, traced| {
         progress.inc(1);
         targets::failure(&audit).inspect(|failure| progress.suspend(|| console::error(failure)));
@@ -57,5 +57,5 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         "skills indexed: {skills}, in {kilobytes} kB; scan with --index {}",
         args.output.display()
     ));
-    Ok(if skills == plan.len() { ExitCode::SUCCESS } else { ExitCode::from(status::TROUBLE) })
+    Ok(if skills == plan.audit_count() { ExitCode::SUCCESS } else { ExitCode::from(status::TROUBLE) })
 }

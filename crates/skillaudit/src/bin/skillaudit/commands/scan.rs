@@ -48,10 +48,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         plan.keep_shard(shard);
     }
     if let Some(index) = index {
-        index.check_for(plan.len())?;
+        index.check_for(plan.audit_count())?;
         pipeline = pipeline.with_tracer(Tracer::new(ownership, Some(index)));
     }
-    let mut reports = Reports::open(&args.reports, &pipeline, plan.len())?;
+    let mut reports = Reports::open(&args.reports, &pipeline, plan.audit_count())?;
     pipeline.run(&plan, |audit| reports.add(&audit))?;
     reports.finish()
 }
