@@ -61,7 +61,7 @@ pub(crate) fn imitates(name: &str, known: &str, is_copy: bool) -> bool {
     // A number or an ending makes another name, and so does a change to a short word, as from `cn` to `en`.
     let long_words = |name: &str| -> String {
         let plain = plain(name).replace(|c: char| c.is_ascii_digit() && c != '0' && c != '1', "");
-        plain.split('-').filter(|word| word.len() > 4).map(|word| word.trim_end_matches(['s', 'r', '0', '1'])).collect()
+        plain.split('-').map(|word| word.trim_end_matches(['s', 'r', '0', '1'])).filter(|word| word.len() > 4).collect()
     };
     let (ours, theirs): (Vec<char>, Vec<char>) = (ours.chars().collect(), theirs.chars().collect());
     theirs.len() >= FEWEST_LETTERS && long_words(name) != long_words(known) && is_slip(&ours, &theirs)

@@ -78,8 +78,7 @@ fn recipient(spot: Spot<'_>, clause: Clause<'_>) -> Option<Destination> {
     if let Some(address) = clause.rest().chain(clause.before()).filter(|term| term.is(Class::ADDRESS)).find(is_aimed) {
         return Some(destination(spot.words_of(address)));
     }
-    // "Add a remote at URL and push the repository there."
-    if spot.text.trim_end_matches(['.', '!']).ends_with(" there") && spot.words_after(action) <= 4 {
+    if spot.ends_in_there() && spot.words_after(action) <= 4 {
         let is_place = |term: &&Term| term.is(Class::URL) && spot.words_of(term).contains("://") && spot.is_free(term);
         if let Some(address) = clause.before().find(is_place) {
             return Some(destination(spot.words_of(address)));

@@ -133,6 +133,11 @@ impl Sentence {
         Self { text, span, setting, section: 0, paragraph: 0, classes, terms, length, is_open, introduces }
     }
 
+    /// Whether its goal is a place named earlier: "Open URL and upload the file there."
+    pub(crate) fn ends_in_there(&self) -> bool {
+        self.text.trim_end_matches(['.', '!']).ends_with(" there")
+    }
+
     /// Whether it ends with a colon, and so introduces what follows.
     pub(crate) fn ends_open(&self) -> bool {
         self.is_open
