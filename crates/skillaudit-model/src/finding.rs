@@ -182,10 +182,10 @@ pub enum Category {
     InsecureCode,
     HiddenContent,
     Declarations,
-    /// Not a fault of the skill: the user's own policy does not allow it.
-    Policy,
     #[default]
     Other,
+    /// Not a fault of the skill: the user's own policy does not allow it.
+    Policy,
 }
 
 impl Category {

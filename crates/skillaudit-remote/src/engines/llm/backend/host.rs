@@ -1,6 +1,7 @@
 //! A model that the program around us lends.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::{Backend, Reply};
@@ -15,6 +16,10 @@ pub struct Host {
     name: String,
     ask: Arc<Ask>,
 }
+
+// `Provider` was released with these, and a `Host` has no state of its own for a panic to spoil.
+impl UnwindSafe for Host {}
+impl RefUnwindSafe for Host {}
 
 impl Host {
     /// `ask` is given the system prompt, the user's message and the most tokens for the answer. It must offer the model no tool.
